@@ -1,0 +1,62 @@
+"""Time linsep and its peers side by side. Each `bench_*.py` lists its `CASES`: functions that yield `Line`s."""
+
+import os
+import subprocess
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# Generated input files are kept between runs.
+FILES = Path(os.environ.get("LINSEP_BENCH_FILES", Path(tempfile.gettempdir()) / "linsep-bench"))
+
+
+@dataclass
+class Timing:
+    seconds: float
+    peak_bytes: int | None = None
+    quality: str = ""  # accuracy or objective, to show that speed was not bought with a worse model
+
+
+@dataclass
+class Line:
+    work: str
+    ours: Timing
+    peers: Mapping[str, Timing]
+    target: float = 2.0  # times as fast as the fastest peer
+    limit: float | None = None  # seconds that a measured limit, such as memory bandwidth, allows
+
+
+def time_call(
+    call: Callable[[], object], quality: Callable[..., str] | None = None, repeats: int = 3, loops: int = 1
+) -> Timing:
+    """The best of `repeats` runs. A run before them warms up, and traces what Python and NumPy allocate."""
+    tracemalloc.start()
+    result = call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    best = float("inf")
+    for _ in range(repeats):
+        start = time.perf_counter()
+        for _ in range(loops):
+            call()
+        best = min(best, (time.perf_counter() - start) / loops)
+    return Timing(best, peak, quality(result) if quality else "")
+
+
+def time_process(
+    command: Sequence[object], quality: Callable[[str], str] | None = None, repeats: int = 2
+) -> Timing:
+    """The best of `repeats` whole processes, with the peak resident memory. `quality` reads their stdout."""
+    timings = []
+    for _ in range(repeats):
+        with tempfile.NamedTemporaryFile("r") as peak:
+            # GNU time, because a child of this process would inherit its peak.
+            timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)]
+            start = time.perf_counter()
+            output = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=True).stdout
+            seconds = time.perf_counter() - start
+            timings.append(Timing(seconds, int(peak.read()) * 1024, quality(output) if quality else ""))
+    return min(timings, key=lambda timing: timing.seconds)

@@ -1,0 +1,53 @@
+"""Print the benchmarks as Markdown tables: `python benchmarks/run.py [TOPIC[.CASE] ...]`."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from harness import Line
+
+HEADER = (
+    "| Work | linsep | Fastest peer | Ratio | Target | Limit | Quality, linsep / peer | Peak MB, linsep / peer |\n"
+    "|---|---|---|---|---|---|---|---|"
+)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    unit, size = next((unit, size) for unit, size in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= size)
+    return f"{seconds / (size or 1e-6):.3g} {unit}"
+
+
+def table_row(line: Line) -> str:
+    timings = [line.ours]
+    against = ["", "", ""]
+    if line.peers:
+        name, peer = min(line.peers.items(), key=lambda named: named[1].seconds)
+        ratio = peer.seconds / line.ours.seconds
+        target = f"{line.target:.2g}×" + ("" if ratio >= line.target else " missed")
+        against = [f"{name}, {duration(peer.seconds)}", f"{ratio:.2f}×", target]
+        timings.append(peer)
+    quality = " / ".join(timing.quality for timing in timings if timing.quality)
+    peaks = " / ".join(
+        f"{timing.peak_bytes / 1e6:.0f}" for timing in timings if timing.peak_bytes is not None
+    )
+    cells = [line.work, duration(line.ours.seconds), *against, duration(line.limit), quality, peaks]
+    return f"| {' | '.join(cells)} |"
+
+
+def main(wanted: list[str]) -> None:
+    every_topic = sorted(
+        file.stem.removeprefix("bench_") for file in Path(__file__).parent.glob("bench_*.py")
+    )
+    for topic, _, case_name in (name.partition(".") for name in wanted or every_topic):
+        module = importlib.import_module(f"bench_{topic}")
+        print(f"\n## {topic.capitalize()}\n\n{module.__doc__}\n\n{HEADER}", flush=True)
+        for case in module.CASES:
+            if case_name in ("", case.__name__):
+                for line in case():
+                    print(table_row(line), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,70 @@
+"""Compile kernels on first use, and keep them on disk for the next process."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they can go without Numba's reference counts, which cost more than a short row.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Lets a sum use vector registers. Unlike fastmath=True, it keeps NaN and infinity meaningful.
+ANY_ORDER = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
+    """Compile a loop that Python calls. It releases the GIL, and must be handed every array it writes.
+
+    A closure lists the `parts` that it closes over, so that each combination gets a cache file of its own.
+    """
+    names = [getattr(part, "__name__", str(part)) for part in parts]
+    # Numba notices edits to the function's own file, but not to the files of the functions it calls.
+    sources = _digest(Path(function.__code__.co_filename).parent)
+    function.__qualname__ = "_".join([function.__name__, *names, sources])
+    compiled = numba.njit(function, **{"nogil": True, **OPTIONS, **options})
+    # With no writable cache folder, each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def inline(function: Function) -> Function:
+    """Mark a piece of a kernel. Its arithmetic rounds exactly as Python's does."""
+    return register_jitable(forceinline=True, fastmath=False, **OPTIONS)(function)
+
+
+def inline_sum(function: Function) -> Function:
+    """Mark a piece of a kernel that may add its terms in any order."""
+    return register_jitable(forceinline=True, fastmath=ANY_ORDER, **OPTIONS)(function)
+
+
+@functools.cache
+def _digest(folder: Path) -> str:
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once per process."""
+
+    shown = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.shown and started.data["dispatcher"].py_func.__module__.startswith("linsep."):
+            self.shown = True
+            logging.getLogger("linsep").warning("Compiling kernels for this machine; later runs reuse them.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

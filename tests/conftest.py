@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# No deadline: a first example may have to compile a kernel.
+settings.register_profile(
+    "linsep",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("linsep")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data files, which the project does not ship."""
+    folder = os.environ.get("LINSEP_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set LINSEP_TEST_DATA to the folder of public data files")
+    return Path(folder).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("LINSEP_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure here: {report.longrepr}"
+    return report
