@@ -1,0 +1,169 @@
+"""What every learner learns: hyperplanes, and the rule that turns their scores into a class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.matrices import Matrix, require_finite, row_blocks, row_shares
+from linsep.threads import in_threads
+
+# Rounding decides the exact ties in course exercises. Rows this short are therefore summed as a student's
+# loop would: left to right, the bias last.
+SHORT_ROW = 4
+
+REST = -1
+
+
+def sides(n_classes: int, multiclass: str) -> list[tuple[int, int]]:
+    """Each hyperplane's (negative, positive) class. `REST` stands for all the other classes.
+
+    >>> sides(2, "joint"), sides(3, "ovo")
+    ([(0, 1)], [(0, 1), (0, 2), (1, 2)])
+    """
+    if n_classes <= 2:
+        return [(0, 1)]
+    if multiclass == "ovo":
+        return list(combinations(range(n_classes), 2))
+    return [(REST, own) for own in range(n_classes)]
+
+
+@dataclass(eq=False)
+class Hyperplanes:
+    """Plain data that predicts with NumPy alone. Weights are in the units of X."""
+
+    coef: np.ndarray  # planes × features
+    intercept: np.ndarray  # one per plane
+    classes: np.ndarray
+    multiclass: str = "joint"
+    tie_is_positive: bool = False  # the side of a score of exactly 0
+    logistic: bool = False  # whether scores are log-odds, and so give real probabilities
+
+    @property
+    def sides(self) -> list[tuple[int, int]]:
+        return sides(len(self.classes), self.multiclass)
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each plane: its positive class, or "b vs a" for a pair among more than two classes."""
+        labels = [str(label) for label in self.classes]
+        if len(labels) <= 2:
+            return labels[-1:]
+        return [labels[up] if down == REST else f"{labels[up]} vs {labels[down]}" for down, up in self.sides]
+
+    def scores(self, X: Matrix) -> np.ndarray:
+        """w·x + b, as rows × planes. A value in X that is NaN or overflows is an error."""
+        if X.shape[1] != self.coef.shape[1]:
+            raise InputError(f"X has {X.shape[1]} features, but the model expects {self.coef.shape[1]}.")
+        with np.errstate(invalid="ignore", over="ignore"):
+            scores = self._products(X)
+            scores += self.intercept
+            # A bad value spoils its row's score, so X itself needs no pass of its own.
+            if not np.isfinite(scores).all():
+                require_finite(X)
+                require_finite(X, largest=abs(X).max())
+        return scores
+
+    def _products(self, X: Matrix) -> np.ndarray:
+        weights = self.coef.T
+        if not isinstance(X, np.ndarray):
+            return X @ weights
+        if X.shape[1] > SHORT_ROW and X.dtype == np.float64:
+            return X @ weights
+        products = np.empty((len(X), len(self.coef)))
+
+        def fill(share: slice) -> None:
+            # In blocks, so that float32 rows are widened inside the cache.
+            for block in row_blocks(X[share]):
+                rows, out = X[share][block], products[share][block]
+                if X.shape[1] > SHORT_ROW:
+                    np.matmul(rows, weights, out=out)
+                    continue
+                np.multiply(rows[:, :1], weights[0], out=out)
+                for feature in range(1, X.shape[1]):
+                    out += rows[:, feature, None] * weights[feature]
+
+        in_threads(fill, row_shares(X))
+        return products
+
+    def is_positive(self, scores: Any) -> Any:
+        return scores >= 0 if self.tie_is_positive else scores > 0
+
+    def decision(self, scores: np.ndarray) -> np.ndarray:
+        """One score per row for two classes, else one per class: for pairs, their votes."""
+        if len(self.classes) <= 2:
+            return scores[:, 0]
+        if self.multiclass != "ovo":
+            return scores
+        votes = np.zeros((len(self.classes), len(scores)))
+        confidence = np.zeros_like(votes)
+        for score, (down, up) in zip(scores.T, self.sides, strict=True):
+            positive = self.is_positive(score)
+            votes[up] += positive
+            votes[down] += ~positive
+            confidence[up] += score
+            confidence[down] -= score
+        # The summed scores, squeezed to under a third of a vote, settle draws.
+        return (votes + confidence / (3 * (np.abs(confidence) + 1))).T
+
+    def choose(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's class, as a position in `classes`."""
+        if len(self.classes) == 1:
+            return np.zeros(len(scores), np.int8)
+        if len(self.classes) == 2:
+            return self.is_positive(scores[:, 0]).view(np.int8)
+        return self.decision(scores).argmax(axis=1)
+
+    def predict_codes(self, X: Matrix) -> np.ndarray:
+        # Many planes are scored in blocks, as their scores could outgrow X itself.
+        blocks = row_blocks(X, max(1, (X.size << 24) // (X.shape[0] * len(self.coef) + 1)))
+        if len(blocks) == 1 or len(self.coef) == 1:
+            return self.choose(self.scores(X))
+        try:
+            return np.concatenate([self.choose(self.scores(X[block])) for block in blocks])
+        except InputError:
+            require_finite(X)  # names the row in X, not in its block
+            raise
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        return self.classes.take(self.predict_codes(X))
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.logistic and (len(self.classes) <= 2 or self.multiclass != "ovo")
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Rows × classes, each row summing to 1."""
+        if not self.has_probabilities:
+            raise InputError("These scores are no probabilities. Use the logistic loss, or calibrate them.")
+        if len(self.classes) <= 2:
+            scores = np.hstack([np.zeros_like(scores), scores])[:, : len(self.classes)]
+        elif self.multiclass == "ovr":
+            scores = -np.logaddexp(0, -scores)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
+        """The score as a formula; with more than two classes, a line for each plane.
+
+        >>> Hyperplanes(np.array([[-0.68, 1.82]]), np.array([-0.4]), np.array([0, 1])).equation()
+        '-0.68·x1 + 1.82·x2 - 0.4'
+        """
+        lines = []
+        for weights, bias in zip(self.coef, self.intercept, strict=True):
+            terms = [
+                (weights[j], f"·x{j + 1}" if feature_names is None else f"·{feature_names[j]}")
+                for j in weights.nonzero()[0]
+            ]
+            if bias or not terms:
+                terms.append((bias, ""))
+            text = " ".join(
+                f"{'-' if size < 0 else '+'} {abs(size):.{digits}g}{name}" for size, name in terms
+            )
+            lines.append(text[2:] if text[0] == "+" else f"-{text[2:]}")
+        if len(lines) == 1:
+            return lines[0]
+        return "\n".join(f"{name}: {line}" for name, line in zip(self.names, lines, strict=True))

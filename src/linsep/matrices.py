@@ -1,0 +1,129 @@
+"""Bring rows and labels into the forms that the rest of linsep works on, copying only when it must."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.threads import in_threads, split
+
+# A float32 or float64 array, or a SciPy CSR matrix of such values with no entry stored twice.
+Matrix: TypeAlias = Any
+
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+BLOCK_VALUES = 1 << 17  # work on this many values stays in the processor's cache
+
+
+def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
+    """Return X as a `Matrix`. With `by_rows`, each row of an array is contiguous. NaN is not looked for."""
+    ready = (type(X) is np.ndarray or getattr(X, "format", None) == "csr") and X.ndim == 2 and all(X.shape)
+    if not (ready and X.dtype.kind in "fiub"):
+        from sklearn.utils import check_array
+
+        X = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+    if isinstance(X, np.ndarray):
+        if X.dtype in FLOATS and (X.flags.c_contiguous or not by_rows):
+            return X
+        return _copy_by_rows(X)
+    if X.dtype not in FLOATS:
+        X = X.astype(np.float64)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _copy_by_rows(X: np.ndarray) -> np.ndarray:
+    # float32 holds every small integer exactly, in half the memory.
+    copy = np.empty(X.shape, np.float32 if np.can_cast(X.dtype, np.float32) else np.float64)
+
+    def fill(part: slice) -> None:
+        for block in row_blocks(X[part]):
+            copy[part][block] = X[part][block]
+
+    in_threads(fill, row_shares(X))
+    return copy
+
+
+def row_blocks(X: Matrix, values: int = BLOCK_VALUES) -> list[slice]:
+    """Cut the rows into runs of about this many stored values."""
+    return split(X.shape[0], X.size // values + 1)
+
+
+def row_shares(X: Matrix) -> list[slice]:
+    """Cut the rows into parts that are worth a thread each. The cut is the same on every machine."""
+    return split(X.shape[0], 2 * (X.size >> 24) + 2 if X.size > 1 << 20 else 1)
+
+
+def require_finite(X: Matrix, names: Sequence[str] | None = None, largest: float = np.inf) -> None:
+    """Refuse NaN, and values of size `largest` or more, naming the first one's row and column."""
+    for block in row_blocks(X, 32 * BLOCK_VALUES):
+        part = X[block]
+        values = part if isinstance(X, np.ndarray) else part.data
+        if not values.size or (-largest < float(values.min()) and float(values.max()) < largest):
+            continue
+        position = int(np.argmin(np.abs(values) < np.float64(largest)))
+        if isinstance(X, np.ndarray):
+            row, column = divmod(position, X.shape[1])
+        else:
+            row, column = int(np.searchsorted(part.indptr, position, "right")) - 1, part.indices[position]
+        raise bad_value(values.flat[position], block.start + row, column if names is None else names[column])
+
+
+def bad_value(value: float, row: int, column: int | str) -> InputError:
+    """The error for a value that no weight can be learned from."""
+    place = f"row {row}, column {repr(column) if isinstance(column, str) else column} (counting from 0)"
+    if np.isnan(value):
+        return InputError(f"X holds NaN at {place}. Fill the gap, or let linsep.train fill it.")
+    if np.isinf(value):
+        return InputError(f"X holds infinity at {place}. Correct or remove that row.")
+    return InputError(f"X holds {value:g} at {place}, so large that products overflow. Use a larger unit.")
+
+
+def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted classes, and each row's position among them as int32."""
+    if y is None:
+        raise InputError("Learning requires y to be passed, but the target y is None.")
+    if type(y) is not np.ndarray or y.ndim != 1 or y.dtype.kind == "c":
+        from sklearn.utils import column_or_1d
+
+        y = column_or_1d(y, warn=True)
+    if len(y) != n_rows:
+        raise InputError(f"X and y have inconsistent numbers of samples: {n_rows} rows, {len(y)} labels.")
+    if y.dtype.kind == "O":
+        return _encode_objects(y)
+    if y.dtype.kind == "f" and (odd := ~np.isfinite(y) | (y != np.rint(y))).any():
+        row = int(odd.argmax())
+        raise InputError(
+            f"Unknown label type: y holds {y[row]} at row {row}; continuous values are no classes."
+        )
+    if y.dtype.kind in "fiub":
+        low, high = int(y.min()), int(y.max())
+        if low > -1 << 16 and high < 1 << 16:
+            return _encode_small_integers(y, low, high)
+    classes = np.unique(y)
+    return classes, np.searchsorted(classes, y).astype(np.int32)
+
+
+def _encode_small_integers(y: np.ndarray, low: int, high: int) -> tuple[np.ndarray, np.ndarray]:
+    """Counts instead of sorting, which would take longer than an epoch."""
+    codes = y.astype(np.int32)
+    if low:
+        codes -= low
+    if high - low == 1:
+        return np.array([low, high], y.dtype), codes
+    present = np.bincount(codes) > 0
+    if not present.all():
+        codes = (present.cumsum(dtype=np.int32) - 1).take(codes)
+    return (present.nonzero()[0] + low).astype(y.dtype), codes
+
+
+def _encode_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels = y.tolist()
+    distinct = set(labels)
+    if not all(isinstance(label, str) for label in distinct):
+        kinds = ", ".join(sorted({type(label).__name__ for label in distinct}))
+        raise InputError(f"Unknown label type: y holds objects ({kinds}). Use text or numbers, with no gaps.")
+    code_of = {label: code for code, label in enumerate(sorted(distinct))}
+    return np.array(list(code_of), object), np.fromiter(map(code_of.__getitem__, labels), np.int32, len(y))
