@@ -1,6 +1,6 @@
-"""Rows of 50 values with four decimals among 100,000 features, labelled by a noisy hyperplane, in the page cache.
+"""Rows of 50 values with four decimals among 100,000 features, labelled by a noisy hyperplane.
 
-Reading is timed in one process. One pass is timed as whole processes, from text to a saved model; Vowpal Wabbit
+Files are in the page cache. One pass is timed as whole processes, from text to a saved model; Vowpal Wabbit
 gets the same rows in its own format, and accuracy is on 50,000 other rows.
 """
 

@@ -7,6 +7,7 @@ order, and the values of a repeated one add up. A line that opens with `index:va
 from __future__ import annotations
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -75,6 +76,10 @@ def read_libsvm_whole(stream: BinaryIO, name: str) -> SparseChunk:
     entries = columns = 0
     for chunk in read_libsvm(stream, name):
         end = entries + chunk.X.nnz
+        if not entries:
+            # Memory that is asked for at once comes in huge pages, and costs nothing until written.
+            expected = int(1.1 * end * _file_size(stream) / CHUNK_BYTES)
+            values, indices = np.empty(expected), np.empty(expected, np.int32)
         for whole, part in (values, chunk.X.data), (indices, chunk.X.indices):
             if end > len(whole):
                 whole.resize(end + end // 16, refcheck=False)
@@ -89,6 +94,13 @@ def read_libsvm_whole(stream: BinaryIO, name: str) -> SparseChunk:
     X = csr_array((values, indices, indptr), shape=(len(indptr) - 1, columns))
     X.has_canonical_format = True
     return SparseChunk(X, np.concatenate(labels), np.concatenate(lines))
+
+
+def _file_size(stream: BinaryIO) -> int:
+    try:
+        return os.fstat(stream.fileno()).st_size
+    except OSError:
+        return 0
 
 
 def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes | None]:

@@ -131,7 +131,7 @@ def _round(mantissa: int, exponent: Any, cut_short: bool) -> float:
         return math.nan
     # Bracket the exact product. If both ends round to one double, so does all between them.
     shift, entry = leading_zeros(mantissa), u64(exponent + MAX_EXPONENT)
-    low = _high_product(mantissa << shift, LEADING_BITS[entry])
+    low: int = _high_product(mantissa << shift, LEADING_BITS[entry])  # type: ignore[call-arg]
     high = low + u64(2) + (u64(cut_short) << shift)
     if float(low) != float(high):
         return math.nan
