@@ -1,0 +1,87 @@
+"""Gradient methods for data with many columns, where a step of the exact solver is dear.
+
+They prove nothing: what they return is checked like any other candidate.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from linsep.separation.limits import Deadline, NoProofError
+from linsep.separation.problem import Problem
+
+MEMORY = 5  # of L-BFGS
+
+
+def descend(problem: Problem, deadline: Deadline) -> np.ndarray:
+    """Planes with a low squared hinge loss. Stops at the first that get every row right."""
+    columns, centre, scale = _column_frame(problem, deadline)
+    planes = np.zeros((problem.rivals, problem.n_features + 1))
+
+    def loss(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
+        unknowns = unknowns.reshape(problem.rivals, -1)
+        coef = unknowns[:, :-1] / scale
+        planes[:, columns], planes[:, -1] = coef, unknowns[:, -1] - coef @ centre
+        leads = problem.leads(planes, deadline)
+        if leads.min() > 0.01:
+            raise StopIteration
+        shortfalls = np.maximum(1 - leads, 0)
+        pull = problem.combine(shortfalls, deadline)
+        pull = np.hstack([(pull[:, columns] - pull[:, -1:] * centre) / scale, pull[:, -1:]])
+        return shortfalls @ shortfalls / 2, -pull.ravel()
+
+    with contextlib.suppress(StopIteration, NoProofError):
+        _minimise(loss, np.zeros(problem.rivals * (len(columns) + 1)), maxiter=1000, ftol=1e-5)
+    return planes
+
+
+def _column_frame(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns that vary, their means, and scales that give the loss the same curvature along each."""
+    first = np.zeros(problem.n_features)
+    sums, squares = np.zeros((2, problem.n_features))
+    for rows, block in problem.blocks(deadline):
+        if not sparse.issparse(block):
+            first = block[0] if rows.start == 0 else first
+            block = block - first  # or an offset would swamp the variance
+        sums += block.sum(axis=0)
+        squares += (block * block).sum(axis=0)
+    means = sums / problem.n_rows
+    variances = squares / problem.n_rows - means**2
+    columns = np.flatnonzero(variances > 0)
+    return columns, (first + means)[columns], np.sqrt(variances[columns])
+
+
+def descend_to_widest(problem: Problem, free_bias: bool, deadline: Deadline) -> tuple[np.ndarray, float]:
+    """Nearly the widest-margin plane for two classes, and a limit that no margin exceeds.
+
+    Minimises ‖Σ pᵢ yᵢ xᵢ‖ over p ≥ 0 that sums to 1; with `free_bias`, to ½ in each class.
+    """
+    groups = problem.codes if free_bias else np.zeros_like(problem.codes)
+    n_groups = 2 if free_bias else 1
+
+    def plane_of(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        totals = np.bincount(groups, weights)[groups] * n_groups
+        return problem.combine(weights / totals, deadline), totals
+
+    def log_length(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        plane, totals = plane_of(weights)
+        square = plane[0] @ plane[0]
+        slopes = problem.leads(plane, deadline) / (square * totals)
+        return np.log(square) / 2, slopes - np.bincount(groups, slopes * weights)[groups] * n_groups / totals
+
+    best = _minimise(log_length, np.ones(problem.n_rows), bounded=True, maxiter=10_000, ftol=0)
+    plane = plane_of(best)[0]
+    return plane, float(np.linalg.norm(plane))
+
+
+def _minimise(
+    function: Callable[..., Any], start: np.ndarray, bounded: bool = False, **options: float
+) -> Any:
+    from scipy.optimize import Bounds, minimize  # slow to import, and narrow data never needs it
+
+    bounds = Bounds(0, np.inf) if bounded else None
+    options |= {"maxcor": MEMORY, "gtol": 0}
+    return minimize(function, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
