@@ -1,0 +1,89 @@
+"""Column names: making them unique, finding the one that a user means, and listing them in messages."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+from linsep.errors import InputError
+
+Item = TypeVar("Item")
+
+
+class Lazy(Sequence[Item], Generic[Item]):
+    """`[make(number) for number in numbers]`, without making millions of items that nobody reads."""
+
+    def __init__(self, make: Callable[[int], Item], numbers: Sequence[int]) -> None:
+        self.make, self.numbers = make, numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        return (
+            list(map(self.make, self.numbers[at])) if isinstance(at, slice) else self.make(self.numbers[at])
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
+
+
+def unnamed(number: int) -> str:
+    return f"column{number}"
+
+
+def unique_names(header: Iterable[object]) -> list[str]:
+    """Tidy names. An empty one becomes `column3`, and the second `age` becomes `age_2`."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = unicodedata.normalize("NFC", " ".join(str(cell).split())) or unnamed(number)
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return list(names)
+
+
+class Finder:
+    """Finds a column by its exact name, else in any letter case, else whatever separates its words."""
+
+    def __init__(self, columns: Sequence[str], source: str) -> None:
+        self.columns, self.source = columns, source
+        self._indexes: dict[Callable[[str], str], dict[str, int | None]] = {}
+
+    def position(self, name: str) -> int | None:
+        for simplify in str, str.casefold, _letters:
+            if simplify not in self._indexes:
+                index = self._indexes[simplify] = {}
+                for position, key in enumerate(map(simplify, self.columns)):
+                    index[key] = None if key in index else position
+            if (found := self._indexes[simplify].get(simplify(name))) is not None:
+                return found
+        return None
+
+    def find(self, wanted: str | int, option: str, advice: Callable[[], str] | None = None) -> int:
+        """The position of a column given by name or by number from 1. Text is tried as a name first."""
+        text = str(wanted).strip()
+        if isinstance(wanted, str) and (found := self.position(text)) is not None:
+            return found
+        if text.isdecimal() and 1 <= int(text) <= len(self.columns):
+            return int(text) - 1
+        close = difflib.get_close_matches(text, self.columns[:1000], n=1)
+        guess = f" Did you mean {close[0]!r}?" if close else ""
+        rest = advice() if advice else f"Its {len(self.columns):,} columns are {listing(self.columns)}."
+        raise InputError(f"{self.source} has no column {wanted!r} for {option}.{guess} {rest}")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_.()\[\]-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def quoted(value: object) -> str:
+    """A cell or name for a message: short, and with control characters escaped."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def listing(values: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more

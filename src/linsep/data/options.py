@@ -1,0 +1,63 @@
+"""What the user can say about a table: how to read it, and which parts to learn from."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from linsep.errors import InputError
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settles what a file leaves open. None means that it is worked out from the file."""
+
+    header: bool | None = None
+    delimiter: str | None = None  # a space stands for any run of spaces and tabs
+    encoding: str | None = None
+    decimal: str | None = None
+    sheet: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None:
+            delimiter = DELIMITERS.get(self.delimiter.lower(), self.delimiter)
+            if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+                raise InputError(
+                    f"--delimiter takes one ASCII character, 'tab' or 'space', not {self.delimiter!r}."
+                )
+            object.__setattr__(self, "delimiter", delimiter)
+        if self.decimal is not None:
+            if self.decimal.lower() not in DECIMAL_MARKS:
+                raise InputError(f"--decimal takes 'point' or 'comma', not {self.decimal!r}.")
+            object.__setattr__(self, "decimal", DECIMAL_MARKS[self.decimal.lower()])
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise InputError(
+                    f"--encoding {self.encoding!r} is unknown. Examples are utf-8, cp1251 and shift-jis."
+                ) from None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which columns and rows to learn from. Columns go by name, in any letter case, or by number from 1."""
+
+    label: str | int | None = None  # the last column unless given
+    features: Sequence[str | int] = ()
+    drop: Sequence[str | int] = ()
+    classes: Sequence[Any] = ()
+    positive: Any = None
+    label_case: str | None = None  # "merge" or "keep" labels that differ only in letter case
+    categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
+
+    def __post_init__(self) -> None:
+        for name in "features", "drop", "classes", "categorical":
+            value = getattr(self, name)
+            values = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
+            object.__setattr__(self, name, values)
+        if self.label_case not in (None, "merge", "keep"):
+            raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")

@@ -1,0 +1,162 @@
+"""Open anything that holds a table, and read it whole or in chunks."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from linsep.data.builtin import BUILT_IN, built_in
+from linsep.data.files import File
+from linsep.data.formats import open_file
+from linsep.data.frames import from_matrix, is_frame, to_polars
+from linsep.data.names import Finder, listing
+from linsep.data.options import ReadOptions
+from linsep.data.reader import FrameReader, Reader, Request, TableReader
+from linsep.data.stack import stack
+from linsep.data.table import Table
+from linsep.errors import InputError
+
+if TYPE_CHECKING:
+    from linsep.data.plan import ColumnPlan
+
+DATA_FILE = re.compile(
+    r"[^._~].*\.(csv|tsv|txt|data?|parquet|pq|xlsx?|ods|arff|libsvm|svm|svmlight)(\.gz)?|part-[\w-]+(\.gz)?",
+    re.IGNORECASE,
+)
+NOTES = re.compile(r"(readme|licen[cs]e|notes?)\b", re.IGNORECASE)
+
+
+class Source:
+    """One table, in one or more files. Files after the first are opened when their turn comes."""
+
+    def __init__(
+        self, first: Reader, paths: Sequence[Path] = (), opener: Callable[[Path], Reader] | None = None
+    ) -> None:
+        self.paths, self._first, self._opener = list(paths), first, opener
+        self.name = first.name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
+        self.columns, self.named, self.indexed = first.columns, first.named, first.indexed
+        self._sizes = [max(path.stat().st_size, 1) for path in paths] or [1]
+        self._current, self._done = first, 0
+
+    @property
+    def memory_estimate(self) -> int | None:
+        """Roughly the bytes that the whole table takes in memory. None for a pipe."""
+        first = self._first.memory_estimate
+        return None if first is None else first * sum(self._sizes) // self._sizes[0]
+
+    @property
+    def progress(self) -> float | None:
+        """The share of the input that has been read. None for a pipe."""
+        if (share := self._current.progress) is None:
+            return None
+        return (sum(self._sizes[: self._done]) + share * self._sizes[self._done]) / sum(self._sizes)
+
+    def read(self, spelled: Collection[int] = (), cells: bool = False) -> Table:
+        return stack(self.chunks(spelled, cells, None))
+
+    def chunks(
+        self, spelled: Collection[int] = (), cells: bool = False, chunk_bytes: int | None = 2**23
+    ) -> Iterator[Table]:
+        """Yield the rows in order. The `spelled` columns stay text; `cells` keeps every original cell."""
+        for done in range(len(self._sizes)):
+            reader = self._opener(self.paths[done]) if done and self._opener else self._first
+            self._current, self._done = reader, done
+            order = self._order(reader)
+            request = Request([order[j] for j in spelled] if order else spelled, cells, chunk_bytes)
+            for table in _without_totals(reader.chunks(request)):
+                yield self._reordered(table, order) if order else table
+
+    def _order(self, reader: Reader) -> list[int] | None:
+        """Where a later file has each column of the first, if not in the same place and spelling."""
+        if reader is self._first or list(reader.columns) == list(self.columns):
+            return None
+        if len(reader.columns) == len(self.columns):
+            if not (reader.named and self._first.named):
+                return list(range(len(self.columns)))
+            found = map(Finder(reader.columns, reader.name).position, self.columns)
+            order = [position for position in found if position is not None]
+            if len(set(order)) == len(self.columns):
+                return order
+        raise InputError(
+            f"{reader.name} has the columns {listing(reader.columns)}, but {self._first.name} has "
+            f"{listing(self.columns)}. Files that are read together need the same columns."
+        )
+
+    def _reordered(self, table: Table, order: list[int]) -> Table:
+        names = {table.columns[old]: name for name, old in zip(self.columns, order, strict=True)}
+        return replace(
+            table,
+            columns=self.columns,
+            named=self._first.named,
+            slots=table.slots[order],
+            texts={new: table.texts[old] for new, old in enumerate(order) if old in table.texts},
+            declared={new: table.declared[old] for new, old in enumerate(order) if old in table.declared},
+            cells=None if table.cells is None else table.cells[:, order].rename(names),
+        )
+
+
+def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan | None = None) -> Source:
+    """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a sparse matrix.
+
+    When reading for a trained model, its `plan` settles what the data alone leaves open.
+    """
+    options = options or ReadOptions()
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, Table):
+        return Source(TableReader(data))
+    if is_frame(data):
+        frame = to_polars(data)
+        # pandas numbers the columns of a frame that was given no names.
+        named = not hasattr(data, "iloc") or list(data.columns) != list(range(frame.width))
+        return Source(FrameReader(frame, "the frame", named=named, decimal=options.decimal))
+    names = [data] if _is_path(data) else data
+    if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
+        return Source(TableReader(from_matrix(data)))
+    if list(names) == ["-"]:
+        return Source(open_file(File(None), options, plan))
+    if len(names) == 1 and str(names[0]).lower() in BUILT_IN and not Path(names[0]).is_file():
+        return Source(TableReader(built_in(str(names[0]).lower())))
+    paths = [path for name in names for path in _files(Path(name).expanduser())]
+    first = open_file(File(paths[0]), options, plan)
+    return Source(first, paths, lambda path: open_file(File(path), options, plan))
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def _files(path: Path) -> list[Path]:
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        raise InputError(
+            f"There is no file {path}. Check the path, or use built-in data: {', '.join(BUILT_IN)}."
+        )
+    if not path.is_dir():
+        return [path]
+    files = [file for file in path.iterdir() if DATA_FILE.fullmatch(file.name) and not NOTES.match(file.name)]
+    if not (files := [file for file in files if file.is_file()]):
+        raise InputError(
+            f"{path} is a folder with no data files in it, such as .csv or .parquet. Name a file."
+        )
+    # part-2 comes before part-10.
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name))
+
+
+def _without_totals(tables: Iterator[Table]) -> Iterator[Table]:
+    """Leave out a last row that is headed "Total", unless that is a value like any other in its column."""
+    last = next(tables)
+    for table in tables:
+        yield last
+        last = table
+    text = last.texts.get(0)
+    if text and len(last) > 2 and last.named:
+        cell = text.values[text.codes[-1]] or ""
+        if re.fullmatch(r"(?i)(grand )?totals?:?|sum:?", cell) and text.counts()[text.codes[-1]] == 1:
+            logging.getLogger("linsep").warning(f"{last.where(-1)}: left out the row of totals.")
+            last = last.take(slice(-1))
+    yield last

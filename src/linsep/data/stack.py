@@ -1,0 +1,120 @@
+"""Join the chunks of a table as they arrive, without holding its numbers twice."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from linsep.data.table import Table, Text
+
+
+def stack(tables: Iterable[Table]) -> Table:
+    """One table with the rows of all. A column that is text in any of them is text in the result."""
+    tables = iter(tables)
+    first, second = next(tables), next(tables, None)
+    if second is None:
+        return first
+    block = _SparseBlock() if first.is_sparse else _DenseBlock()
+    parts = []
+    for table in chain([first, second], tables):
+        table = _laid_out_like(table, first)
+        block.append(table.numbers)
+        parts.append(replace(table, numbers=None))
+    numbers = block.finish()
+    lengths = [len(part) for part in parts]
+    ends = np.cumsum(lengths)
+
+    def text(column: int) -> Text:
+        return _join(
+            part.texts.get(column) or replace(part, numbers=numbers[end - len(part) : end]).text(column)
+            for part, end in zip(parts, ends, strict=True)
+        )
+
+    files = {name: number for number, name in enumerate(dict.fromkeys(part.name for part in parts))}
+    origins = np.array([files[part.name] for part in parts], np.int32)
+    return replace(
+        first,
+        numbers=numbers,
+        texts={column: text(column) for column in sorted({c for part in parts for c in part.texts})},
+        lines=np.concatenate([part.lines for part in parts]),
+        owned=True,
+        files=list(files),
+        origins=origins.repeat(lengths) if len(files) > 1 else None,
+        cells=None if first.cells is None else _join_cells(parts),
+    )
+
+
+def _laid_out_like(table: Table, first: Table) -> Table:
+    """The table with its numbers in the slots of the first, and as text where that has no slot."""
+    if table.is_sparse == first.is_sparse and np.array_equal(table.slots, first.slots):
+        return table
+    numbers = np.zeros((len(table), first.numbers.shape[1]))
+    texts = dict(table.texts)
+    for column, slot in enumerate(first.slots.tolist()):
+        if slot < 0:
+            texts[column] = table.text(column)
+        elif column not in texts:
+            numbers[:, slot] = table.number(column)
+    return replace(table, numbers=numbers, slots=first.slots, texts=texts)
+
+
+def _join(texts: Iterable[Text]) -> Text:
+    known: dict[str | None, int] = {}
+    codes = [
+        np.array([known.setdefault(value, len(known)) for value in text.values], np.int32)[text.codes]
+        for text in texts
+    ]
+    return Text(list(known), np.concatenate(codes))
+
+
+def _join_cells(parts: list[Table]) -> Any:
+    import polars as pl
+
+    return pl.concat([part.cells for part in parts if part.cells is not None], how="vertical_relaxed")
+
+
+class _Growing:
+    """A flat array that grows in place: the system moves a large allocation's pages without copying them."""
+
+    def __init__(self, dtype: type) -> None:
+        self.array: np.ndarray = np.empty(0, dtype)
+
+    def append(self, values: np.ndarray) -> None:
+        start = len(self.array)
+        self.array.resize(start + values.size, refcheck=False)
+        self.array[start:].reshape(values.shape)[...] = values
+
+
+class _DenseBlock:
+    def __init__(self) -> None:
+        self.values, self.rows, self.width = _Growing(np.float64), 0, 0
+
+    def append(self, numbers: np.ndarray) -> None:
+        self.values.append(numbers)
+        self.rows, self.width = self.rows + len(numbers), numbers.shape[1]
+
+    def finish(self) -> np.ndarray:
+        return self.values.array.reshape(self.rows, self.width)
+
+
+class _SparseBlock:
+    def __init__(self) -> None:
+        self.values, self.indices, self.width = _Growing(np.float64), _Growing(np.int32), 0
+        self.starts = [np.zeros(1, np.int64)]
+
+    def append(self, numbers: Any) -> None:
+        from scipy.sparse import csr_array
+
+        numbers = csr_array(numbers)
+        self.starts.append(numbers.indptr[1:] + np.int64(len(self.values.array)))
+        self.values.append(numbers.data)
+        self.indices.append(numbers.indices)
+        self.width = max(self.width, numbers.shape[1])
+
+    def finish(self) -> Any:
+        from scipy.sparse import csr_array
+
+        starts = np.concatenate(self.starts, dtype=np.int32 if len(self.values.array) < 2**31 else np.int64)
+        return csr_array((self.values.array, self.indices.array, starts), shape=(len(starts) - 1, self.width))
