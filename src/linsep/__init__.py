@@ -1,1 +1,64 @@
 """The perceptron and its single-neuron relatives."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from linsep.errors import DivergenceError, InputError
+    from linsep.learners.least_squares import LeastSquares
+    from linsep.learners.logistic import Logistic
+    from linsep.learners.neuron import Adaline, Neuron
+    from linsep.learners.passive_aggressive import PassiveAggressive
+    from linsep.learners.perceptron import Perceptron
+    from linsep.learners.svm import SVM
+    from linsep.learners.winnow import Winnow
+    from linsep.model import Model, load
+    from linsep.separation import separability
+    from linsep.workflow import Run, compare, evaluate, train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "SVM",
+    "Adaline",
+    "DivergenceError",
+    "InputError",
+    "LeastSquares",
+    "Logistic",
+    "Model",
+    "Neuron",
+    "PassiveAggressive",
+    "Perceptron",
+    "Run",
+    "Winnow",
+    "compare",
+    "evaluate",
+    "load",
+    "separability",
+    "train",
+]
+
+# Each name is imported when first used, so that a program pays only for the libraries it needs.
+_HOMES = {
+    **dict.fromkeys(["DivergenceError", "InputError"], "errors"),
+    **dict.fromkeys(["Model", "load"], "model"),
+    **dict.fromkeys(["Run", "compare", "evaluate", "train"], "workflow"),
+    "separability": "separation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module("linsep.plot")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"linsep.{_HOMES[name]}"), name)
+    from linsep.learners import LEARNERS, learner_class
+
+    for learner, path in LEARNERS.items():
+        if path.endswith(f".{name}"):
+            return learner_class(learner)
+    raise AttributeError(f"module 'linsep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "plot"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -130,6 +131,23 @@ class Hyperplanes:
 
     def predict(self, X: Matrix) -> np.ndarray:
         return self.classes.take(self.predict_codes(X))
+
+    def predict_one(self, x: Any) -> Any:
+        """The class of one row, given as a 1-D array or a list."""
+        weights, bias, labels = self._plain
+        if weights is not None and len(x) == len(weights):
+            score = float(weights.dot(x)) + bias
+            # Near 0 rounding may decide, so the general way has the last word; also on NaN and infinity.
+            if 1e-9 < abs(score) < 1e300:
+                return labels[score > 0]
+        row = np.asarray(x, float)
+        if row.ndim != 1:
+            raise InputError(f"x must be one row of numbers, but its shape is {row.shape}.")
+        return labels[self.choose(self.scores(row[None]))[0]]
+
+    @cached_property
+    def _plain(self) -> tuple[np.ndarray | None, float, list]:
+        return self.coef[0] if len(self.classes) == 2 else None, self.intercept.item(0), self.classes.tolist()
 
     @property
     def has_probabilities(self) -> bool:

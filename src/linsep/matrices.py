@@ -12,6 +12,7 @@ from linsep.threads import in_threads, split
 Matrix: TypeAlias = Any
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+LARGEST_VALUE = 1e140  # sums of squares of larger values may overflow
 BLOCK_VALUES = 1 << 17  # work on this many values stays in the processor's cache
 
 
@@ -56,7 +57,12 @@ def row_shares(X: Matrix) -> list[slice]:
     return split(X.shape[0], 2 * (X.size >> 24) + 2 if X.size > 1 << 20 else 1)
 
 
-def require_finite(X: Matrix, names: Sequence[str] | None = None, largest: float = np.inf) -> None:
+def require_finite(
+    X: Matrix,
+    names: Sequence[str] | None = None,
+    largest: float = np.inf,
+    positions: np.ndarray | None = None,
+) -> None:
     """Refuse NaN, and values of size `largest` or more, naming the first one's row and column."""
     for block in row_blocks(X, 32 * BLOCK_VALUES):
         part = X[block]
@@ -68,7 +74,8 @@ def require_finite(X: Matrix, names: Sequence[str] | None = None, largest: float
             row, column = divmod(position, X.shape[1])
         else:
             row, column = int(np.searchsorted(part.indptr, position, "right")) - 1, part.indices[position]
-        raise bad_value(values.flat[position], block.start + row, column if names is None else names[column])
+        row = block.start + row if positions is None else positions[block.start + row]
+        raise bad_value(values.flat[position], row, column if names is None else str(names[column]))
 
 
 def bad_value(value: float, row: int, column: int | str) -> InputError:

@@ -1,0 +1,135 @@
+"""The one loop that every online learner runs: score a row, judge it, change the weights."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from linsep.kernels.columns import ORIGIN, observe, set_scaling
+from linsep.kernels.jit import inline, kernel
+from linsep.kernels.online.optimisers import current_rate, finish_batch
+from linsep.kernels.online.rules import USE_LENGTH
+from linsep.kernels.online.state import Layer
+from linsep.kernels.online.weights import score
+from linsep.kernels.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
+from linsep.matrices import LARGEST_VALUE
+
+Part = Callable[..., Any]
+
+AHEAD = 8  # rows between asking memory for a row and using it
+
+
+@functools.cache
+def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Part:
+    """Compose the step for one row. Knowing that there is a `single` neuron lets the compiler drop loops."""
+    uses_length = rule in USE_LENGTH
+
+    def learn_row(layer: Layer, row: Row, label: int, weight: float) -> bool:
+        settings = layer.settings[0]
+        duties = (0,) if single else layer.duties[label]
+        total = 0.0
+        for plane in duties:
+            layer.neurons[plane].score = score(layer, plane, row)
+            total += layer.neurons[plane].score
+        # NaN or infinity in the row spoils its score, so X needs no pass of its own to find them.
+        if not math.isfinite(total):
+            return False
+        weight *= layer.class_weights[label]
+        length = squared_length(row) + settings.bias_input if uses_length else 0.0
+        contest(rule, layer, duties, label, length, weight)
+        if uses_length:
+            weight = min(
+                weight, settings.max_reach / (current_rate(layer.neurons[duties[0]], settings) * length)
+            )
+        for plane in duties:
+            neuron = layer.neurons[plane]
+            if not weight:
+                neuron.step = 0.0
+                continue
+            optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, settings)
+            neuron.seen += 1
+            neuron.shrink_sum += neuron.shrink
+        return True
+
+    learn_row.__name__ = learn_row.__qualname__ = (
+        f"{rule.__name__}_{contest.__name__}_{optimiser.__name__}_{single}"
+    )
+    return inline(learn_row)
+
+
+@functools.cache
+def rows_kernel(learn_row: Part) -> Part:
+    def learn_rows(
+        layer: Layer, rows: Rows, labels: np.ndarray, weights: np.ndarray, order: np.ndarray
+    ) -> int:
+        """Learn the rows in this order. Return how many were learned before a score was not finite."""
+        for position in range(len(order)):
+            if position + 2 * AHEAD < len(order):
+                soon = order[position + AHEAD]
+                prefetch_row(rows, soon, order[position + 2 * AHEAD])
+                prefetch(labels, soon)
+            i = order[position]
+            if not learn_row(layer, load(rows, i), labels[i], weights[i] if len(weights) else 1.0):
+                return position
+        return len(order)
+
+    return kernel(learn_rows, learn_row)
+
+
+@functools.cache
+def one_row_kernel(learn_row: Part) -> Part:
+    def learn_one(
+        layer: Layer, rows: ScaledRows, table: np.ndarray, total: float, mode: int, label: int, weight: float
+    ) -> tuple[bool, float, float, float, float]:
+        """Learn the only row of `rows`. With a `mode` of 0 or more, first let it update the scaling.
+
+        Return whether it was learned; the first neuron's score, error and step; and any new row length.
+        """
+        row, length = Row(rows.values[0], None), -1.0
+        if not squared_length(row) < LARGEST_VALUE**2:
+            return False, 0.0, 0.0, 0.0, length
+        if mode >= 0 and weight:
+            if total == 0:
+                for j in range(len(row.values)):
+                    table[ORIGIN, j] = row.values[j]
+            observe(table, row, weight)
+            centred = layer.settings[0].bias_input != 0
+            length = set_scaling(table, total + weight, mode, centred, rows.centre, rows.stretch)
+            set_row_length(layer, length)
+        learned = learn_row(layer, load(rows, 0), label, weight)
+        first = layer.neurons[0]
+        return learned, first.score, first.error, first.step, length
+
+    return kernel(learn_one, learn_row, nogil=False)
+
+
+@inline
+def set_row_length(layer: Layer, length: float) -> None:
+    """Tell the rules the mean squared length of a row. Python calls this too."""
+    settings = layer.settings[0]
+    length = length + settings["bias_input"] or 1.0
+    settings["row_length"] = length
+    exponent = settings["rate_exponent"]
+    # The L2 term keeps a step of the penalty from taking more than half of a weight.
+    settings["rate_unit"] = length**exponent + 4 * settings["rate"] * settings["l2"] if exponent else 1.0
+
+
+@kernel
+def finish_batches(layer: Layer) -> None:
+    """An epoch's last batch may be short."""
+    for plane in range(len(layer.neurons)):
+        if layer.neurons[plane].pending:
+            finish_batch(layer.vectors[plane], layer.neurons[plane], layer.n_features, layer.settings[0])
+
+
+@kernel
+def take_tally(neurons: np.ndarray) -> tuple[int, int, float]:
+    """Return the updates, errors and loss since the last call."""
+    updates = errors = loss = 0.0
+    for plane in range(len(neurons)):
+        neuron = neurons[plane]
+        updates, errors, loss = updates + neuron.updates, errors + neuron.errors, loss + neuron.loss
+        neuron.updates = neuron.errors = neuron.loss = 0.0
+    return int(updates), int(errors), loss

@@ -1,0 +1,77 @@
+"""What the online loop reads and writes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Each neuron has a few vectors, in this order, with an entry for every feature and then one for the bias.
+WEIGHTS = 0  # to be multiplied by the neuron's `shrink`, all but the bias
+LAG = 1  # every change times the moment it came; the mean of all weights so far follows from it
+PAID = 2  # the L1 penalty that each weight has had
+GRADIENT = 3  # downhill, summed over the current batch
+TOUCHED = 4  # the columns that the current batch has stored values in
+VELOCITY = 5  # momentum, and Adam's first moment
+SQUARES = 6  # Adam's second moment
+SIGNED = (WEIGHTS, LAG, PAID, GRADIENT, VELOCITY)
+
+NEURON = np.dtype(
+    [
+        # The latest row.
+        ("score", "f8"),
+        ("error", "f8"),
+        ("step", "f8"),
+        # The current epoch.
+        ("updates", "f8"),
+        ("errors", "f8"),
+        ("loss", "f8"),
+        # The whole run.
+        ("seen", "f8"),  # rows in the average
+        ("steps", "f8"),  # optimiser steps, for a decaying rate and for Adam
+        ("shrink", "f8"),  # L2 shrinks every weight by shrinking this one factor
+        ("shrink_sum", "f8"),
+        ("owed", "f8"),  # the L1 penalty that each weight could have had
+        ("pending", "f8"),  # rows in the current batch
+        ("touched", "f8"),
+        ("padding", "f8", 3),  # keeps threads off each other's cache lines
+    ]
+)
+
+DEFAULT_SETTINGS = {
+    "rate": 1.0,
+    "decay": 0.0,
+    "bias_input": 1.0,  # the constant that the bias is a weight on; 0 for no intercept
+    "averages": 0.0,
+    "row_length": 1.0,  # mean squared length of a row, bias input included
+    "rate_exponent": 0.0,  # the rate, or C, is divided by row_length to this power ...
+    "rate_unit": 1.0,  # ... which is this
+    "tie": -1.0,  # the output for a score of 0; 0 is wrong for both classes
+    "error_size": 1.0,
+    "margin": 0.0,
+    "margin_steps": 0.0,  # a further margin, in units of what one update adds to a typical row's score
+    "threshold": 0.0,
+    "form": 0.0,  # which variant of a rule
+    "C": 1.0,
+    "l1": 0.0,
+    "l2": 0.0,
+    "momentum": 0.0,
+    "nesterov": 0.0,
+    "adam": 0.0,
+    "batch_size": 1.0,
+    "max_reach": np.inf,  # the most that an error of 1 may move its own row's score
+}
+SETTINGS = np.dtype([(name, "f8") for name in DEFAULT_SETTINGS])
+
+Neuron = Any  # one record of NEURON
+Settings = Any  # one record of SETTINGS
+
+
+class Layer(NamedTuple):
+    """One neuron for two classes; else one for each class, or for each pair."""
+
+    vectors: np.ndarray  # neurons × vectors × (features + 1, padded)
+    neurons: np.ndarray
+    targets: np.ndarray  # classes × neurons: +1, -1, or 0 where the neuron ignores the class
+    duties: np.ndarray  # for each class, the neurons that do not ignore it
+    class_weights: np.ndarray
+    settings: np.ndarray  # a single record
+    n_features: int

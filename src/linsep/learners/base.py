@@ -1,0 +1,173 @@
+"""What all learners share: the scikit-learn contract, prediction and saving."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.learners.inputs import batch_of, check_feature_names, class_weights, feature_names_of
+from linsep.learners.parameters import PARAMETERS, check_parameter
+from linsep.matrices import Matrix, as_matrix
+from linsep.training.examples import Examples
+
+Learner = TypeVar("Learner")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(learner: type[Learner]) -> type[Learner]:
+    """Turn a learner's annotated attributes into its constructor's parameters."""
+    return dataclass(kw_only=True, eq=False, repr=False)(learner)
+
+
+@parameters
+class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier whose classes are parted by hyperplanes. `learners.parameters` explains the parameters."""
+
+    scale: str | None = "auto"
+    multiclass: str = "joint"
+    fit_intercept: bool = True
+    class_weight: Mapping[Any, float] | str | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    TEXTBOOK: ClassVar[dict[str, Any]] = {"scale": None}
+
+    @classmethod
+    def textbook(cls, **overrides: Any) -> Self:
+        """The rule as courses teach it, with none of the aids that the defaults add."""
+        return cls(**{**cls.TEXTBOOK, **overrides})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame."""
+        batch, classes = batch_of(X, y, sample_weight, self.n_jobs)
+        return self.fit_examples(batch, classes, batch.feature_names)
+
+    def fit_examples(
+        self,
+        examples: Examples,
+        classes: np.ndarray,
+        feature_names: Sequence[str] | None = None,
+        on_epoch: Callable[[Any], None] | None = None,
+    ) -> Self:
+        """Learn from rows wherever they are kept. Their labels are positions in `classes`."""
+        self.check_parameters()
+        if len(classes) < 2:
+            raise InputError(
+                f"Every row is of one class, {classes.tolist()[0]!r}. Learning needs two or more."
+            )
+        self._fit(examples, classes, feature_names, on_epoch)
+        self._name_features(feature_names)
+        return self
+
+    @abstractmethod
+    def _fit(
+        self,
+        examples: Examples,
+        classes: np.ndarray,
+        feature_names: Sequence[str] | None,
+        on_epoch: Callable[[Any], None] | None,
+    ) -> None:
+        """Learn, and set `classes_`, `n_features_in_`, `history_` and `stopped_` only on success."""
+
+    @abstractmethod
+    def _hyperplanes(self) -> Hyperplanes: ...
+
+    @abstractmethod
+    def _has_probabilities(self) -> bool: ...
+
+    @abstractmethod
+    def saved_state(self) -> dict[str, np.ndarray]:
+        """What a model file must hold, beside the parameters and hyperplanes, to bring this learner back."""
+
+    @abstractmethod
+    def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
+        """Become the fitted learner that gave these hyperplanes and this state."""
+
+    def check_parameters(self) -> None:
+        kind = type(self)
+        for name, value in vars(self).items():
+            if name in PARAMETERS and value is not getattr(kind, name, ...):
+                check_parameter(name, value)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int((self.random_state or np.random.RandomState()).randint(2**31))
+
+    def _class_weights(self, classes: np.ndarray, examples: Examples | None) -> np.ndarray:
+        return class_weights(self.class_weight, classes, examples)
+
+    def _name_features(self, names: Sequence[str] | None) -> None:
+        if names is None:
+            vars(self).pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.asarray(names, object)
+
+    @property
+    def hyperplanes_(self) -> Hyperplanes:
+        if "classes_" not in self.__dict__:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._hyperplanes()
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights, planes × features, in the units of X."""
+        return self.hyperplanes_.coef
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.hyperplanes_.intercept
+
+    def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
+        """The score as a formula; with more than two classes, a line for each plane."""
+        names = getattr(self, "feature_names_in_", None) if feature_names is None else feature_names
+        return self.hyperplanes_.equation(names, digits)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each row's score; with more than two classes, one for each class."""
+        planes = self.hyperplanes_
+        return planes.decision(planes.scores(self._matching(X)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.hyperplanes_.predict(self._matching(X))
+
+    def predict_one(self, x: Any) -> Any:
+        """The class of one row, given as a 1-D array or a list."""
+        return self.hyperplanes_.predict_one(x)
+
+    @available_if(lambda self: self._has_probabilities())
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability. Only the logistic loss gives real ones, so only it has this method."""
+        planes = self.hyperplanes_
+        return planes.probabilities(planes.scores(self._matching(X)))
+
+    def _matching(self, X: Any) -> Matrix:
+        if type(X) is not np.ndarray:
+            check_feature_names(getattr(self, "feature_names_in_", None), feature_names_of(X))
+        X = as_matrix(X, by_rows=False)
+        self._check_width(X.shape[1])
+        return X
+
+    def _check_width(self, n_features: int) -> None:
+        if n_features != self.n_features_in_:
+            expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise InputError(f"X has {n_features} features, but {expected}.")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `linsep.load` and the command line open."""
+        from linsep.learners.saving import model_of
+
+        model_of(self).save(path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

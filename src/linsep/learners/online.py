@@ -1,0 +1,205 @@
+"""The base of the learners that take one row at a time. Each of them only has to name its `Method`."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.learners.base import LinearClassifier, parameters
+from linsep.learners.inputs import batch_of, check_feature_names
+from linsep.matrices import encode_labels
+from linsep.training import setup
+from linsep.training.driver import Training
+from linsep.training.examples import Batch, Examples
+from linsep.training.one_row import OneRow, Step
+from linsep.training.recipe import Method, Recipe
+from linsep.training.record import STEP_LIMIT, Record
+from linsep.training.saved_state import state_of, training_from
+from linsep.training.scaling import ColumnStatistics
+
+
+@parameters
+class OnlineLearner(LinearClassifier):
+    epochs: int = 1000
+    patience: int | str | None = "auto"
+    keep: str = "auto"
+    init: Any = None
+    init_bias: Any = None
+    shuffle: bool = True
+    warm_start: bool = False
+    record: bool | int = False
+
+    TEXTBOOK: ClassVar = {"scale": None, "shuffle": False, "keep": "last", "patience": None}
+
+    _training: ClassVar[Any] = None
+    _one_row: ClassVar[Any] = None
+    _classes_are_fixed: ClassVar[Any] = False
+
+    @abstractmethod
+    def _method(self, n_features: int) -> Method: ...
+
+    def _recipe(self, n_features: int) -> Recipe:
+        method = self._method(n_features)
+        # An average is not 0 where the L1 penalty has made the weights so.
+        keep = "last" if self.keep == "auto" and method.settings.get("l1") else self.keep
+        return Recipe(
+            method=method,
+            epochs=self.epochs,
+            patience=self.patience,
+            keep=keep,
+            init=self.init,
+            init_bias=self.init_bias,
+            shuffle=self.shuffle,
+            seed=self._seed(),
+            scale=method.scale if self.scale == "auto" else self.scale,
+            multiclass=self.multiclass,
+            fit_intercept=self.fit_intercept,
+            n_jobs=self.n_jobs,
+            record=STEP_LIMIT if self.record is True else int(self.record),
+        )
+
+    def _fit(
+        self,
+        examples: Examples,
+        classes: np.ndarray,
+        feature_names: Sequence[str] | None,
+        on_epoch: Callable[[Training], None] | None,
+    ) -> None:
+        recipe = self._recipe(examples.n_features)
+        if self.warm_start and self._training:
+            self._check_columns(examples, feature_names, recipe)
+            if classes.tolist() != self.classes_.tolist():
+                known = self.classes_.tolist()
+                raise InputError(f"A warm start needs the classes {known}; partial_fit can take others.")
+            training = setup.revise(self._training, recipe)
+            training.history = copy.deepcopy(training.history)
+            training.running = None
+        else:
+            statistics = setup.measure(recipe, examples, feature_names)
+            training = setup.begin(recipe, classes, examples.n_features, statistics)
+        if self.class_weight is not None:
+            training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
+        training.run(examples, training.epoch + self.epochs, on_epoch)
+        self.adopt(training)
+        vars(self)["_classes_are_fixed"] = False
+
+    def _check_columns(self, examples: Examples, names: Sequence[str] | None, recipe: Recipe) -> None:
+        check_feature_names(getattr(self, "feature_names_in_", None), names)
+        self._check_width(examples.n_features)
+        if recipe.method.check_columns:
+            recipe.method.check_columns(examples.statistics(), names)
+
+    def adopt(self, training: Training) -> Self:
+        """Become the learner of this run as it stands; a checkpoint does so in mid-run."""
+        vars(self).update(
+            _training=training,
+            _one_row=None,
+            classes_=training.classes,
+            n_features_in_=training.trainer.layer.n_features,
+            history_=training.history,
+            n_iter_=training.epoch,
+            stopped_=training.stopped,
+        )
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One pass over these rows. A new class is taken on, unless `classes` was ever given."""
+        batch, present = batch_of(X, y, sample_weight, self.n_jobs)
+        first = not self._training
+        training = self._go_on(batch, present, classes)
+        codes = np.searchsorted(training.classes, present) + setup.lone_side(training.classes)
+        batch.relabel(codes)
+        if training.running is not None and not first:
+            setup.follow_statistics(training, batch.statistics())
+        training.run_epoch(batch)
+        training.stopped = "epoch_limit"
+        if first:
+            self._name_features(batch.feature_names)
+        vars(self)["_classes_are_fixed"] = self._classes_are_fixed or classes is not None
+        return self.adopt(training)
+
+    def _go_on(self, batch: Batch, present: np.ndarray, declared: Any, measured: bool = True) -> Training:
+        """A copy of the run, or a new one, that has room for these classes."""
+        self.check_parameters()
+        recipe = self._recipe(batch.n_features)
+        if declared is not None:
+            declared = encode_labels(declared, len(declared))[0]
+        if self._classes_are_fixed:
+            if declared is not None and declared.tolist() != self.classes_.tolist():
+                raise InputError(f"classes={declared.tolist()} differs from {self.classes_.tolist()} before.")
+            declared = self.classes_
+        if declared is not None and (stray := set(present.tolist()) - set(declared.tolist())):
+            raise InputError(f"The labels {sorted(stray)} are not among classes={declared.tolist()}.")
+        classes = present if declared is None else declared
+        if self._training:
+            self._check_columns(batch, batch.feature_names, recipe)
+            training = setup.revise(self._training, recipe)
+            setup.add_classes(training, classes)
+        else:
+            statistics = setup.measure(recipe, batch, batch.feature_names)
+            if statistics and not measured:
+                statistics = ColumnStatistics.empty(batch.n_features)
+            training = setup.begin(recipe, classes, batch.n_features, statistics)
+            training.running = statistics
+        training.trainer.layer.class_weights[:] = self._class_weights(training.classes, None)
+        return training
+
+    def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0) -> Step:
+        """Learn one row, a 1-D array or a list. Return its score, prediction and error, and the step taken."""
+        one_row = self._one_row
+        if one_row and sample_weight == 1.0 and (code := one_row.codes.get(label)) is not None:
+            return one_row.learn(x, code, 1.0)
+        return self._learn_one_with_checks(x, label, sample_weight)
+
+    def _learn_one_with_checks(self, x: Any, label: Any, weight: float) -> Step:
+        if not 0 <= weight < np.inf:
+            raise InputError(f"sample_weight must be 0 or more, not {weight}.")
+        one_row = self._one_row
+        if not one_row or label not in one_row.codes:
+            row = np.asarray(x, float)
+            if row.ndim != 1:
+                raise InputError(f"x must be one row of numbers, but its shape is {row.shape}.")
+            batch, present = batch_of(row[None], np.array([label]), None, 1)
+            batch.check_values()
+            one_row = OneRow(self._go_on(batch, present, None, measured=False))
+        step = one_row.learn(x, one_row.codes[label], float(weight))
+        vars(self.adopt(one_row.training))["_one_row"] = one_row
+        return step
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A changed parameter applies from the next row on."""
+        self.__dict__[name] = value
+        if self._one_row:
+            self.__dict__["_one_row"] = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_one_row": None}
+
+    def _hyperplanes(self) -> Hyperplanes:
+        return self._training.hyperplanes
+
+    def _has_probabilities(self) -> bool:
+        return False
+
+    @property
+    def record_(self) -> Record:
+        """The steps of the run, if it was made with `record=True`."""
+        trainer = self._training and self._training.trainer
+        if not trainer or not trainer.recorder:
+            raise AttributeError("No steps were recorded. Fit with record=True.")
+        return trainer.recorder.record(trainer, self.hyperplanes_)
+
+    def saved_state(self) -> dict[str, np.ndarray]:
+        return {**state_of(self._training), "classes_are_fixed": np.array(self._classes_are_fixed)}
+
+    def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
+        self.check_parameters()
+        n_features = planes.coef.shape[1]
+        training = training_from(state, self._recipe(n_features), planes.classes, n_features)
+        training.chosen = planes
+        vars(self)["_classes_are_fixed"] = bool(state.get("classes_are_fixed", False))
+        return self.adopt(training)

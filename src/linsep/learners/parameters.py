@@ -1,0 +1,111 @@
+"""What each parameter means and may be. A name means the same in every learner, and on the command line."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from linsep.errors import InputError
+
+
+class Values(NamedTuple):
+    description: str
+    include: Callable[[Any], bool]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, (float, int, Real)) and math.isfinite(value)
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, (int, Integral))
+
+
+def _are_numbers(values: Any) -> bool:
+    if (
+        isinstance(values, str | Mapping)
+        or not hasattr(values, "__iter__")
+        or getattr(values, "ndim", 1) == 0
+    ):
+        return _is_number(values)
+    return all(map(_are_numbers, values))
+
+
+NUMBER = Values("a number", _is_number)
+POSITIVE = Values("a number above 0", lambda value: _is_number(value) and value > 0)
+NOT_NEGATIVE = Values("a number, 0 or more", lambda value: _is_number(value) and value >= 0)
+FRACTION = Values("a number from 0 to below 1", lambda value: _is_number(value) and 0 <= value < 1)
+COUNT = Values("a whole number, 0 or more", lambda value: _is_whole(value) and 0 <= value < 2**63)
+POSITIVE_COUNT = Values("a whole number above 0", lambda value: _is_whole(value) and value > 0)
+THREADS = Values("a whole number other than 0", lambda value: _is_whole(value) and value != 0)
+NUMBERS = Values("a number or an array of numbers", _are_numbers)
+FLAG = Values("True or False", lambda value: type(value).__name__ == "bool")
+GENERATOR = Values("a RandomState", lambda value: hasattr(value, "randint"))
+CLASS_WEIGHTS = Values(
+    "a weight, 0 or more, for each class",
+    lambda value: isinstance(value, Mapping) and all(map(NOT_NEGATIVE.include, value.values())),
+)
+
+
+class Parameter(NamedTuple):
+    meaning: str
+    values: Values | None
+    words: tuple[str | None, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        *most, last = [*([self.values.description] if self.values else []), *map(repr, self.words)]
+        return f"{', '.join(most)} or {last}" if most else last
+
+    def allows(self, value: object) -> bool:
+        if value is None or isinstance(value, str):
+            return value in self.words
+        return self.values is not None and self.values.include(value)
+
+
+PARAMETERS = {
+    "learning_rate": Parameter("The size of a step, η.", POSITIVE, ("auto",)),
+    "epochs": Parameter("The most passes over the rows.", COUNT),
+    "patience": Parameter("Stop after this many epochs without progress.", POSITIVE_COUNT, ("auto", None)),
+    "keep": Parameter("Which of the run's weights to return.", None, ("auto", "last", "best", "average")),
+    "init": Parameter("The starting weights.", NUMBERS, ("random", None)),
+    "init_bias": Parameter("The starting bias; follows init unless given.", NUMBERS, (None,)),
+    "shuffle": Parameter("Visit the rows in a new random order each epoch.", FLAG),
+    "random_state": Parameter(
+        "The seed of everything random.",
+        Values(COUNT.description, lambda value: COUNT.include(value) or GENERATOR.include(value)),
+        (None,),
+    ),
+    "scale": Parameter("How columns are scaled inside.", None, ("auto", "standard", "minmax", None)),
+    "multiclass": Parameter("How more than two classes are learned.", None, ("joint", "ovr", "ovo")),
+    "fit_intercept": Parameter("Learn a bias.", FLAG),
+    "class_weight": Parameter("How much each class's rows count.", CLASS_WEIGHTS, ("balanced", None)),
+    "warm_start": Parameter("Let fit go on from the last fit.", FLAG),
+    "n_jobs": Parameter("Threads to use; every core unless given.", THREADS, (None,)),
+    "record": Parameter(
+        "Keep every step for replay, or at most this many.",
+        Values("True, False or a whole number", lambda value: FLAG.include(value) or COUNT.include(value)),
+    ),
+    "targets": Parameter("Perceptron: targets and outputs are ±1, or 0/1.", None, ("signed", "binary")),
+    "ties": Parameter("Perceptron: what a score of exactly 0 is.", None, ("negative", "positive", "mistake")),
+    "margin": Parameter("Also update on rows whose y·score is below this.", NOT_NEGATIVE, ("auto",)),
+    "threshold": Parameter("Winnow: a sum of at least this is positive.", NUMBER, (None,)),
+    "update": Parameter("Winnow: the factor is η^x, or η·x.", None, ("power", "product")),
+    "balanced": Parameter("Winnow: let weights be negative too.", FLAG, ("auto",)),
+    "variant": Parameter("Passive-aggressive: how C tempers a step.", None, ("pa", "pa-i", "pa-ii")),
+    "C": Parameter("How much errors count against the size of the weights.", POSITIVE, ("auto",)),
+    "loss": Parameter("Neuron: what it minimises.", None, ("perceptron", "squared", "hinge", "logistic")),
+    "optimizer": Parameter("Neuron: how gradients become steps.", None, ("sgd", "adam")),
+    "momentum": Parameter("The share of the last step that the next one keeps.", FRACTION),
+    "nesterov": Parameter("Use Nesterov's form of momentum.", FLAG),
+    "decay": Parameter("After t steps the rate is η / √(1 + decay·t).", NOT_NEGATIVE),
+    "l2": Parameter("The penalty on the sum of squared weights.", NOT_NEGATIVE),
+    "l1": Parameter("The penalty on the sum of absolute weights.", NOT_NEGATIVE),
+    "batch_size": Parameter("Rows for each step.", POSITIVE_COUNT, ("full", None)),
+    "tol": Parameter("How near to the optimum a solver must come.", POSITIVE),
+}
+
+
+def check_parameter(name: str, value: object) -> None:
+    if not PARAMETERS[name].allows(value):
+        raise InputError(f"{name} must be {PARAMETERS[name].allowed}, not {value!r}.")

@@ -1,0 +1,44 @@
+"""Rosenblatt's perceptron."""
+
+from typing import ClassVar
+
+from linsep.kernels.online import optimisers, rules
+from linsep.learners.base import parameters
+from linsep.learners.online import OnlineLearner
+from linsep.training.recipe import Method
+
+ERROR_SIZES = {"signed": 2, "binary": 1}  # 1 - (-1), or 1 - 0
+TIE_OUTPUTS = {"negative": -1, "positive": 1, "mistake": 0}
+
+
+@parameters
+class Perceptron(OnlineLearner):
+    """For each row:  w ← w + η · (target - output) · x,  where the output is the side of w·x + b.
+
+    F. Rosenblatt (1958), "The perceptron: a probabilistic model for information storage and organization
+    in the brain". The defaults add scaling, shuffling, a margin and averaging; `textbook()` has none.
+
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    >>> clf = Perceptron.textbook(targets="binary").fit(X, y)
+    >>> clf.equation()
+    '2·x1 + 1·x2 - 2'
+    >>> clf.history_.updates, clf.stopped_
+    ([1, 3, 3, 2, 1, 0], 'separated')
+    """
+
+    learning_rate: float | str = 1.0
+    targets: str = "signed"
+    ties: str = "negative"
+    margin: float | str = "auto"
+
+    TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "margin": 0}
+
+    def _method(self, n_features: int) -> Method:
+        settings = {
+            "rate": 1.0 if self.learning_rate == "auto" else float(self.learning_rate),
+            "error_size": ERROR_SIZES[self.targets],
+            "tie": TIE_OUTPUTS[self.ties],
+            # The automatic margin is what one update adds to the score of a typical row.
+            **({"margin_steps": 1.0} if self.margin == "auto" else {"margin": float(self.margin)}),
+        }
+        return Method(rules.perceptron, optimisers.add, settings)

@@ -1,0 +1,162 @@
+"""The epoch driver: run epochs, decide when to stop, and choose the weights to return."""
+
+import math
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.kernels.online import rules
+from linsep.training.examples import Examples
+from linsep.training.history import History
+from linsep.training.progress import SMALL_TABLE, Progress, automatic_patience
+from linsep.training.scaling import ColumnStatistics
+from linsep.training.trainer import Tally, Trainer
+
+NEAR_MISS = 2  # an epoch with no more errors than this may have ended on weights that make none
+RUNAWAY = 1000  # times the most that the starting weights could have lost
+
+
+class Training:
+    """A run, with all that it needs to go on later. Weights are tables of planes × (features + 1)."""
+
+    def __init__(self, trainer: Trainer, classes: np.ndarray) -> None:
+        self.trainer, self.classes = trainer, classes
+        self.history = History()
+        self.progress = Progress()
+        self.stopped: str | None = None  # None while it runs
+        self.pocket: np.ndarray | None = None  # the best weights that were checked against every row
+        self.pocket_wrong = math.inf
+        self.running: ColumnStatistics | None = None  # set where the scaling follows the rows as they come
+        self.chosen: Hyperplanes | None = None  # None after the weights have changed
+        self.history.extend_path(trainer.weights()[0])
+
+    def copy(self) -> Self:
+        """A twin to go on with, so that this one survives an error or Ctrl-C."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        twin.trainer = self.trainer.copy()
+        twin.progress = Progress(
+            self.progress.lowest_cost, self.progress.largest_size, self.progress.stale_epochs
+        )
+        return twin
+
+    @property
+    def epoch(self) -> int:
+        return len(self.history.updates)
+
+    @property
+    def hyperplanes(self) -> Hyperplanes:
+        """The model so far."""
+        if self.chosen is None:
+            self.chosen = self.as_hyperplanes(self.trainer.weights(self.trainer.recipe.averages)[0])
+        return self.chosen
+
+    def as_hyperplanes(self, table: np.ndarray) -> Hyperplanes:
+        recipe = self.trainer.recipe
+        tie_is_positive, logistic = (
+            recipe.method.settings.get("tie") == 1,
+            recipe.method.rule is rules.logistic,
+        )
+        coef, intercept = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
+        return Hyperplanes(coef, intercept, self.classes, recipe.multiclass, tie_is_positive, logistic)
+
+    def run(
+        self, examples: Examples, last_epoch: int, on_epoch: Callable[[Self], None] | None = None
+    ) -> None:
+        """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
+        recipe = self.trainer.recipe
+        patience = recipe.patience
+        if patience == "auto":
+            patience = automatic_patience(
+                max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
+            )
+        self._take_up(examples)
+        while not self.stopped and self.epoch < last_epoch:
+            tally, table, size = self.run_epoch(examples, final=self.epoch + 1 == last_epoch)
+            self._judge(examples, tally, table, size)
+            if not self.stopped and patience is not None and self.progress.stale_epochs >= int(patience):
+                self.stopped = "no_progress"
+            if on_epoch:
+                on_epoch(self)
+        self._choose(examples)
+
+    def run_epoch(self, examples: Examples, final: bool = True) -> tuple[Tally, np.ndarray, float]:
+        trainer, history = self.trainer, self.history
+        self.chosen = None
+        if trainer.recorder:
+            trainer.recorder.epoch = self.epoch + 1
+        examples.teach(trainer, self.epoch)
+        tally = trainer.end_epoch()
+        table, size = trainer.weights()
+        loss = tally.loss / examples.mean_weight / examples.n_rows
+        if trainer.recipe.method.can_diverge and self._ran_away(loss, final):
+            raise trainer.failure()
+        history.updates.append(tally.updates)
+        history.errors.append(tally.errors)
+        history.loss.append(loss)
+        history.extend_path(table)
+        return tally, table, size
+
+    def _ran_away(self, loss: float, final: bool) -> bool:
+        """Catches a divergence that is still short of overflow."""
+        if loss < RUNAWAY or not (final or (self.history.loss and loss >= self.history.loss[-1])):
+            return False
+        start, scaling = self.history.path[0], self.trainer.scaling
+        weights, bias = scaling.rescale(start[:, :-1], start[:, -1])
+        largest_score = np.linalg.norm(weights, axis=1) * math.sqrt(scaling.row_length) + np.abs(bias)
+        return not loss < RUNAWAY * np.sum((1 + largest_score) ** 2) * self.trainer.layer.class_weights.max()
+
+    def _take_up(self, examples: Examples) -> None:
+        """A run that was cut short goes on as if it had not been; one that had ended gets new patience."""
+        if self.stopped not in (None, "epoch_limit"):
+            self.progress = Progress()
+        self.stopped, pocket, self.pocket, self.pocket_wrong = None, self.pocket, None, math.inf
+        if pocket is not None and self.trainer.recipe.keep in ("auto", "best"):
+            self._offer(examples, pocket)  # these may be other rows than last time
+
+    def _offer(self, examples: Examples, table: np.ndarray) -> bool:
+        """Pocket these weights if they are no worse. keep="auto" has use only for flawless ones."""
+        to_match = self.pocket_wrong if self.trainer.recipe.keep == "best" else 0
+        wrong = examples.count_wrong(self.as_hyperplanes(table), to_match)
+        if wrong <= to_match:
+            self.pocket, self.pocket_wrong = table, wrong
+        return wrong <= to_match
+
+    def _judge(self, examples: Examples, tally: Tally, table: np.ndarray, size: float) -> None:
+        recipe = self.trainer.recipe
+        if not tally.updates and recipe.method.rests_after_clean_epoch:
+            self.stopped = "converged"
+        if recipe.keep == "best":
+            self._offer(examples, table)
+            self.progress.note(self.pocket_wrong, tolerance=0)
+            if not self.pocket_wrong:
+                self.stopped = "converged"
+            return
+        if recipe.keep == "auto" and (self.stopped or (tally.errors <= NEAR_MISS and self.pocket is None)):
+            self._offer(examples, table)
+        by_updates = recipe.method.rule is rules.perceptron
+        cost = tally.updates / examples.n_rows if by_updates else self.history.loss[-1]
+        unfinished = examples.n_rows <= SMALL_TABLE and self.pocket is None
+        self.progress.note(cost, size=size if unfinished else 0.0)
+
+    def _choose(self, examples: Examples) -> None:
+        """Settle the weights to return, and claim "separated" only after checking them on every row."""
+        keep, flawless = self.trainer.recipe.keep, None
+        self.chosen = None
+        if keep == "best" and self.pocket is not None:
+            self.chosen, flawless = self.as_hyperplanes(self.pocket), not self.pocket_wrong
+        elif keep == "auto" and self.epoch:
+            # Of flawless weights, those of a clean epoch have the whole margin; next best is the average.
+            candidates = [self.hyperplanes, self.as_hyperplanes(self.history.path[-1])]
+            if self.stopped == "converged" and self.pocket is not None:
+                candidates = []
+            found = next((planes for planes in candidates if not examples.count_wrong(planes, 0)), None)
+            if found is None and self.pocket is not None:
+                found = self.as_hyperplanes(self.pocket)
+            self.chosen, flawless = found or self.chosen, found is not None
+        if self.stopped is None:
+            self.stopped = "epoch_limit"
+        elif flawless or (flawless is None and not examples.count_wrong(self.hyperplanes, 0)):
+            self.stopped = "separated"

@@ -1,0 +1,128 @@
+"""Labelled rows, wherever they are kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.kernels.order import fill_shuffled
+from linsep.kernels.rows import Rows, read_only
+from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
+from linsep.training.scaling import ColumnStatistics, Scaling
+
+if TYPE_CHECKING:
+    from linsep.training.trainer import Trainer
+
+Result = TypeVar("Result")
+
+UNWEIGHTED = read_only(np.empty(0))
+ROUGH_ROWS = 2000  # enough to tell the typical length of a row
+
+
+class Examples(ABC):
+    """What the driver needs of training rows. A file or a cluster provides them as many batches."""
+
+    n_rows: int
+    n_features: int
+    mean_weight = 1.0
+
+    @abstractmethod
+    def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
+        """Yield `work(batch)` for each batch, in a fixed order. The caller may stop early."""
+
+    @abstractmethod
+    def teach(self, trainer: "Trainer", epoch: int) -> None:
+        """Have the trainer learn each row once, shuffled if `trainer.recipe` says so. Epochs count from 0."""
+
+    def statistics(self, rough: bool = False) -> ColumnStatistics:
+        """With `rough`, a sample of the rows will do."""
+        return reduce(ColumnStatistics.__add__, self.map(Batch.statistics))
+
+    def class_totals(self, n_classes: int) -> np.ndarray:
+        """The summed weight of each class's rows."""
+        return reduce(np.add, self.map(partial(Batch.class_totals, n_classes=n_classes)))
+
+    def count_wrong(self, planes: Hyperplanes, enough: float = np.inf) -> float:
+        """The summed weight of the misclassified rows. Counting may stop once it is more than `enough`."""
+        total = 0.0
+        for wrong in self.map(partial(Batch.count_wrong, planes=planes, enough=enough)):
+            total += wrong
+            if total > enough:
+                break
+        return total
+
+
+class Batch(Examples):
+    """Rows in memory. `labels` are positions among the classes; `weights` are empty or all above 0."""
+
+    def __init__(
+        self,
+        X: Matrix,
+        labels: np.ndarray,
+        weights: np.ndarray = UNWEIGHTED,
+        *,
+        feature_names: Sequence[str] | None = None,
+        positions: np.ndarray | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.X = X
+        self.labels = read_only(labels.astype(np.int32, copy=False))
+        self.weights = weights if weights is UNWEIGHTED else read_only(weights.astype(float, copy=False))
+        self.n_rows, self.n_features = X.shape
+        self.mean_weight = float(weights.mean()) if len(weights) else 1.0
+        self.feature_names = feature_names
+        self.positions = positions  # each row's place in the user's data, where that is not its place here
+        self.n_jobs = n_jobs
+        self._order = np.arange(self.n_rows, dtype=np.uint32)
+        self._shuffled = False
+        self._scaled: tuple[Scaling, Rows] | None = None
+
+    def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
+        yield work(self)
+
+    def teach(self, trainer: "Trainer", epoch: int) -> None:
+        if trainer.recipe.shuffle:
+            fill_shuffled(self._order, trainer.recipe.seed, epoch)
+        elif self._shuffled:
+            self._order.sort()
+        self._shuffled = trainer.recipe.shuffle
+        trainer.learn(self, self._order)
+
+    def relabel(self, codes: np.ndarray) -> None:
+        self.labels = read_only(codes.astype(np.int32).take(self.labels))
+
+    def rows(self, scaling: Scaling, buffered: bool = False) -> Rows:
+        """Kept for the next epoch, since scaling a sparse matrix copies it."""
+        if self._scaled is None or self._scaled[0] is not scaling:
+            self._scaled = scaling, scaling.rows(self.X, buffered)
+        return self._scaled[1]
+
+    def statistics(self, rough: bool = False) -> ColumnStatistics:
+        step = self.n_rows // ROUGH_ROWS + 1 if rough else 1
+        statistics = ColumnStatistics.of(self.X, self.weights, step, self.n_jobs)
+        if not statistics.is_sound:
+            self.check_values()
+            raise InputError("The rows' weights are so large that sums overflow. Divide them by a constant.")
+        return statistics
+
+    def class_totals(self, n_classes: int) -> np.ndarray:
+        return np.bincount(self.labels, self.weights if len(self.weights) else None, n_classes)
+
+    def count_wrong(self, planes: Hyperplanes, enough: float = np.inf) -> float:
+        # A glance at the first rows usually settles whether any row is wrong.
+        glance = ROUGH_ROWS if enough == 0 and self.n_rows > 4 * ROUGH_ROWS else 0
+        if glance and (wrong := self._count_wrong(planes, self.X[:glance])):
+            return wrong
+        return self._count_wrong(planes, self.X)
+
+    def _count_wrong(self, planes: Hyperplanes, X: Matrix) -> float:
+        wrong = planes.predict_codes(X) != self.labels[: X.shape[0]]
+        return float(self.weights[: len(wrong)] @ wrong if len(self.weights) else np.count_nonzero(wrong))
+
+    def check_values(self) -> None:
+        """Raise the error that names a value that cannot be learned from, if there is one."""
+        require_finite(self.X, self.feature_names, LARGEST_VALUE, self.positions)

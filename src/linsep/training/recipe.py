@@ -1,0 +1,71 @@
+"""Everything that the driver needs to know of an online learner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from linsep.kernels.online import contests, optimisers, rules
+from linsep.kernels.online.loop import Part
+from linsep.training.scaling import ColumnStatistics
+
+
+@dataclass(slots=True)
+class Method:
+    """What sets one learner apart: the parts that it composes, and their settings."""
+
+    rule: Part
+    optimiser: Part
+    settings: dict[str, float]  # those that differ from kernels.online.state.DEFAULT_SETTINGS
+    start: float = 0.0  # each weight on the scaled columns, when `init` is left open
+    scale: str | None = "auto"  # what scale="auto" stands for
+    check_columns: Callable[[ColumnStatistics, Any], None] | None = None  # also gets the columns' names
+
+    @property
+    def needs_row_length(self) -> bool:
+        """Whether the margin, the rate or the watch for divergence depends on how long rows are."""
+        return bool(
+            self.settings.get("margin_steps") or self.settings.get("rate_exponent") or self.can_diverge
+        )
+
+    @property
+    def can_diverge(self) -> bool:
+        """Only the squared loss has errors that grow with the score, and Adam's steps are bounded."""
+        return self.rule is rules.squared and not self.settings.get("adam")
+
+    @property
+    def rests_after_clean_epoch(self) -> bool:
+        """Penalties and momentum keep moving the weights when no row asks for it."""
+        return not any(map(self.settings.get, ("l1", "l2", "momentum", "adam")))
+
+    @property
+    def allows_negative_weights(self) -> bool:
+        return self.optimiser is not optimisers.multiply or self.settings["form"] == optimisers.BALANCED
+
+    def contest(self, n_classes: int, multiclass: str) -> Part:
+        # Every class's squared error is a problem of its own already.
+        if n_classes <= 2 or multiclass != "joint" or self.rule is rules.squared:
+            return contests.separately
+        return contests.softmax if self.rule is rules.logistic else contests.against_rival
+
+
+@dataclass(slots=True)
+class Recipe:
+    """A method, and the parameters that all online learners share."""
+
+    method: Method
+    epochs: int
+    patience: int | str | None
+    keep: str
+    init: Any
+    init_bias: Any
+    shuffle: bool
+    seed: int
+    scale: str | None
+    multiclass: str
+    fit_intercept: bool
+    n_jobs: int | None
+    record: int  # the most steps to keep
+
+    @property
+    def averages(self) -> bool:
+        return self.keep in ("auto", "average")

@@ -1,0 +1,94 @@
+"""A run as named arrays, from which it can go on exactly."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.kernels.online import state as layout
+from linsep.training.driver import Training
+from linsep.training.history import History
+from linsep.training.layers import new_layer
+from linsep.training.progress import Progress
+from linsep.training.recipe import Recipe
+from linsep.training.scaling import ColumnStatistics, Scaling
+from linsep.training.trainer import Trainer
+
+State = Mapping[str, np.ndarray]
+
+VECTORS = {
+    "weights": layout.WEIGHTS,
+    "lag": layout.LAG,
+    "l1_paid": layout.PAID,
+    "gradient": layout.GRADIENT,
+    "velocity": layout.VELOCITY,
+    "squares": layout.SQUARES,
+}
+COUNTERS = ("seen", "steps", "shrink", "shrink_sum", "owed", "pending")
+SAVED_PATH_VALUES = 1 << 18  # the path only serves pictures, and should not outweigh the model
+
+
+def state_of(training: Training) -> dict[str, np.ndarray]:
+    layer, scaling, history = training.trainer.layer, training.trainer.scaling, training.history
+    progress, vectors = training.progress, layer.vectors[:, :, : layer.n_features + 1]
+    points = min(len(history.path), max(2, SAVED_PATH_VALUES // history.path[0].size))
+    kept = np.linspace(0, len(history.path) - 1, points).round().astype(int)
+    state = {
+        **{name: vectors[:, slot] for name, slot in VECTORS.items() if slot < vectors.shape[1]},
+        **{name: layer.neurons[name] for name in COUNTERS},
+        "centre": scaling.centre,
+        "stretch": scaling.stretch,
+        "row_length": scaling.row_length,
+        "updates": np.array(history.updates, np.int64),
+        "errors": np.array(history.errors, np.int64),
+        "loss": history.loss,
+        "path": [history.path[point] for point in kept],
+        "path_epochs": np.array(history.path_epochs, np.int64)[kept],
+        "progress": [progress.lowest_cost, progress.largest_size, progress.stale_epochs],
+        "stopped": training.stopped or "",
+    }
+    if training.pocket is not None:
+        state["pocket"] = training.pocket
+    if training.running:
+        state |= {"running_table": training.running.table, "running_total": training.running.total}
+    return {name: np.array(values) for name, values in state.items()}
+
+
+def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features: int) -> Training:
+    def read(name: str, *shape: int) -> np.ndarray:
+        """Kernels do not check bounds, so no array of another shape may reach them."""
+        if name not in state or state[name].shape != shape or state[name].dtype.kind not in "fiu":
+            raise InputError(f"The model's training state is damaged: {name!r} is missing or misshapen.")
+        return np.array(state[name], float, order="C")
+
+    layer = new_layer(recipe, len(classes), n_features)
+    shape = len(layer.neurons), n_features + 1
+    for name, slot in VECTORS.items():
+        if slot < layer.vectors.shape[1]:
+            layer.vectors[:, slot, : n_features + 1] = read(name, *shape)
+    for name in COUNTERS:
+        layer.neurons[name] = read(name, shape[0])
+    layer.neurons["owed"] *= layer.vectors.shape[1] > layout.PAID
+    layer.neurons["touched"] = n_features * (layer.neurons["pending"] > 0)
+    centre, stretch = read("centre", n_features), read("stretch", n_features)
+    active = bool(recipe.scale or centre.any() or (stretch != 1).any())
+    scaling = Scaling(centre, stretch, float(read("row_length")), active)
+    training = Training(Trainer(recipe, layer, scaling), classes)
+    epochs, points = np.size(state.get("loss", ())), np.size(state.get("path_epochs", ()))
+    training.history = History(
+        read("updates", epochs).astype(int).tolist(),
+        read("errors", epochs).astype(int).tolist(),
+        read("loss", epochs).tolist(),
+        read("path_epochs", points).astype(int).tolist(),
+        list(read("path", max(points, 1), *shape)),
+    )
+    lowest_cost, largest_size, stale_epochs = read("progress", 3).tolist()
+    training.progress = Progress(lowest_cost, largest_size, int(stale_epochs))
+    training.stopped = str(state.get("stopped", "")) or None
+    if "pocket" in state:
+        training.pocket = read("pocket", *shape)
+    if "running_table" in state:
+        training.running = ColumnStatistics(
+            read("running_table", 6, n_features), float(read("running_total"))
+        )
+    return training

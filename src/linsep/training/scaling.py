@@ -1,0 +1,173 @@
+"""Measure the columns, and scale them without copying a dense X."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Self
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.kernels import columns
+from linsep.kernels.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
+from linsep.kernels.rows import Rows, ScaledRows, SparseRows, rows_of
+from linsep.matrices import Matrix, row_shares
+from linsep.threads import in_threads
+
+MODES = {None: columns.UNSCALED, "auto": columns.AUTO, "standard": columns.STANDARD, "minmax": columns.MINMAX}
+
+FILL_LIMIT = 1 << 28  # zeros of a sparse matrix that "standard" or "minmax" may turn into stored values
+
+
+@dataclass
+class ColumnStatistics:
+    """Weighted sums and extremes for each column. Those of two sets of rows add up with `+`."""
+
+    table: np.ndarray  # its rows are named in kernels.columns
+    total: float
+
+    @classmethod
+    def empty(cls, n_features: int, order: str = "C") -> Self:
+        table = np.zeros((6, n_features), order=order)  # type: ignore[call-overload]
+        table[LOWEST], table[HIGHEST] = np.inf, -np.inf
+        return cls(table, 0.0)
+
+    @classmethod
+    def of(
+        cls, X: Matrix, weights: np.ndarray, step: int = 1, n_jobs: int | None = None
+    ) -> "ColumnStatistics":
+        """Measure every `step`-th row. Empty `weights` count every row once."""
+        rows = rows_of(X)
+
+        def measure(share: slice) -> ColumnStatistics:
+            if isinstance(rows, SparseRows):
+                return cls._of_sparse(rows, X.shape[1], weights, share, step)
+            part = cls.empty(X.shape[1])
+            part.table[ORIGIN] = X[share.start]
+            part.total = columns.observe_rows(part.table, rows, weights, share.start, share.stop, step)
+            return part
+
+        shares = row_shares(X) if step == 1 else [slice(0, X.shape[0])]
+        # Each share has a table of its own, which for very wide rows costs more than it saves.
+        if len(shares) > 1 and X.size < 100 * X.shape[1] * len(shares):
+            shares = [slice(0, X.shape[0])]
+        return reduce(cls.__add__, in_threads(measure, shares, n_jobs))
+
+    @classmethod
+    def _of_sparse(cls, rows: SparseRows, width: int, weights: np.ndarray, share: slice, step: int) -> Self:
+        # A column's figures lie side by side, as sparse rows visit columns at random.
+        table = cls.empty(width, order="F").table
+        first = slice(*rows.starts[share.start : share.start + 2])
+        table[ORIGIN, rows.columns[first]] = rows.values[first]
+        total = columns.observe_rows(table, rows, weights, share.start, share.stop, step)
+        table = np.ascontiguousarray(table)
+        zeros = total - table[NONZERO]
+        with np.errstate(all="ignore"):
+            table[SUM] -= zeros * table[ORIGIN]
+            table[SQUARES] += zeros * table[ORIGIN] ** 2
+        np.minimum(table[LOWEST], 0, out=table[LOWEST], where=zeros > 0)
+        np.maximum(table[HIGHEST], 0, out=table[HIGHEST], where=zeros > 0)
+        return cls(table, total)
+
+    def __add__(self, other: "ColumnStatistics") -> "ColumnStatistics":
+        if not self.total:
+            return other
+        table, theirs = self.table.copy(), other.table
+        with np.errstate(all="ignore"):
+            shift = theirs[ORIGIN] - table[ORIGIN]
+            table[SUM] += theirs[SUM] + other.total * shift
+            table[SQUARES] += theirs[SQUARES] + shift * (2 * theirs[SUM] + other.total * shift)
+        table[NONZERO] += theirs[NONZERO]
+        table[LOWEST] = np.minimum(table[LOWEST], theirs[LOWEST])
+        table[HIGHEST] = np.maximum(table[HIGHEST], theirs[HIGHEST])
+        return ColumnStatistics(table, self.total + other.total)
+
+    @property
+    def is_sound(self) -> bool:
+        """False after NaN, infinity or overflow."""
+        return bool(np.abs(self.table[:SQUARES]).max() < 1e150 and self.table[SQUARES].max() < 1e300)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.table[ORIGIN] + self.table[SUM] / self.total
+
+    @property
+    def spread(self) -> np.ndarray:
+        """Each column's standard deviation."""
+        return np.sqrt(np.maximum(self.table[SQUARES] / self.total - (self.table[SUM] / self.total) ** 2, 0))
+
+    @property
+    def lowest(self) -> np.ndarray:
+        return self.table[LOWEST]
+
+    def scaling(self, scale: str | None, centred: bool = True) -> "Scaling":
+        """Centring moves the origin, so a model with no intercept must go without it."""
+        centre, stretch = np.empty(self.table.shape[1]), np.empty(self.table.shape[1])
+        length = columns.choose_scaling(self.table, self.total, MODES[scale], centred, centre, stretch)
+        return Scaling(centre, stretch, length, scale is not None)
+
+
+@dataclass(eq=False)
+class Scaling:
+    """Learners see z = (x - centre) · stretch."""
+
+    centre: np.ndarray
+    stretch: np.ndarray
+    row_length: float  # the mean of ‖z‖²
+    active: bool = True
+
+    @classmethod
+    def none(cls, n_features: int) -> Self:
+        return cls(np.zeros(n_features), np.ones(n_features), 1.0, active=False)
+
+    def unscale(self, weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Turn weights on z into the weights on x that give the same scores."""
+        coef = weights * self.stretch
+        return coef, bias - coef @ self.centre
+
+    def rescale(self, coef: np.ndarray, intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of `unscale`."""
+        return coef / self.stretch, intercept + coef @ self.centre
+
+    def rows(self, X: Matrix, buffered: bool = False) -> Rows:
+        """The scaled rows, for a kernel. `buffered` widens each to float64 once, for many neurons to read."""
+        if not isinstance(X, np.ndarray):
+            return rows_of(self.apply(X))
+        if self.active or buffered:
+            return ScaledRows(rows_of(X).values, self.centre, self.stretch, np.empty(X.shape[1]))
+        return rows_of(X)
+
+    def apply(self, X: Matrix) -> Matrix:
+        """The scaled matrix: X itself where scaling changes nothing, else a float64 copy."""
+        if not self.active or not (self.centre.any() or (self.stretch != 1).any()):
+            return X
+        if isinstance(X, np.ndarray):
+            scaled = X - self.centre
+            scaled *= self.stretch
+            return scaled
+        return self._centre_sparse(X) if self.centre.any() else self._stretch_sparse(X)
+
+    def _stretch_sparse(self, X: Matrix) -> Matrix:
+        rows, values = rows_of(X), np.empty(len(X.data))
+
+        def stretch(share: slice) -> None:
+            columns.stretch_sparse(rows, self.stretch, share.start, share.stop, values)
+
+        in_threads(stretch, row_shares(X))
+        return type(X)((values, X.indices, X.indptr), shape=X.shape)
+
+    def _centre_sparse(self, X: Matrix) -> Matrix:
+        centred = self.centre.nonzero()[0]
+        filled = X.shape[0] * len(centred)
+        if filled > 2 * X.nnz + FILL_LIMIT:
+            raise InputError(
+                f"Centring {len(centred):,} columns would fill this sparse matrix with {filled:,} values. "
+                'Use scale="auto", which keeps it sparse.'
+            )
+        # Pages that are never written cost nothing, so the room can be generous.
+        room = X.nnz + filled
+        index = np.int32 if max(room, X.shape[1]) < 2**31 else np.int64
+        out = SparseRows(np.empty(room), np.empty(room, index), np.zeros(X.shape[0] + 1, index))
+        columns.centre_sparse(rows_of(X), self.centre, self.stretch, np.append(centred, X.shape[1]), out)
+        return type(X)(
+            (out.values[: out.starts[-1]], out.columns[: out.starts[-1]], out.starts), shape=X.shape
+        )

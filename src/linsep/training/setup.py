@@ -1,0 +1,113 @@
+"""Begin a run, or ready an earlier one for more rows, other parameters or new classes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import REST
+from linsep.kernels.online.state import WEIGHTS
+from linsep.kernels.online.weights import read_weights
+from linsep.training.driver import Training
+from linsep.training.examples import Examples
+from linsep.training.history import History
+from linsep.training.layers import carry_over, new_layer, set_start, settings_of
+from linsep.training.recipe import Recipe
+from linsep.training.record import Recorder
+from linsep.training.scaling import ColumnStatistics, Scaling
+from linsep.training.trainer import Trainer
+
+
+def begin(
+    recipe: Recipe, classes: np.ndarray, n_features: int, statistics: ColumnStatistics | None
+) -> Training:
+    scaling = Scaling.none(n_features)
+    if statistics and statistics.total:
+        scaling = statistics.scaling(recipe.scale, recipe.fit_intercept)
+    layer = new_layer(recipe, len(classes), n_features)
+    set_start(layer, recipe, scaling)
+    trainer = Trainer(recipe, layer, scaling)
+    trainer.recorder = Recorder(recipe.record, layer) if recipe.record else None
+    return Training(trainer, classes)
+
+
+def measure(recipe: Recipe, examples: Examples, names: Sequence[str] | None) -> ColumnStatistics | None:
+    """The statistics that this recipe needs, if any."""
+    method = recipe.method
+    exact = bool(recipe.scale or method.check_columns or not recipe.epochs)
+    if not (exact or method.needs_row_length):
+        return None
+    statistics = examples.statistics(rough=not exact)
+    if method.check_columns:
+        method.check_columns(statistics, names)
+    return statistics
+
+
+def revise(training: Training, recipe: Recipe) -> Training:
+    """A copy that follows `recipe` from here on. The scaling stays."""
+    training = training.copy()
+    old = training.trainer
+    if (recipe.multiclass == "ovo") != (old.recipe.multiclass == "ovo") and len(training.classes) > 2:
+        raise InputError("multiclass cannot change to or from 'ovo' in mid-training. Fit afresh instead.")
+    layer = old.layer._replace(settings=settings_of(recipe))
+    if _bookkeeping(recipe) != _bookkeeping(old.recipe):
+        # Only the weights carry over; averages and momentum begin anew.
+        layer = new_layer(recipe, len(training.classes), layer.n_features)
+        weights, unscaled = (
+            np.empty((len(layer.neurons), layer.n_features + 1)),
+            Scaling.none(layer.n_features),
+        )
+        read_weights(old.layer, unscaled.centre, unscaled.stretch, False, weights)
+        weights[:, -1] += old.layer.settings[0]["threshold"]
+        layer.vectors[:, WEIGHTS, : layer.n_features + 1] = weights
+    training.trainer = Trainer(recipe, layer, old.scaling)
+    if recipe.record:
+        training.trainer.recorder = old.recorder or Recorder(recipe.record, layer)
+    training.chosen = None
+    return training
+
+
+def _bookkeeping(recipe: Recipe) -> tuple:
+    settings = recipe.method.settings
+    flags = (bool(settings.get(name)) for name in ("adam", "momentum", "l1"))
+    return recipe.method.optimiser, recipe.averages, *flags
+
+
+def follow_statistics(training: Training, more: ColumnStatistics) -> None:
+    """Rescale by all the rows so far. The weights on the scaled columns stay as they are."""
+    assert training.running is not None
+    training.running += more
+    old = training.trainer
+    scaling = training.running.scaling(old.recipe.scale, old.recipe.fit_intercept)
+    training.trainer = Trainer(old.recipe, old.layer, scaling)
+    training.trainer.recorder = old.recorder
+
+
+def lone_side(classes: np.ndarray) -> int:
+    """While only one class is known, 1 and True are taken for the positive one, and any other label is not."""
+    return int(len(classes) == 1 and classes.dtype.kind in "biuf" and classes[0] == 1)
+
+
+def add_classes(training: Training, labels: np.ndarray) -> None:
+    """Make room for those of the labels that are new."""
+    known, trainer = training.classes, training.trainer
+    if (known.dtype.kind in "biuf") != (labels.dtype.kind in "biuf"):
+        raise InputError(f"The labels {labels.tolist()[:5]} are of another type than {known.tolist()[:5]}.")
+    classes = np.union1d(known, labels)
+    if len(classes) == len(known):
+        return
+    places = np.searchsorted(classes, known).tolist()
+    if len(known) == 1:
+        places.insert(1 - lone_side(known), REST)
+    layer = new_layer(trainer.recipe, len(classes), trainer.layer.n_features)
+    set_start(layer, trainer.recipe, trainer.scaling)
+    carry_over(trainer.layer, layer, places, trainer.recipe)
+    training.trainer, training.classes = Trainer(trainer.recipe, layer, trainer.scaling), classes
+    training.chosen, training.pocket, training.pocket_wrong = None, None, math.inf
+    # Earlier weights and steps belong to other planes, so the path and the record start here.
+    if trainer.recorder:
+        training.trainer.recorder = Recorder(trainer.recipe.record, layer)
+    past = training.history
+    training.history = History(past.updates, past.errors, past.loss)
+    training.history.extend_path(training.trainer.weights()[0])

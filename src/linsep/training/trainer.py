@@ -1,0 +1,126 @@
+"""Feed rows to the compiled loop."""
+
+import copy
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from linsep.errors import DivergenceError
+from linsep.kernels.online import contests, loop, optimisers
+from linsep.kernels.online.state import Layer
+from linsep.kernels.online.weights import read_weights
+from linsep.kernels.rows import Rows, ScaledRows
+from linsep.threads import in_threads, split, thread_count
+from linsep.training.examples import Batch
+from linsep.training.recipe import Recipe
+from linsep.training.scaling import Scaling
+
+if TYPE_CHECKING:
+    from linsep.training.record import Recorder
+
+# Work, in products of a weight and a value, between returns to Python, where Ctrl-C is noticed.
+STINT = 1 << 27
+THREAD_WORTHY = 1 << 22
+
+
+class Tally(NamedTuple):
+    """One epoch's counts, summed over the neurons."""
+
+    updates: int
+    errors: int
+    loss: float
+
+
+class Trainer:
+    """A layer of neurons, with the recipe and the scaling that it learns by."""
+
+    def __init__(self, recipe: Recipe, layer: Layer, scaling: Scaling) -> None:
+        self.recipe, self.layer, self.scaling = recipe, layer, scaling
+        self.recorder: Recorder | None = None
+        if recipe.method.needs_row_length:
+            loop.set_row_length(layer, scaling.row_length)
+
+    @property
+    def contest(self) -> loop.Part:
+        return self.recipe.method.contest(len(self.layer.class_weights), self.recipe.multiclass)
+
+    @property
+    def learn_row(self) -> loop.Part:
+        method = self.recipe.method
+        return loop.row_learner(method.rule, self.contest, method.optimiser, len(self.layer.neurons) == 1)
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.layer = Layer._make(part.copy() if isinstance(part, np.ndarray) else part for part in self.layer)
+        return twin
+
+    def learn(self, batch: Batch, order: np.ndarray) -> None:
+        """Learn the batch's rows at these positions, which are uint32."""
+        if self.recorder:
+            self.recorder.follow(self, batch, order)
+        else:
+            self.learn_unrecorded(batch, order)
+
+    def learn_unrecorded(self, batch: Batch, order: np.ndarray) -> None:
+        kernel, width = loop.rows_kernel(self.learn_row), self.layer.duties.shape[1]
+        rows, work = batch.rows(self.scaling, buffered=width > 1), width * self._work_per_row(batch)
+        if work * len(order) < THREAD_WORTHY:
+            if kernel(self.layer, rows, batch.labels, batch.weights, order) < len(order):
+                raise self.failure(batch)
+            return
+        teams = self._teams(rows)
+        for stint in split(len(order), work * len(order) // STINT + 1):
+            part = order[stint]
+            learned = in_threads(
+                lambda team, part=part: kernel(*team, batch.labels, batch.weights, part), teams
+            )  # type: ignore[misc]
+            if min(learned) < len(part):
+                raise self.failure(batch)
+
+    def _work_per_row(self, batch: Batch) -> int:
+        method, stored = self.recipe.method, batch.X.size // batch.n_rows + 16
+        if method.optimiser is optimisers.multiply:
+            return 16 * stored
+        if method.optimiser is optimisers.gather:
+            return stored + 16 * batch.n_features // int(min(method.settings["batch_size"], batch.n_rows))
+        return stored
+
+    def _teams(self, rows: Rows) -> list[tuple[Layer, Rows]]:
+        """Neurons that each learn from every row by themselves can do so in separate threads."""
+        layer = self.layer
+        if (
+            self.contest is not contests.separately
+            or self.recipe.multiclass == "ovo"
+            or len(layer.neurons) == 1
+        ):
+            return [(layer, rows)]
+        return [
+            (
+                layer._replace(duties=layer.duties[:, share].copy()),
+                rows._replace(buffer=np.empty_like(rows.buffer)) if isinstance(rows, ScaledRows) else rows,
+            )
+            for share in split(len(layer.neurons), thread_count(self.recipe.n_jobs))
+        ]
+
+    def end_epoch(self) -> Tally:
+        if self.recipe.method.optimiser is optimisers.gather:
+            loop.finish_batches(self.layer)
+        return Tally(*loop.take_tally(self.layer.neurons))
+
+    def weights(self, average: bool = False) -> tuple[np.ndarray, float]:
+        """Each neuron's weights and then its bias, in the units of X; and their squared size, scaled."""
+        table = np.empty((len(self.layer.neurons), self.layer.n_features + 1))
+        size = read_weights(self.layer, self.scaling.centre, self.scaling.stretch, average, table)
+        if not size < np.inf:
+            raise self.failure()
+        return table, size
+
+    def failure(self, batch: Batch | None = None) -> DivergenceError:
+        """The error for numbers that got out of hand, unless it is a value in the batch that is to blame."""
+        if batch:
+            batch.check_values()
+        advice = "" if self.scaling.active else ', or scale the columns with scale="auto"'
+        rate = self.layer.settings[0]["rate"] / self.layer.settings[0]["rate_unit"]
+        return DivergenceError(
+            f"Training diverged: the weights grew without bound. Lower learning_rate from {rate:g}{advice}."
+        )
