@@ -1,0 +1,1 @@
+"""Ways to see a model and its learning: plots, the report and the playground."""

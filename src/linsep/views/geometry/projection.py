@@ -1,0 +1,112 @@
+"""Choose the two axes that show a model best, and say what they show."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix
+from linsep.views.geometry.sample import has_many_values, spread_of, survey_rows
+from linsep.views.geometry.view import View, view_of_columns, view_of_sums
+
+REAL = "Each row lies in the region of its real prediction."
+
+
+class Numbered(Sequence[str]):
+    """x1, x2, … without a string for each of a million features."""
+
+    def __init__(self, count: int) -> None:
+        self.numbers = range(1, count + 1)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, feature):  # type: ignore[no-untyped-def]
+        return f"x{self.numbers[feature]}"
+
+
+def choose_view(
+    planes: Hyperplanes, X: Matrix, names: Sequence[str] | None = None, features: Sequence[int] | None = None
+) -> View:
+    """A view of these rows and this model. With `features`, it is the slice along those two or three."""
+    names = Numbered(X.shape[1]) if names is None else names
+    X = X[survey_rows(X)]
+    if features is None and X.shape[1] <= 2:
+        features = range(X.shape[1])
+    if features is not None:
+        return _slice(planes, X, names, list(features))
+    pull = np.abs(planes.coef).max(axis=0) * spread_of(X)
+    strongest = np.lexsort((-pull, ~planes.coef.any(axis=0)))[:20]
+    if np.count_nonzero(planes.coef.any(axis=0)) <= 2:
+        return _slice(planes, X, names, sorted(strongest[:2].tolist()))
+    if len(planes.classes) <= 2:
+        view = _two_parts_of_the_score(planes, X, names, strongest)
+    elif len(planes.classes) == 3 and planes.multiclass != "ovo":
+        view = _differences_of_scores(planes, X)
+    else:
+        view = _main_directions(planes, X, names)
+        what = f"Projection of {X.shape[1]} features onto the plane in which the scores vary most."
+        return _judged(view, planes, X, f"{what} The regions are a slice along that plane")
+    return replace(view, caption=f"Projection of all {X.shape[1]} features. {REAL}")
+
+
+def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[int]) -> View:
+    view = view_of_columns(X, features, names)
+    hidden = X.shape[1] - len(features)
+    if X.shape[1] == 1:
+        return replace(view, caption="One feature. The rows are spread upward only to keep them apart.")
+    if not hidden:
+        return view
+    if not np.delete(planes.coef, features, axis=1).any():
+        return replace(view, caption=f"Slice along the only features of {X.shape[1]} that can matter. {REAL}")
+    held = "feature held at its mean" if hidden == 1 else f"{hidden} features held at their means"
+    return _judged(view, planes, X, f"Slice with the other {held}")
+
+
+def _judged(view: View, planes: Hyperplanes, X: Matrix, what: str) -> View:
+    agree = view.restrict(planes).predict_codes(view.project(X)) == planes.predict_codes(X)
+    share = 100 * np.count_nonzero(agree) // len(agree)
+    caption = f"{what}; {share}% of the rows lie in the region of their real prediction."
+    return replace(view, caption=caption, faithful=False)
+
+
+def _two_parts_of_the_score(
+    planes: Hyperplanes, X: Matrix, names: Sequence[str], strongest: np.ndarray
+) -> View:
+    """Any two sums that make up the score show the true boundary. One real measurement reads best."""
+    weights = planes.coef[0]
+    measured = strongest[has_many_values(X, strongest)]
+    if len(measured) or weights.min() >= 0 or weights.max() <= 0:
+        feature = int(np.r_[measured, strongest][0])
+        axes = np.column_stack([np.zeros_like(weights), weights])
+        axes[feature] = 1, 0
+        titles = str(names[feature]), f"weighted sum of the other {len(weights) - 1} features"
+    else:
+        axes = np.column_stack([-weights.clip(max=0), weights.clip(min=0)])
+        down, up = planes.classes[[0, -1]]
+        titles = f"weighted features that point to {down}", f"weighted features that point to {up}"
+    return view_of_sums(X, axes, np.zeros(2), titles)
+
+
+def _differences_of_scores(planes: Hyperplanes, X: Matrix) -> View:
+    """The highest of three scores depends only on two differences."""
+    contrasts = np.array([[-1, 0, 1], [-0.5, 1, -0.5]])
+    a, b, c = planes.classes
+    titles = f"score of {c} − score of {a}", f"score of {b} − mean of the other two"
+    return view_of_sums(X, (contrasts @ planes.coef).T, contrasts @ planes.intercept, titles)
+
+
+def _main_directions(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> View:
+    # What all classes' scores have in common decides nothing.
+    coef = planes.coef if planes.multiclass == "ovo" else planes.coef - planes.coef.mean(axis=0)
+    coef = coef[:: len(coef) // 500 + 1]
+    scores = X @ coef.T
+    middle = scores.mean(axis=0)
+    directions = np.linalg.eigh((scores - middle).T @ (scores - middle))[1][:, :-3:-1]
+    axes, spread = coef.T @ directions, spread_of(X)
+    titles = []
+    for number, axis in enumerate(axes.T, 1):
+        first, second = np.argsort(-np.abs(axis) * spread, kind="stable")[:2].tolist()
+        titles.append(f"direction {number} (led by {names[first]}, {names[second]})")
+    return view_of_sums(X, axes, -middle @ directions, (titles[0], titles[1]))
