@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -131,3 +133,27 @@ def test_a_sample_fills_its_limit_and_loses_no_class(counts, limit):
 def test_classes_differ_by_colour_and_by_marker():
     assert len({g.colour(c) for c in range(10)}) == len({g.marker(c) for c in range(10)}) == 10
     assert len({(g.colour(c), g.marker(c)) for c in range(100)}) == 100
+
+
+@pytest.mark.parametrize(("n_classes", "multiclass"), [(2, "joint"), (4, "joint"), (3, "ovo")])
+def test_a_stack_of_states_gives_each_state_its_own_regions(n_classes, multiclass):
+    states = [planes_in_box(2 * seed, n_classes, multiclass, whole=True) for seed in range(60)]
+    flat, box = states[0]
+    coef, intercept = np.array([s.coef for s, _ in states]), np.array([s.intercept for s, _ in states])
+    for (state, _), outlines in zip(states, g.region_stack(flat, coef, intercept, box), strict=True):
+        expected = [sum(map(area, pieces)) for pieces in g.regions(state, box)]
+        assert [area(outline) for outline in outlines] == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_plane_through_a_cube_is_the_known_hexagon():
+    planes = Hyperplanes(np.ones((1, 3)), np.array([-3.0]), np.array([0, 1]))
+    (hexagon,) = g.sheets(planes, np.array([[0, 2]] * 3))
+    assert {tuple(corner) for corner in hexagon.round(9)} == set(permutations([0, 1, 2]))
+
+
+def test_the_two_highest_scores_are_equal_on_every_sheet():
+    planes = random_planes(np.random.default_rng(0), 4, "joint", 3)
+    sheets = g.sheets(planes, np.array([[-9, 9]] * 3))
+    scores = np.sort(planes.scores(np.vstack(sheets)))
+    assert len(sheets) == 6
+    assert scores[:, -1] == pytest.approx(scores[:, -2])

@@ -1,10 +1,11 @@
-"""What a picture of a model shows, as numbers. The plots, the report and the playground all draw from here."""
+"""What a picture of a model shows, as numbers. The plots, the report and the playground share it."""
 
-from linsep.views.geometry.lines import Box, segment, slope_intercept
+from linsep.views.geometry.lines import Box, limits, segment, slope_intercept
 from linsep.views.geometry.palette import colour, marker, shape
 from linsep.views.geometry.projection import choose_view
-from linsep.views.geometry.regions import borders, regions
+from linsep.views.geometry.regions import borders, region_stack, regions
 from linsep.views.geometry.sample import sample_rows, telling_features
+from linsep.views.geometry.solid import sheets
 from linsep.views.geometry.view import View
 
 __all__ = [
@@ -13,11 +14,14 @@ __all__ = [
     "borders",
     "choose_view",
     "colour",
+    "limits",
     "marker",
+    "region_stack",
     "regions",
     "sample_rows",
     "segment",
     "shape",
+    "sheets",
     "slope_intercept",
     "telling_features",
 ]

@@ -7,6 +7,13 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 
 
+def limits(points: np.ndarray, pad: float = 0.08) -> np.ndarray:
+    """Dimensions × (low, high): the points' range, widened on each side by a share of itself."""
+    low, high = np.array([(values.min(), values.max()) for values in points.T], float).T
+    room = np.where(high - low > 1e-12 * abs(high), pad * (high - low), np.maximum(1, pad * abs(high)))
+    return np.column_stack([low - room, high + room])
+
+
 class Box(NamedTuple):
     left: float
     right: float
@@ -15,13 +22,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, points: np.ndarray, pad: float = 0.08) -> Self:
-        """The points' range, widened on each side by a share of itself."""
-        edges = []
-        for values in points.T:
-            low, high = float(values.min()), float(values.max())
-            room = pad * (high - low) if high - low > 1e-12 * abs(high) else max(1.0, pad * abs(high))
-            edges += [low - room, high + room]
-        return cls(*edges)
+        return cls(*limits(points, pad).ravel().tolist())
 
     @property
     def corners(self) -> np.ndarray:
@@ -30,16 +31,26 @@ class Box(NamedTuple):
         return np.array([[left, bottom], [right, bottom], [right, top], [left, top]], float)
 
 
-def clip(polygon: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """The part of a convex polygon where a linear function, given at the corners, is 0 or more."""
-    kept = []
-    for i, height in enumerate(heights):
-        before = heights[i - 1]
-        if min(before, height) < 0 < max(before, height):
-            kept.append(polygon[i - 1] + before / (before - height) * (polygon[i] - polygon[i - 1]))
-        if height >= 0:
-            kept.append(polygon[i])
-    return np.array(kept).reshape(-1, polygon.shape[1])
+UNIT = Box(0, 1, 0, 1)
+
+
+def clip(polygons: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """The parts of convex polygons (… × corners × dimensions) where a linear function is 0 or more.
+
+    `heights` are its values at the corners. Polygons with fewer corners than others repeat their last one,
+    and an empty one is a single point.
+    """
+    n_corners, dimensions = polygons.shape[-2:]
+    now, corners = heights.reshape(-1, n_corners), polygons.reshape(-1, n_corners, dimensions)
+    previous = np.arange(n_corners) - 1
+    before, starts = now[:, previous], corners[:, previous]
+    crossed = np.sign(before) * np.sign(now) < 0
+    crossings = starts + (before / np.where(crossed, before - now, np.inf))[..., None] * (corners - starts)
+    candidates = np.concatenate([crossings, corners], axis=2).reshape(len(now), -1, dimensions)
+    kept = np.dstack([crossed, now >= 0]).reshape(len(now), -1)
+    last, each = kept.sum(axis=1, keepdims=True).clip(min=1) - 1, np.arange(len(now))[:, None]
+    chosen = np.argsort(~kept, kind="stable")[each, np.minimum(np.arange(last.max() + 1), last)]
+    return candidates[each, chosen].reshape(*heights.shape[:-1], -1, dimensions)
 
 
 def section(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:

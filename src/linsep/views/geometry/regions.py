@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from linsep.hyperplanes import Hyperplanes
-from linsep.views.geometry.lines import Box, clip, segment
+from linsep.views.geometry.lines import UNIT, Box, clip, segment
 
-UNIT = Box(0, 1, 0, 1)
 HAIR = 1e-9  # points closer than this share of the box count as one
 
 
@@ -25,6 +24,24 @@ def regions(flat: Hyperplanes, box: Box) -> list[list[np.ndarray]]:
     return found
 
 
+def region_stack(flat: Hyperplanes, coef: np.ndarray, intercept: np.ndarray, box: Box) -> np.ndarray:
+    """The regions of many states of a model at once, as one outline each: states × classes × corners × 2.
+
+    `coef` is states × planes × 2. Short outlines repeat a corner, and the pieces that voting gives a class
+    are joined by bridges of no width: fill the outlines, but do not stroke those.
+    """
+    if not _votes(flat):
+        return _highest(box.corners, _class_scores(flat, coef, intercept))
+    outlines = []
+    for weights, bias in zip(coef, intercept, strict=True):
+        for pieces in regions(replace(flat, coef=weights, intercept=bias), box):
+            home = [box.corners[:1], *pieces][-1][:1]
+            outlines.append(np.vstack([home, *(np.vstack([piece, piece[:1], home]) for piece in pieces)]))
+    corners = np.arange(max(map(len, outlines)))
+    padded = np.array([outline.take(corners, axis=0, mode="clip") for outline in outlines])
+    return padded.reshape(len(coef), len(flat.classes), -1, 2)
+
+
 def borders(flat: Hyperplanes, box: Box) -> np.ndarray:
     """The segments (n × 2 ends × 2) along which the predicted class changes."""
     if len(flat.classes) <= 2:
@@ -33,7 +50,7 @@ def borders(flat: Hyperplanes, box: Box) -> np.ndarray:
     unit = _on_unit_square(flat, box)
     pieces = _pieces(unit)
     corners = np.concatenate([polygon for _, polygon in pieces])
-    found = []
+    parts, beyond, owners = [], [], []
     for code, polygon in pieces:
         for start, end in zip(polygon, np.roll(polygon, -1, axis=0), strict=True):
             if (length := np.hypot(*(end - start))) <= HAIR:
@@ -41,13 +58,15 @@ def borders(flat: Hyperplanes, box: Box) -> np.ndarray:
             # An edge may have several neighbours, so it is cut at each corner that lies on it.
             along = (end - start) / length
             outward = np.array([along[1], -along[0]])
-            stops = (corners[np.abs((corners - start) @ outward) < HAIR] - start) @ along
+            stops = (corners[np.abs(corners @ outward - start @ outward) < HAIR] - start) @ along
             stops = np.unique(np.r_[0, stops.clip(0, length), length])
-            parts = start + np.column_stack([stops[:-1], stops[1:]])[np.diff(stops) > HAIR, :, None] * along
-            beyond = parts.mean(axis=1) + 10 * HAIR * outward
-            inside = ((beyond > 0) & (beyond < 1)).all(axis=1)
-            found.extend(parts[inside & (unit.choose(_scores(unit, beyond)) > code)])
-    return _to_box(np.array(found).reshape(-1, 2, 2), box)
+            cut = np.column_stack([stops[:-1], stops[1:]])[np.diff(stops) > HAIR]
+            parts.append(start + cut[..., None] * along)
+            beyond.append(parts[-1].mean(axis=1) + 10 * HAIR * outward)
+            owners += [code] * len(cut)
+    probes = np.concatenate(beyond)
+    inside = ((probes > 0) & (probes < 1)).all(axis=1)
+    return _to_box(np.concatenate(parts)[inside & (unit.predict_codes(probes) > owners)], box)
 
 
 def _on_unit_square(flat: Hyperplanes, box: Box) -> Hyperplanes:
@@ -61,32 +80,39 @@ def _to_box(points: np.ndarray, box: Box) -> np.ndarray:
     return low + points * (high - low)
 
 
-def _scores(flat: Hyperplanes, points: np.ndarray) -> np.ndarray:
-    return points @ flat.coef.T + flat.intercept
+def _class_scores(flat: Hyperplanes, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    """… × classes × (w1, w2, b), such that the highest score wins and, of equal ones, the first."""
+    lines = np.concatenate([coef, intercept[..., None]], axis=-1)
+    if len(flat.classes) != 2:
+        return lines
+    # Where every score is 0 the tie rule decides, so that case is nudged to its side.
+    lines[..., 2] += flat.tie_is_positive * ~lines.any(axis=-1)
+    return np.concatenate([np.zeros_like(lines), lines], axis=-2)
+
+
+def _votes(flat: Hyperplanes) -> bool:
+    return len(flat.classes) > 2 and flat.multiclass == "ovo"
 
 
 def _pieces(flat: Hyperplanes) -> list[tuple[int, np.ndarray]]:
-    lines = np.column_stack([flat.coef, flat.intercept])
-    if len(flat.classes) > 2 and flat.multiclass != "ovo":
-        return list(_highest(UNIT.corners, lines, np.arange(len(lines))))
-    if len(flat.classes) == 1:
-        return [(0, UNIT.corners)]
-    return list(_most_votes(flat, lines))  # two classes are one pair
+    lines = _class_scores(flat, flat.coef, flat.intercept)
+    pieces = _most_votes(flat, lines) if _votes(flat) else enumerate(_highest(UNIT.corners, lines))
+    distinct = (
+        (code, corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]) for code, corners in pieces
+    )
+    return [(code, corners) for code, corners in distinct if len(corners) > 2]
 
 
-def _highest(cell: np.ndarray, lines: np.ndarray, codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Share a cell among classes by whose linear score is highest. Of equal ones, the first wins."""
-    for code in codes:
-        leads = lines[code] - lines[codes[codes != code]]
-        if (lines[codes[codes < code]] == lines[code]).all(axis=1).any():
-            continue
-        polygon = cell
-        for lead in leads:
-            heights = polygon @ lead[:2] + lead[2]
-            if (heights < 0).any():
-                polygon = clip(polygon, heights)
-        if len(polygon) > 2:
-            yield int(code), polygon
+def _highest(cell: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Share a cell among classes by whose linear score is highest: … × classes × corners × 2."""
+    codes = np.arange(lines.shape[-2])
+    polygons = np.broadcast_to(cell, (*lines.shape[:-1], *cell.shape))
+    for shift in codes[1:]:
+        rivals = codes - shift
+        lead = lines - lines[..., rivals, :]
+        lead[..., 2] -= ~lead.any(axis=-1) & (rivals >= 0)  # an equal score loses to an earlier class
+        polygons = clip(polygons, (polygons * lead[..., None, :2]).sum(axis=-1) + lead[..., 2:])
+    return polygons
 
 
 def _most_votes(flat: Hyperplanes, lines: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
@@ -100,7 +126,7 @@ def _most_votes(flat: Hyperplanes, lines: np.ndarray) -> Iterator[tuple[int, np.
     cells = [UNIT.corners]
     while cells:
         cell = cells.pop()
-        scores = _scores(flat, cell)
+        scores = cell @ flat.coef.T + flat.intercept
         crossing = (scores.min(axis=0) < -rounding) & (scores.max(axis=0) > rounding)
         winners = np.where(flat.is_positive(scores.mean(axis=0)), up, down)
         sure = np.bincount(winners[~crossing], minlength=n_classes)
@@ -111,4 +137,5 @@ def _most_votes(flat: Hyperplanes, lines: np.ndarray) -> Iterator[tuple[int, np.
             heights = scores[:, promise.argmax()]
             cells += [clip(cell, heights), clip(cell, -heights)]
         else:
-            yield from _highest(cell, summed, hope.nonzero()[0])
+            drawn = hope.nonzero()[0]
+            yield from zip(drawn.tolist(), _highest(cell, summed[drawn]), strict=True)

@@ -57,7 +57,7 @@ def has_many_values(X: Matrix, features: np.ndarray) -> np.ndarray:
 
 
 def telling_features(X: Matrix, codes: np.ndarray, count: int) -> list[int]:
-    """The features whose class means lie furthest apart, for their spread; measurements before yes/no ones."""
+    """The features whose class means lie furthest apart for their spread; measurements come first."""
     if X.shape[1] <= count:
         return list(range(X.shape[1]))
     rows = survey_rows(X)
