@@ -1,0 +1,50 @@
+"""The command line: it parses options, calls the public interface and prints."""
+
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+import click
+
+from linsep import __version__
+from linsep.cli.notices import notices, tell
+from linsep.errors import InputError
+
+# Each is the `command` of the module of its name. Those modules import heavy libraries only when they run.
+COMMANDS = ("train", "predict", "evaluate", "show", "compare", "check", "plot", "play")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS or not importlib.util.find_spec(f"{__name__}.{cmd_name}"):
+            return None
+        return importlib.import_module(f"{__name__}.{cmd_name}").command
+
+
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Try `linsep train iris`, or `linsep COMMAND --help`.",
+)
+@click.version_option(__version__, message="linsep %(version)s")
+def linsep() -> None:
+    """The perceptron and its single-neuron relatives."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exits with status 2 after a fault in the user's input, and 130 after Ctrl-C."""
+    try:
+        with notices():
+            linsep.main(arguments, "linsep", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+    except click.Abort:
+        tell("Interrupted.")
+        sys.exit(130)

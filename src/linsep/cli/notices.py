@@ -1,0 +1,72 @@
+"""Standard error: notices, and the progress of work that turns out to be long."""
+
+import logging
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from linsep.workflow.progress import Stage, watching
+from linsep.workflow.text import printable
+
+# Seconds before the first word on progress, and between the later ones.
+ON_TERMINAL, IN_LOG = (1.0, 0.2), (5.0, 10.0)
+CLEAR_LINE = "\r\x1b[K"
+
+_writing = threading.Lock()
+
+
+def tell(message: str) -> None:
+    with _writing:
+        print(CLEAR_LINE * sys.stderr.isatty() + printable(message), file=sys.stderr, flush=True)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+@contextmanager
+def notices() -> Iterator[None]:
+    logger, handler = logging.getLogger("linsep"), _Notices()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show the stages of the work inside. On a terminal they take one line, which is cleared at the end."""
+    done = threading.Event()
+    with watching() as stages:
+        display = threading.Thread(target=_display, args=(stages, done), daemon=True)
+        display.start()
+        try:
+            yield
+        finally:
+            done.set()
+            display.join()
+
+
+def _display(stages: list[Stage], done: threading.Event) -> None:
+    terminal = sys.stderr.isatty()
+    wait, interval = ON_TERMINAL if terminal else IN_LOG
+    while not done.wait(wait):
+        wait, line = interval, " › ".join(map(str, stages.copy()))
+        if terminal:
+            _overwrite(printable(line)[1 - shutil.get_terminal_size().columns :])
+        elif line:
+            tell(line)
+    if terminal and wait == interval:
+        _overwrite("")
+
+
+def _overwrite(line: str) -> None:
+    with _writing:
+        print(CLEAR_LINE + line, end="", file=sys.stderr, flush=True)

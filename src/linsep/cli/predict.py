@@ -1,0 +1,58 @@
+"""linsep predict"""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from linsep.cli.notices import progress
+from linsep.cli.options import Command, data_argument, json_option, names_in, reading_options
+
+
+@click.command("predict", cls=Command)
+@click.argument("model_file", metavar="MODEL")
+@data_argument
+@click.option("-o", "--output", metavar="FILE", help="Write to a .csv, .parquet or .json file.")
+@click.option("--carry", metavar="A,B|all", default="", help="Copy these input columns to the output.")
+@click.option("--scores", is_flag=True, help="Add each hyperplane's score.")
+@click.option("--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--explain", is_flag=True, help="Add the columns that contribute most to each score.")
+@click.option("--reasons", metavar="N", type=click.IntRange(1), help="How many of those: 3 unless given.")
+@json_option
+@reading_options
+def command(
+    model_file: str,
+    data: list[str],
+    output: str | None,
+    carry: str,
+    scores: bool,
+    probabilities: bool,
+    explain: bool,
+    reasons: int | None,
+    as_json: bool,
+    options: dict[str, Any],
+) -> None:
+    """Apply a model: one line of CSV for each row of DATA, in order."""
+    from linsep.cli.files import check_outputs
+    from linsep.model import load
+    from linsep.model.writing import replacing
+    from linsep.workflow.prediction import WRITERS, predictions
+    from linsep.workflow.progress import stage
+
+    check_outputs([output], [model_file, *data])
+    model = load(model_file)
+    source = model.open(data, **options)
+    reasons = reasons or 3 * explain
+    frames = predictions(model, source, names_in(carry), scores or bool(reasons), probabilities, reasons)
+    kind = "json" if as_json else Path(output or "").suffix.lower().removeprefix(".")
+    write = WRITERS.get(kind, WRITERS["csv"])
+    # On a terminal, the rows themselves show the progress.
+    with (
+        progress() if output or not sys.stdout.isatty() else nullcontext(),
+        stage(f"Predicting {source.name}", lambda: source.progress),
+        replacing(output) if output else nullcontext(sys.stdout.buffer) as file,
+    ):
+        write(frames, file)
+        file.flush()

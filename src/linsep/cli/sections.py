@@ -1,0 +1,107 @@
+"""The parts of a summary that several commands print."""
+
+from collections import defaultdict
+
+import numpy as np
+from rich.text import Text
+
+from linsep.cli.output import Page, lines, listed, table, text
+from linsep.data import ColumnPlan, Findings, Labels
+from linsep.model import Model
+from linsep.workflow.scores import Scores
+from linsep.workflow.text import counted, percent
+
+EQUATION_FEATURES, EQUATION_PLANES = 6, 3
+MATRIX_CLASSES, TABLE_CLASSES = 10, 30
+BAR = 12
+
+
+def add_data(page: Page, name: str, labels: Labels, plan: ColumnPlan, findings: Findings) -> None:
+    label = f"{labels.column}"
+    if findings.label_guessed:
+        others = findings.label_candidates
+        label += ", the last column" + (f". --label could also name {listed(others)}" if others else "")
+    page.add("Label", label)
+    counts = zip(labels.classes, findings.class_counts, strict=True)
+    page.add("Classes", listed([f"{label} ({count:,})" for label, count in counts], 10))
+    size = f"{name}: {counted(findings.rows, 'row')}, {counted(len(plan.columns), 'column')}"
+    page.add("Data", size + (f" as {plan.n_features:,} features" * (plan.n_features != len(plan.columns))))
+    page.add("Gaps", listed([f"{count:,} in {column}" for column, count in findings.gaps.items()]))
+    skipped = (findings.unlabelled, "with no label"), (findings.other_classes, "of other classes")
+    page.add(
+        "Left out", "; ".join([f"{counted(n, 'row')} {why}" for n, why in skipped if n] + left_out(plan))
+    )
+
+
+def left_out(plan: ColumnPlan) -> list[str]:
+    by_reason = defaultdict(list)
+    for column, reason in plan.left_out.items():
+        by_reason[reason].append(column)
+    return [f"{listed(columns)} ({reason})" for reason, columns in by_reason.items()]
+
+
+def accuracy(scores: Scores, on: str) -> Text:
+    spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
+    return text(percent(scores.accuracy) + spread, "bold") + text(f" on {on}")
+
+
+def add_scores(page: Page, scores: Scores, most_classes: int = TABLE_CLASSES) -> None:
+    """The baseline, and a table of the classes: with the confusion matrix if it is small, else the worst."""
+    page.add(
+        "",
+        f"{percent(scores.balanced_accuracy)} balanced; "
+        f"always answering {scores.majority} gets {percent(scores.baseline)}",
+    )
+    page.gap()
+    recall, precision, classes = scores.recall, scores.precision, scores.classes
+    shown, matrix = list(range(len(classes))), len(classes) <= MATRIX_CLASSES
+    if len(classes) > most_classes:
+        shown = sorted(shown, key=lambda code: 2 if (found := recall[classes[code]]) is None else found)[:5]
+    rows = []
+    for code in shown:
+        counts, label = scores.confusion[code], classes[code]
+        shares = ["-" if share is None else percent(share) for share in (recall[label], precision[label])]
+        mistaken = np.where(np.arange(len(classes)) == code, 0, counts)
+        worst = f"{classes[mistaken.argmax()]} ({mistaken.max():,})" if mistaken.any() else ""
+        cells = [f"{count:,}" for count in counts] if matrix else [f"{counts.sum():,}", worst]
+        rows.append([label, *cells, *shares])
+    header = ["true \\ predicted", *classes] if matrix else ["class", "rows", "most taken for"]
+    page.add(
+        "By class" if len(shown) == len(classes) else "Weakest", table([*header, "recall", "precision"], rows)
+    )
+
+
+def has_short_equation(model: Model) -> bool:
+    return model.plan.n_features <= EQUATION_FEATURES and len(model.coef_) <= EQUATION_PLANES
+
+
+def add_equation(page: Page, model: Model) -> None:
+    planes, names = model.planes, model.plan.feature_names
+    # Names may hold line breaks, which must not pass for those between the planes.
+    formulas = [
+        type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(names)
+        for k in range(len(planes.coef))
+    ]
+    if len(formulas) == 1:
+        side = "0 or more" if planes.tie_is_positive else "above 0"
+        rule = f"{side} means {planes.classes[-1]}, else {planes.classes[0]}"
+    else:
+        formulas = [f"{name}: {formula}" for name, formula in zip(planes.names, formulas, strict=True)]
+        rule = "each pair votes" if planes.multiclass == "ovo" else "the highest score wins"
+    page.add("Score", lines([*formulas, text(rule, "dim")]))
+
+
+def add_strongest(page: Page, model: Model, most: int) -> None:
+    if not (effects := model.strongest(most)):
+        return
+    rows = [
+        [e.feature, e.favours, f"{e.weight:.4g}", f"{e.effect:.3g} {_bar(e.effect / effects[0].effect)}"]
+        for e in effects
+    ]
+    measure = "size of weight" if model.spread is None else "effect (weight × spread)"
+    page.add("Strongest", table(["feature", "favours", "weight", measure], rows, left=2))
+
+
+def _bar(share: float) -> str:
+    length = round(share * BAR)
+    return "■" * length + " " * (BAR - length)

@@ -1,0 +1,117 @@
+"""linsep train"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from linsep.cli.notices import progress
+from linsep.cli.options import (
+    Command,
+    column_options,
+    data_argument,
+    json_option,
+    learner_options,
+    reading_options,
+    shared,
+)
+from linsep.errors import InputError
+
+if TYPE_CHECKING:
+    from linsep.workflow import Run
+
+
+@click.command("train", cls=Command)
+@data_argument
+@click.option("-o", "--output", metavar="MODEL", help="Save the model.")
+@click.option("--report", metavar="FILE", help="Write an HTML report that replays the run.")
+@click.option("--steps", metavar="FILE", help="Write each step's arithmetic as CSV.")
+@shared("Options", "--calibrate", None, "Also learn to turn scores into probabilities.")
+@shared("Options", "--resume", "MODEL", "Go on training this model, or finish the run that was to write it.")
+@json_option
+@column_options
+@shared("Testing", "--holdout", "F", "The share of rows to test on: 0.2 unless given, 0 to skip.", type=float)
+@shared("Testing", "--repeats", "N", "Hold out this many times, for a mean and a spread.", type=int)
+@shared("Testing", "--test", "FILE", "Test on this labelled file instead.")
+@learner_options
+@reading_options
+@shared("Large data", "--memory", "SIZE", "Stream from disk beyond this much memory, such as 512M.")
+@shared("Large data", "--workers", "N", "Train on a local Dask cluster of this many processes.", type=int)
+@shared("Large data", "--cluster", "ADDRESS", "Train on the Dask cluster of this scheduler.")
+def command(
+    data: list[str],
+    output: str | None,
+    report: str | None,
+    steps: str | None,
+    as_json: bool,
+    options: dict[str, Any],
+) -> None:
+    """Learn from a table, and say how well that went.
+
+    DATA is one or more files, a folder, - for standard input, or built in: iris, wine, breast-cancer,
+    digits, and, or, nand, xor.
+    """
+    from linsep.cli.files import check_outputs
+    from linsep.cli.output import print_json
+    from linsep.workflow import train
+
+    check_outputs([output, report, steps], [*data, options.get("test")])
+    check_outputs([report, steps], [options.get("resume")])
+    with progress():
+        run = train(data, output=output, **_recording(options, report, steps))
+        if steps:
+            _save_steps(run, steps)
+        if report:
+            run.save_report(report)
+        advice = "" if as_json else run.advice
+    if as_json:
+        print_json(run.to_dict())
+    else:
+        _print_summary(run, advice, [path for path in (output, report, steps) if path])
+
+
+def _recording(options: dict[str, Any], report: str | None, steps: str | None) -> dict[str, Any]:
+    from linsep.learners import learner_class
+    from linsep.workflow.run import REPLAY_STEPS
+
+    # A solver takes no steps. Its report goes without them, and --steps is refused.
+    if hasattr(learner_class(options.get("learner", "perceptron")), "record"):
+        return {"record": True if steps else REPLAY_STEPS, **options} if report or steps else options
+    if steps:
+        raise InputError(f"The learner {options['learner']} takes no steps row by row. Leave --steps out.")
+    return options
+
+
+def _save_steps(run: "Run", path: str) -> None:
+    from linsep.model.writing import replacing
+    from linsep.views.steps import steps_csv
+
+    with replacing(path) as file:
+        file.write(steps_csv(run.record, run.model.plan.feature_names).encode())
+
+
+def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
+    from linsep.cli import sections
+    from linsep.cli.output import Page
+    from linsep.workflow.text import counted
+
+    page, model, scores = Page(), run.model, run.train_scores
+    sections.add_data(page, model.training["data"], model.labels, model.plan, run.findings)
+    page.gap()
+    page.add("Training", f"{model.learner}, {run.ending}")
+    page.add("Verdict", advice)
+    page.gap()
+    wrong = f" ({scores.wrong:,} wrong)" if scores.wrong else ""
+    page.add("Accuracy", sections.accuracy(scores, f"the {counted(scores.rows, 'training row')}{wrong}"))
+    if run.test_scores:
+        page.add("", sections.accuracy(run.test_scores, run.estimate.note))
+        sections.add_scores(page, run.test_scores, most_classes=sections.MATRIX_CLASSES)
+    else:
+        page.add("", f"no estimate for new rows: {run.estimate.note}")
+    page.gap()
+    if sections.has_short_equation(model):
+        sections.add_equation(page, model)
+    sections.add_strongest(page, model, 5)
+    if saved:
+        page.gap()
+        page.add("Saved", ", ".join(saved))
+    page.print()

@@ -1,0 +1,123 @@
+"""Why a model decides as it does: over all rows, and for each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from linsep.hyperplanes import REST, Hyperplanes
+from linsep.matrices import Matrix
+
+if TYPE_CHECKING:
+    from linsep.model.model import Model
+
+# Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
+WIDEST_CENTRED = 1000
+
+
+class Effect(NamedTuple):
+    feature: str
+    favours: Any  # the class that a larger value speaks for
+    weight: float  # in that class's score; with two classes, in the one score
+    effect: float  # |weight| × spread, or |weight| in a model that does not know its features' spread
+
+
+@dataclass(eq=False)
+class Explanation:
+    """For each row, `base + contributions.sum(axis=1)` is `score`.
+
+    With two classes that is the one score, which is positive for `classes_[1]`. With more it is the predicted
+    class's, and under one-vs-one the sum of that class's pairwise scores.
+    """
+
+    columns: Sequence[str]
+    contributions: Matrix  # rows × columns: weight × (value - training mean), summed over a column's features
+    base: np.ndarray  # the score of the mean training row
+    score: np.ndarray
+    prediction: np.ndarray
+
+    def ranked(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's largest contributions: their columns' positions, or -1 for none, and their amounts."""
+        table, most = self.contributions, min(most, len(self.columns))
+        if isinstance(table, np.ndarray):
+            places = _largest(table, most)
+            amounts = np.take_along_axis(table, places, 1)
+        else:
+            places, amounts = np.zeros((len(self.base), most), int), np.zeros((len(self.base), most))
+            for row, (start, stop) in enumerate(pairwise(table.indptr)):
+                at = start + _largest(table.data[start:stop], most)
+                places[row, : len(at)], amounts[row, : len(at)] = table.indices[at], table.data[at]
+        return np.where(amounts != 0, places, -1), amounts
+
+    def largest(self, most: int = 3) -> list[list[tuple[str, float]]]:
+        """For each row, its largest contributions as (column, amount)."""
+        rows = zip(*(part.tolist() for part in self.ranked(most)), strict=True)
+        return [[(self.columns[j], amount) for j, amount in zip(*row, strict=True) if j >= 0] for row in rows]
+
+
+def _largest(values: np.ndarray, most: int) -> np.ndarray:
+    return np.argsort(-np.abs(values), kind="stable")[..., :most]
+
+
+def class_scorers(planes: Hyperplanes) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases with a row for each class, or the single row of two classes."""
+    if len(planes.classes) <= 2 or planes.sides[0][0] == REST:
+        return planes.coef, planes.intercept
+    signs = np.zeros((len(planes.classes), len(planes.coef)))
+    for plane, (down, up) in enumerate(planes.sides):
+        signs[down, plane], signs[up, plane] = -1, 1
+    return signs @ planes.coef, signs @ planes.intercept
+
+
+def strongest(model: "Model", most: int) -> list[Effect]:
+    weights, classes = class_scorers(model.planes)[0], model.labels.classes
+    if len(weights) == 1:
+        weight, favoured = weights[0], (weights[0] > 0) * (len(classes) - 1)
+    else:
+        # What every class gains alike decides nothing.
+        weight, favoured = weights.max(axis=0) - weights.mean(axis=0), weights.argmax(axis=0)
+    effect = np.abs(weight) * (1 if model.spread is None else model.spread)
+    names = model.plan.feature_names
+    return [
+        Effect(names[j], classes[favoured[j]], float(weight[j]), float(effect[j]))
+        for j in _largest(effect, most).tolist()
+        if effect[j]
+    ]
+
+
+def explain(model: "Model", X: Matrix) -> Explanation:
+    plan, codes = model.plan, model.planes.choose(model.planes.scores(X))
+    weights, bias = class_scorers(model.planes)
+    scorer = codes if len(weights) > 1 else np.zeros_like(codes)
+    centred = model.mean is not None and not (plan.indices and plan.n_features > WIDEST_CENTRED)
+    starts = None if plan.indices else np.cumsum([0, *(column.width for column in plan.columns)])
+    contributions, base = _products(X, weights, scorer, starts), bias[scorer]
+    if centred:
+        usual = _by_column(weights * model.mean, starts)
+        dense = contributions if isinstance(contributions, np.ndarray) else contributions.toarray()
+        contributions, base = dense - usual[scorer], base + usual.sum(axis=1)[scorer]
+    score = base + contributions.sum(axis=1)
+    return Explanation(plan.column_names, contributions, base, score, model.classes_.take(codes))
+
+
+def _products(X: Matrix, weights: np.ndarray, scorer: np.ndarray, starts: np.ndarray | None) -> Matrix:
+    """weight × value by input column, where each row has the weights of its own `scorer`."""
+    if isinstance(X, np.ndarray):
+        return _by_column(X * weights[scorer], starts)
+    from scipy.sparse import csr_array
+
+    values = X.data * weights[scorer.repeat(np.diff(X.indptr)), X.indices]
+    if starts is None:
+        return csr_array((values, X.indices, X.indptr), shape=X.shape)
+    columns = np.searchsorted(starts, X.indices, "right") - 1
+    return csr_array((values, columns, X.indptr), shape=(X.shape[0], len(starts) - 1)).toarray()
+
+
+def _by_column(values: np.ndarray, starts: np.ndarray | None) -> np.ndarray:
+    if starts is None:
+        return values
+    sums, filled = np.zeros((len(values), len(starts) - 1)), np.diff(starts) > 0
+    sums[:, filled] = np.add.reduceat(values, starts[:-1][filled], axis=1)
+    return sums

@@ -1,0 +1,111 @@
+"""Where each part of a model stands in its file. docs/model-format.md describes the same."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import linsep
+from linsep.data import ColumnPlan, Labels
+from linsep.data.stored import checked, checked_list
+from linsep.hyperplanes import Hyperplanes, sides
+
+if TYPE_CHECKING:
+    from linsep.model.model import Model
+
+Arrays = Mapping[str, np.ndarray]
+
+# What a model may say of its training, and the types of each.
+FACTS: dict[str, tuple[type, ...]] = {
+    "data": (str,),
+    "rows": (int,),
+    "epochs": (int,),
+    "stopped": (str,),
+    "train_accuracy": (float, int),
+    "test_accuracy": (float, int),
+}
+
+
+def class_array(labels: Labels) -> np.ndarray:
+    """The classes, each of its own type even where numbers and text mix."""
+    return np.array(labels.classes, object if len(set(map(type, labels.classes))) > 1 else None)
+
+
+def pack(model: "Model") -> tuple[dict[str, Any], Arrays]:
+    header = {
+        "written_by": f"linsep {linsep.__version__}",
+        "learner": model.learner,
+        "parameters": plain_parameters(model.parameters),
+        "training": model.training,
+        "labels": model.labels.to_dict(),
+        "plan": model.plan.to_dict(),
+    }
+    arrays = {f"state/{name}": array for name, array in model.state.items()}
+    for name, planes in ("planes", model.planes), ("calibration", model.calibration):
+        if planes is not None:
+            rule = {"tie_is_positive": bool(planes.tie_is_positive), "logistic": bool(planes.logistic)}
+            header[name] = {"multiclass": planes.multiclass, **rule}
+            arrays |= {f"{name}/coef": planes.coef, f"{name}/intercept": planes.intercept}
+    if model.mean is not None and model.spread is not None:
+        arrays |= {"features/mean": model.mean, "features/spread": model.spread}
+    return header, arrays
+
+
+def unpack(header: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
+    """The fields of a `Model`, each checked."""
+    labels, plan = Labels.from_dict(header["labels"]), ColumnPlan.from_dict(header["plan"])
+    planes = _planes("planes", header, arrays, labels, plan.n_features)
+    facts = header["training"].items()
+    fields = {
+        "planes": planes,
+        "labels": labels,
+        "plan": plan,
+        "learner": checked(header["learner"], str),
+        "parameters": {name: _parameter(value) for name, value in header["parameters"].items()},
+        "training": {name: checked(value, *FACTS[name]) for name, value in facts if name in FACTS},
+        "state": {name.removeprefix("state/"): arrays[name] for name in arrays if name.startswith("state/")},
+    }
+    if "calibration" in header:
+        fields["calibration"] = _planes("calibration", header, arrays, labels, len(planes.coef))
+    if "features/mean" in arrays:
+        fields |= {name: _numbers(arrays, f"features/{name}", plan.n_features) for name in ("mean", "spread")}
+    return fields
+
+
+def _planes(name: str, header: Mapping[str, Any], arrays: Arrays, labels: Labels, width: int) -> Hyperplanes:
+    rule = header[name]
+    if rule["multiclass"] not in ("joint", "ovr", "ovo"):
+        raise ValueError(f"multiclass {rule['multiclass']!r} is unknown")
+    if rule["multiclass"] == "ovo" and len(labels.classes) > 2 * arrays[f"{name}/intercept"].size + 1:
+        raise ValueError("it has too few hyperplanes for its classes")
+    count = len(sides(len(labels.classes), rule["multiclass"]))
+    return Hyperplanes(
+        _numbers(arrays, f"{name}/coef", count, width),
+        _numbers(arrays, f"{name}/intercept", count),
+        class_array(labels),
+        rule["multiclass"],
+        checked(rule["tie_is_positive"], bool),
+        checked(rule["logistic"], bool),
+    )
+
+
+def _numbers(arrays: Arrays, name: str, *shape: int) -> np.ndarray:
+    array = arrays[name]
+    if array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
+        raise ValueError(f"{name} must be {' × '.join(map(str, shape))} finite numbers")
+    return np.asarray(array, np.float64)
+
+
+def plain_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in parameters.items()}
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as JSON. A mapping becomes pairs, since its keys are labels of any type."""
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    return None if isinstance(value, np.random.RandomState) else np.asarray(value).tolist()
+
+
+def _parameter(stored: Any) -> Any:
+    return dict(checked_list(stored["pairs"], list)) if isinstance(stored, dict) else stored

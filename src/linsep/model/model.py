@@ -1,0 +1,159 @@
+"""The model: hyperplanes, the labels they stand for, and the plan that turns a raw table into their features."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linsep.data import ColumnPlan, Labels, ReadOptions, Source, Table, open_source
+from linsep.data.names import quoted
+from linsep.data.stored import loading
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix
+from linsep.model.archive import read_archive, write_archive
+from linsep.model.explanation import Effect, Explanation, explain, strongest
+from linsep.model.layout import pack, plain_parameters, unpack
+from linsep.model.writing import FilePath
+
+
+class Chunk(NamedTuple):
+    table: Table
+    X: Matrix
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    """What `linsep.load` opens and `linsep.train` makes.
+
+    Its methods take `data` as training does: a path, a frame, an array or a sparse matrix. Columns are matched
+    by name. The keywords `header`, `delimiter`, `encoding`, `decimal` and `sheet` settle how a file is read.
+    """
+
+    planes: Hyperplanes
+    labels: Labels
+    plan: ColumnPlan
+    learner: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)  # those of `layout.FACTS` that are known
+    state: Mapping[str, np.ndarray] = field(default_factory=dict)  # what the learner needs to go on
+    calibration: Hyperplanes | None = None  # from scores to log-odds
+    mean: np.ndarray | None = None  # of each feature over the training rows
+    spread: np.ndarray | None = None  # likewise, the standard deviation
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.learner}, {self.plan.n_features:,} features, {len(self.classes_):,} classes>"
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.planes.classes
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The weights, planes × `plan.feature_names`, in the units of the data."""
+        return self.planes.coef
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.planes.intercept
+
+    def equation(self, digits: int = 4) -> str:
+        return self.planes.equation(self.plan.feature_names, digits)
+
+    def strongest(self, most: int = 10) -> list[Effect]:
+        """The features that move the scores most, and the class that each favours."""
+        return strongest(self, most)
+
+    def predict(self, data: Any, **reading: Any) -> np.ndarray:
+        """Each row's class."""
+        return np.concatenate([self.planes.predict(X) for _, X in self.encoded(self.open(data, **reading))])
+
+    def predict_one(self, row: Any) -> Any:
+        """The class of one row: a list of its values, or a mapping from column names to them."""
+        if isinstance(row, Mapping):
+            import polars as pl
+
+            return self.predict(pl.DataFrame([dict(row)])).tolist()[0]
+        return self.predict([list(row)]).tolist()[0]
+
+    def scores(self, data: Any, **reading: Any) -> np.ndarray:
+        """w·x + b, as rows × planes."""
+        return np.concatenate([self.planes.scores(X) for _, X in self.encoded(self.open(data, **reading))])
+
+    def decision_function(self, data: Any, **reading: Any) -> np.ndarray:
+        """Each row's score; with more than two classes, one for each class."""
+        return self.planes.decision(self.scores(data, **reading))
+
+    def predict_proba(self, data: Any, **reading: Any) -> np.ndarray:
+        """Rows × classes. Only the logistic loss or a calibration gives real probabilities."""
+        self.require_probabilities()
+        return self.probabilities(self.scores(data, **reading))
+
+    def explain(self, data: Any, **reading: Any) -> Explanation:
+        """What each column adds to each row's score."""
+        (chunk,) = self.encoded([self.open(data, **reading).read()])
+        return explain(self, chunk.X)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model file. If that fails, an older file at `path` stays whole."""
+        write_archive(path, *pack(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `linsep show --json` prints."""
+        return {
+            "learner": self.learner,
+            "parameters": plain_parameters(self.parameters),
+            **self.training,
+            "label": self.labels.column,
+            "classes": list(self.labels.classes),
+            "features": list(self.plan.column_names),
+            "left_out": self.plan.left_out,
+            "feature_names": list(self.plan.feature_names),
+            "weights": self.coef_.tolist(),
+            "bias": self.intercept_.tolist(),
+            "strongest": [effect._asdict() for effect in self.strongest()],
+            "probabilities": self.has_probabilities,
+        }
+
+    @property
+    def has_probabilities(self) -> bool:
+        return (self.calibration or self.planes).has_probabilities
+
+    def require_probabilities(self) -> None:
+        if not self.has_probabilities:
+            raise InputError(
+                f"The scores of this {self.learner} model are no probabilities. "
+                "Train it with --calibrate, or with --learner logistic."
+            )
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        if self.calibration is None:
+            return self.planes.probabilities(scores)
+        return self.calibration.probabilities(self.calibration.scores(scores))
+
+    def open(self, data: Any, **reading: Any) -> Source:
+        return open_source(data, ReadOptions(**reading), self.plan)
+
+    def encoded(self, tables: Source | Any) -> Iterator[Chunk]:
+        """Encode a source, or its tables, chunk by chunk. At the end, tell of categories that were new."""
+        new: Counter[str] = Counter()
+        for table in tables.chunks(chunk_bytes=None) if isinstance(tables, Source) else tables:
+            encoded = self.plan.encode(table, consume=True)
+            new.update(encoded.new_categories)
+            yield Chunk(table, encoded.X)
+        if new:
+            counts = ", ".join(f"{count:,} in {quoted(column)}" for column, count in new.most_common(10))
+            logging.getLogger("linsep").warning(f"New categories, which weigh nothing: {counts}.")
+
+
+def load(path: FilePath) -> Model:
+    """Open a model file. It holds data only, so opening one never runs code."""
+    header, arrays = read_archive(path)
+    try:
+        with loading("contents"):
+            return Model(**unpack(header, arrays))
+    except InputError as error:
+        raise InputError(f"{path} is damaged. {error} Copy it again, or train anew.") from None

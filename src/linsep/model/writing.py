@@ -1,0 +1,65 @@
+"""Write a file so that no failure harms what was there before."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from linsep.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """Open a new file, which takes the place of `path` only once it is whole and on the disk."""
+    target = Path(path).expanduser()
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            with target.open("wb") as file:
+                yield file
+        else:
+            with _draft_of(target.resolve()) as file:
+                yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Nothing was replaced.") from None
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object] = ()) -> None:
+    """Before any work, refuse outputs that cannot be written, or that would replace an input or each other."""
+    read = [Path(path).expanduser() for path in inputs if isinstance(path, str | os.PathLike)]
+    written = set()
+    for output in filter(None, outputs):
+        path = Path(output).expanduser()
+        if path.is_dir():
+            raise InputError(f"{output} is a folder. Name a file to write.")
+        if path.exists() and not path.is_file():
+            continue
+        if path.exists() and any(other.exists() and path.samefile(other) for other in read):
+            raise InputError(f"{output} is an input, and writing would destroy it. Name another file.")
+        if (path := path.resolve()) in written:
+            raise InputError(f"{output} is named for two outputs. Give each a file of its own.")
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {output}: there is no folder {path.parent}. Create it first.")
+        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {output}: permission denied. Name another file.")
+        written.add(path)

@@ -1,0 +1,54 @@
+"""Put the end of a run into words, with what to do next."""
+
+from typing import TYPE_CHECKING
+
+from linsep.model import Model
+from linsep.workflow.text import counted
+
+if TYPE_CHECKING:
+    from linsep.workflow.run import Run
+
+ENDINGS = {
+    "separated": "separated the rows in {}",
+    "converged": "converged in {}",
+    "no_progress": "stopped after {}, as it made no more progress",
+    "epoch_limit": "stopped at its limit of {}",
+}
+
+
+def ending(model: Model) -> str:
+    unit = "epoch" if "epochs" in model.parameters and "shuffle" in model.parameters else "iteration"
+    words = ENDINGS.get(model.training.get("stopped", ""), "has run {}")
+    return words.format(counted(model.training.get("epochs", 0), unit))
+
+
+def advice(run: "Run") -> str:
+    """Only a proof calls rows inseparable. That training stopped shows nothing."""
+    if not run.train_scores.wrong:
+        return ""
+    multiclass, verdict = run.model.planes.multiclass, run.verdict
+    if verdict is None:
+        return "Training did not separate the rows, which leaves open whether a hyperplane can."
+    separable = verdict.separable_by(multiclass)
+    if separable is None:
+        return "Whether a hyperplane can separate the rows was not settled in a second. `linsep check` tries longer."
+    if separable:
+        return f"{verdict.sentence(multiclass)} {_how_to_separate(run)}"
+    if verdict.separable:
+        return f"{verdict.sentence(multiclass)} With --multiclass joint, every row can be right."
+    keep = " --keep best returns the best weights seen." if run.model.parameters.get("keep") == "last" else ""
+    return f"{verdict.sentence(multiclass)} More training will not change that; other features might.{keep}"
+
+
+def _how_to_separate(run: "Run") -> str:
+    parameters = run.model.parameters
+    if not parameters["fit_intercept"]:
+        return "That may take a bias, which --no-fit-intercept rules out."
+    if run.model.learner != "perceptron":
+        return "This learner does not aim at that; --learner perceptron does."
+    more = "more --epochs" if parameters["patience"] is None else "--patience none and more --epochs"
+    if run.model.training["stopped"] == "epoch_limit":
+        more = "more --epochs"
+    if parameters["scale"] is None:
+        return f"To get there, allow {more}; --scale standard often shortens the way."
+    return f"To get there, allow {more}, though a closer fit may do no better on new rows."

@@ -1,0 +1,79 @@
+"""Estimate the accuracy on new rows, from rows that the model under test has never seen."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import NamedTuple
+
+from sklearn.base import clone
+
+from linsep.data import Source
+from linsep.errors import InputError
+from linsep.learners.base import LinearClassifier
+from linsep.model import Model
+from linsep.workflow.corpus import SAMPLE_ROWS, Corpus, Part, Sample, draw, joined
+from linsep.workflow.evaluation import labelled_chunks
+from linsep.workflow.progress import stage
+from linsep.workflow.scores import Scores, confusion_of
+from linsep.workflow.text import counted
+
+HOLDOUT = 0.2
+FEWEST_ROWS = 20  # for a hold-out that was not asked for
+
+
+class Estimate(NamedTuple):
+    note: str  # how it was made, or why there is none
+    scores: Scores | None = None
+    sample: Sample | None = None
+
+
+def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: bool) -> None:
+    if holdout is not None and not (isinstance(holdout, Real) and 0 <= holdout < 1):
+        raise InputError(f"--holdout is a share of the rows from 0 to below 1, such as 0.2, not {holdout!r}.")
+    if not isinstance(repeats, Integral) or repeats < 1:
+        raise InputError(f"--repeats must be a whole number above 0, not {repeats!r}.")
+    if holdout or repeats > 1:
+        option = "--holdout" if holdout else "--repeats"
+        if has_test:
+            raise InputError(f"--test and {option} are two ways to estimate accuracy. Choose one.")
+        if resumed:
+            raise InputError(f"A resumed model may have seen the rows that {option} holds out. Use --test.")
+        if holdout == 0:
+            raise InputError(
+                "--repeats repeats the hold-out, which --holdout 0 skips. Leave one of them out."
+            )
+
+
+def by_holdout(corpus: Corpus, learner: LinearClassifier, holdout: float | None, repeats: int) -> Estimate:
+    if holdout == 0:
+        return Estimate("no rows were held out")
+    parts = [Part(learner.random_state + repeat, 0, holdout or HOLDOUT) for repeat in range(repeats)]
+    size, asked = parts[0].size(corpus.findings.class_counts), holdout or repeats > 1
+    if not size or (corpus.findings.rows < FEWEST_ROWS and not asked):
+        return Estimate(f"the table is too small to hold rows out ({counted(corpus.findings.rows, 'row')})")
+    fits, samples = zip(*(_fit_and_test(corpus, learner, part, parts) for part in parts), strict=True)
+    fitted = "a separate fit" if repeats == 1 else f"each of {repeats:,} separate fits"
+    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Scores.pooled(fits), samples[0])
+
+
+def _fit_and_test(
+    corpus: Corpus, learner: LinearClassifier, part: Part, parts: Sequence[Part]
+) -> tuple[Scores, Sample | None]:
+    number = parts.index(part) + 1
+    name = "Hold-out" if len(parts) == 1 else f"Hold-out {number} of {len(parts)}"
+    with stage(name), corpus.split(part) as split:
+        planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
+        return corpus.score(planes, split.test), draw(split.test, planes, split.plan) if number == 1 else None
+
+
+def by_test_data(model: Model, source: Source, label: str | int | None = None) -> Estimate:
+    confusions, kept, room = 0, [], SAMPLE_ROWS
+    with stage(f"Testing on {source.name}", lambda: source.progress):
+        for _, X, y in labelled_chunks(model, source, label):
+            confusions += confusion_of(y, model.planes.predict_codes(X), len(model.classes_))
+            if room > 0:
+                step = len(y) // SAMPLE_ROWS + 1
+                kept.append((X[::step].copy(), y[::step]))
+                room -= len(y) // step
+    scores = Scores(model.labels.classes, confusions)
+    sample = joined(kept, scores.rows, model.planes, model.plan)
+    return Estimate(f"{counted(scores.rows, 'row')} of {source.name}", scores, sample)

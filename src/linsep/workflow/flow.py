@@ -1,0 +1,124 @@
+"""`train`: read, estimate, fit, score, save. The steps are the same wherever the rows are kept."""
+
+import copy
+from typing import Any
+
+from sklearn.base import clone
+
+from linsep.data import open_source
+from linsep.errors import InputError
+from linsep.learners import learner_name
+from linsep.learners.base import LinearClassifier
+from linsep.learners.saving import learner_of, model_of
+from linsep.model import Model
+from linsep.model.writing import FilePath, check_outputs
+from linsep.training.examples import Batch
+from linsep.workflow.calibration import calibration_of, held_out_scores
+from linsep.workflow.corpus import draw
+from linsep.workflow.estimate import by_holdout, by_test_data, check_request
+from linsep.workflow.opening import Job, open_corpus, saved_model
+from linsep.workflow.options import build_learner, match_class_weights, sort_options
+from linsep.workflow.run import Run
+
+
+def train(
+    data: Any,
+    label: str | int | None = None,
+    *,
+    learner: str | LinearClassifier | None = None,
+    textbook: bool = False,
+    holdout: float | None = None,
+    repeats: int = 1,
+    test: Any = None,
+    calibrate: bool = False,
+    output: FilePath | None = None,
+    resume: Model | FilePath | None = None,
+    memory: str | int | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    **options: Any,
+) -> Run:
+    """Learn from a raw table, with text and gaps too. The keywords are the options of `linsep train`.
+
+    The model learns from every row. Its test accuracy comes from separate fits, or from `test`.
+
+    Args:
+        data: A path, a list of paths, a folder, a data frame, or a built-in name such as "iris".
+        label: The column to predict, by name or by number from 1. The last one unless given.
+        learner: A learner, which is copied and left as it is, or its name. A perceptron unless given.
+        textbook: Use the learner's textbook form, and hold no rows out unless asked to.
+        holdout, repeats: The share of rows to test on (a fifth; 0 skips the estimate), and how often.
+        test: Labelled data to test on instead.
+        calibrate: Also learn to turn scores into probabilities.
+        output: Where to save the model.
+        resume: A model, or its file, to go on training.
+        memory, workers, cluster: For data that outgrows memory or one machine.
+        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `label_case`; `header`,
+            `delimiter`, `encoding`, `decimal`, `sheet`; `seed`; and any parameter of the learner.
+
+    >>> train("and", textbook=True, targets="binary").model.equation()
+    '2·x1 + 1·x2 - 2'
+    """
+    reading, selection, parameters = sort_options({"label": label, **options})
+    saved = saved_model(resume)
+    check_request(holdout, repeats, test is not None, saved is not None)
+    if saved is None:
+        start = build_learner(learner, textbook, **parameters)
+    else:
+        start = _resumed(saved, calibrate, learner, textbook, parameters)
+    if test is not None or saved or (textbook and holdout is None and repeats == 1):
+        holdout = 0
+    job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
+    return _run(job, holdout, repeats, test, calibrate)
+
+
+def _run(job: Job, holdout: float | None, repeats: int, test: Any, calibrate: bool) -> Run:
+    with open_corpus(job) as corpus:
+        # Opened now, so that a wrong path shows before the work and not after it.
+        test_source = None if test is None else open_source(test, job.reading, corpus.plan)
+        check_outputs([job.output], test_source.paths if test_source else ())
+        match_class_weights(job.learner, corpus.labels)
+        unrecorded = clone(job.learner)
+        if hasattr(unrecorded, "record"):
+            unrecorded.set_params(record=False)
+        estimate = by_holdout(corpus, unrecorded, holdout, repeats)
+        unseen = held_out_scores(corpus, unrecorded) if calibrate else None
+
+        examples = corpus.everything()
+        fitted = corpus.fit_all(copy.copy(job.learner), examples)
+        model = model_of(fitted, corpus.labels, corpus.plan)
+        statistics = examples.statistics()
+        model.mean, model.spread = statistics.mean, statistics.spread
+        scores, sample = corpus.score(model.planes, examples), draw(examples, model.planes, model.plan)
+        if unseen:
+            model.calibration = calibration_of(*unseen, sample)
+        model.training |= {"data": corpus.name, "rows": scores.rows, "train_accuracy": scores.accuracy}
+        try:
+            if test_source:
+                estimate = by_test_data(model, test_source)
+            if estimate.scores:
+                model.training["test_accuracy"] = estimate.scores.accuracy
+        finally:  # a fault in the test data must not cost the training
+            if job.output:
+                model.save(job.output)
+    rows = examples if isinstance(examples, Batch) else None
+    return Run(model, fitted, corpus.findings, scores, sample, estimate, job.learner, rows)
+
+
+def _resumed(
+    saved: Model,
+    calibrate: bool,
+    learner: str | LinearClassifier | None,
+    textbook: bool,
+    parameters: dict[str, Any],
+) -> LinearClassifier:
+    """The saved learner, set to go on, with any parameters that were given anew."""
+    if calibrate:
+        raise InputError("--calibrate needs rows that the model has not seen, so it cannot go with --resume.")
+    old = learner_of(saved)
+    if not hasattr(old, "warm_start"):
+        raise InputError(f"A {saved.learner} model is solved to the optimum. Train anew, without --resume.")
+    new = build_learner(old if learner in (None, saved.learner) else learner, textbook, **parameters)
+    if learner_name(new) != saved.learner:
+        raise InputError(f"The model's learner is {saved.learner}. To resume it, leave --learner out.")
+    return old.set_params(**{**new.get_params(), "warm_start": True})

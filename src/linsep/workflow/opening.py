@@ -1,0 +1,45 @@
+"""Decide where the training rows are kept: in memory, on disk or on a cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from linsep.data import ReadOptions, Selection, open_source
+from linsep.learners.base import LinearClassifier
+from linsep.model import Model, load
+from linsep.model.writing import FilePath, check_outputs
+from linsep.workflow.corpus import Corpus
+from linsep.workflow.memory import InMemory
+from linsep.workflow.progress import stage
+
+
+@dataclass(frozen=True)
+class Job:
+    """What `train` was asked, as far as it bears on keeping the rows."""
+
+    data: Any
+    reading: ReadOptions
+    selection: Selection
+    learner: LinearClassifier
+    saved: Model | None = None  # a model to go on training, whose plan and labels then hold
+    resume: Model | FilePath | None = None
+    output: FilePath | None = None
+    memory: str | int | None = None
+    workers: int | None = None
+    cluster: Any = None
+
+
+def saved_model(resume: Model | FilePath | None) -> Model | None:
+    """The finished model that `resume` asks to go on with."""
+    return resume if resume is None or isinstance(resume, Model) else load(resume)
+
+
+@contextmanager
+def open_corpus(job: Job) -> Iterator[Corpus]:
+    source = open_source(job.data, job.reading, job.saved and job.saved.plan)
+    check_outputs([job.output], source.paths)
+    with stage(f"Reading {source.name}", lambda: source.progress):
+        corpus = InMemory.read(source, job.selection, job.saved)
+    del source
+    yield corpus

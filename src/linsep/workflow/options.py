@@ -1,0 +1,64 @@
+"""Sort the keywords of `train` and `compare`, and build the learner that they describe."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from linsep.data import Labels, ReadOptions, Selection
+from linsep.data.names import listing, quoted
+from linsep.errors import InputError
+from linsep.learners import LEARNERS, learner_class, learner_name
+from linsep.learners.parameters import PARAMETERS
+
+if TYPE_CHECKING:
+    from linsep.learners.base import LinearClassifier
+
+
+def sort_options(options: Mapping[str, Any]) -> tuple[ReadOptions, Selection, dict[str, Any]]:
+    """How to read the data, which parts of it to use, and every other option."""
+    rest = dict(options)
+    reading, selection = (
+        {field.name: rest.pop(field.name) for field in fields(kind) if field.name in rest}
+        for kind in (ReadOptions, Selection)
+    )
+    return ReadOptions(**reading), Selection(**selection), rest
+
+
+def build_learner(
+    learner: "str | LinearClassifier | None" = None, textbook: bool = False, **parameters: Any
+) -> "LinearClassifier":
+    """A new learner from a name, or a copy of one. `seed` is another name for `random_state`."""
+    if learner is None or isinstance(learner, str):
+        learner = learner_class(learner or "perceptron")()
+    name, own = learner_name(learner), learner.get_params()
+    if "seed" in parameters:
+        parameters["random_state"] = parameters.pop("seed")
+    for stray in parameters.keys() - own:
+        raise _lacks(name, stray)
+    built = type(learner)(**{**own, **(learner.TEXTBOOK if textbook else {}), **parameters})
+    built.check_parameters()
+    # With one seed for all, the same fit can be made again, to record it.
+    return built.set_params(random_state=built._seed())
+
+
+def _lacks(name: str, parameter: str) -> InputError:
+    if parameter not in PARAMETERS:
+        return InputError(f"There is no option {parameter!r}. See help(linsep.train).")
+    others = [other for other in LEARNERS if parameter in learner_class(other)().get_params()]
+    return InputError(
+        f"The learner {name} has no --{parameter.replace('_', '-')}. "
+        f"Leave it out, or choose a --learner that has: {', '.join(others)}."
+    )
+
+
+def match_class_weights(learner: "LinearClassifier", labels: Labels) -> None:
+    """Let `class_weight` spell a class in any way that the data may, such as "1" for 1."""
+    if not isinstance(learner.class_weight, Mapping):
+        return
+    weights, spelled = {}, [str(label) for label in labels.classes]
+    for key, weight in learner.class_weight.items():
+        code = spelled.index(str(key)) if str(key) in spelled else labels.code(str(key))
+        if code < 0:
+            raise InputError(f"--class-weight names {quoted(key)}, but the classes are {listing(spelled)}.")
+        weights[labels.classes[code]] = weight
+    learner.set_params(class_weight=weights)

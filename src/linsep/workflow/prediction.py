@@ -1,0 +1,93 @@
+"""Predictions as tables, chunk by chunk, and their way into CSV, Parquet or JSON."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from linsep.data import Source
+from linsep.data.names import Finder, unique_names
+from linsep.model import Model
+from linsep.model.explanation import explain
+from linsep.model.model import Chunk
+from linsep.workflow.text import FORMULA, HARMLESS, printable, spreadsheet_text
+
+ALL = "all"
+
+
+def predictions(
+    model: Model,
+    source: Source,
+    carry: Sequence[str] = (),
+    scores: bool = False,
+    probabilities: bool = False,
+    reasons: int = 0,
+) -> Iterator[pl.DataFrame]:
+    """One row for each row of the source, in order: the `carry` columns, the prediction, and what is asked."""
+    if probabilities:
+        model.require_probabilities()
+    finder = Finder(source.columns, source.name)
+    if list(carry) == [ALL] and finder.position(ALL) is None:
+        carried = list(range(len(source.columns)))
+    else:
+        carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
+    labels = model.labels.classes
+    classes = pl.Series("prediction", labels if model.classes_.dtype != object else list(map(str, labels)))
+    for chunk in model.encoded(source.chunks(cells=bool(carried))):
+        raw = model.planes.scores(chunk.X)
+        columns = [classes.gather(model.planes.choose(raw))]
+        if scores:
+            names = ["score"] if raw.shape[1] == 1 else [f"score_{name}" for name in model.planes.names]
+            columns += map(pl.Series, names, raw.T)
+        if probabilities:
+            columns += map(
+                pl.Series, [f"probability_{label}" for label in labels], model.probabilities(raw).T
+            )
+        if reasons:
+            columns += _reasons(model, chunk, reasons)
+        kept = [] if chunk.table.cells is None else [chunk.table.cells.to_series(at) for at in carried]
+        # Where names clash, the carried column gives way.
+        names = unique_names(column.name for column in columns + kept)
+        named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
+        yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
+
+
+def _reasons(model: Model, chunk: Chunk, most: int) -> list[pl.Series]:
+    """The base, the largest contributions and the sum of the others, which together make the score."""
+    explanation = explain(model, chunk.X)
+    places, amounts = explanation.ranked(most)
+    used, codes = np.unique(places, return_inverse=True)
+    names = pl.Series([explanation.columns[j] if j >= 0 else None for j in used.tolist()], dtype=pl.String)
+    columns = [pl.Series("base", explanation.base)]
+    for rank in range(places.shape[1]):
+        columns.append(names.gather(codes[:, rank]).alias(f"reason_{rank + 1}"))
+        columns.append(pl.Series(f"contribution_{rank + 1}", amounts[:, rank]))
+    others = explanation.contributions.sum(axis=1) - amounts.sum(axis=1)
+    return [*columns, pl.Series("others", others.round(12) + 0.0)]
+
+
+def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    """Cells that a spreadsheet would compute get an apostrophe. A terminal gets no control characters."""
+    cell = pl.col(pl.String)
+    is_formula = cell.str.contains(FORMULA) & ~cell.str.contains(HARMLESS)
+    safe = pl.when(is_formula).then("'" + cell).otherwise(cell).name.keep()
+    for number, frame in enumerate(frames):
+        names = unique_names(map(spreadsheet_text, frame.columns))
+        text = frame.with_columns(safe).rename(dict(zip(frame.columns, names, strict=True)))
+        rows = text.write_csv(include_header=not number)
+        file.write(("\n".join(map(printable, rows.split("\n"))) if file.isatty() else rows).encode())
+
+
+def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    pl.concat(frames, how="vertical_relaxed").write_parquet(file)
+
+
+def write_json(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    """One object, with a list for each column."""
+    whole = pl.concat(frames, how="vertical_relaxed").with_columns(pl.selectors.float().fill_nan(None))
+    file.write(json.dumps(whole.to_dict(as_series=False), default=str).encode() + b"\n")
+
+
+WRITERS = {"csv": write_csv, "parquet": write_parquet, "pq": write_parquet, "json": write_json}

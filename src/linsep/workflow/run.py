@@ -1,0 +1,121 @@
+"""What came of `train`."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linsep.data import Findings
+from linsep.learners.base import LinearClassifier
+from linsep.model import Model
+from linsep.model.writing import FilePath, replacing
+from linsep.separation import MAX_CLASSES, Separability, separability
+from linsep.training.examples import Batch
+from linsep.training.record import Record
+from linsep.workflow import advice
+from linsep.workflow.corpus import Sample
+from linsep.workflow.estimate import Estimate
+from linsep.workflow.progress import stage
+from linsep.workflow.scores import Scores
+from linsep.workflow.text import percent
+
+REPLAY_STEPS = 2000
+VERDICT_SECONDS = 1.0
+
+
+@dataclass(eq=False, repr=False)
+class Run:
+    """A model, the learner that made it, and how well it does. A notebook shows it as a report."""
+
+    model: Model
+    learner: LinearClassifier  # fitted on all the rows, as `model.plan` encodes them
+    findings: Findings
+    train_scores: Scores
+    train_sample: Sample
+    estimate: Estimate
+    _start: LinearClassifier  # the learner before this run
+    _rows: Batch | None  # all the training rows, if they were in memory
+
+    def __repr__(self) -> str:
+        tested = "" if self.test_accuracy is None else f", {percent(self.test_accuracy)} on test rows"
+        return f"<Run: {self.model.learner}, {percent(self.train_accuracy)} on training rows{tested}>"
+
+    @property
+    def train_accuracy(self) -> float:
+        return self.train_scores.accuracy
+
+    @property
+    def test_scores(self) -> Scores | None:
+        return self.estimate.scores
+
+    @property
+    def test_accuracy(self) -> float | None:
+        """None without an estimate; `estimate.note` then says why."""
+        return self.test_scores.accuracy if self.test_scores else None
+
+    @property
+    def test_sample(self) -> Sample | None:
+        """After a hold-out, its planes and features are those of the first separate fit."""
+        return self.estimate.sample
+
+    @cached_property
+    def record(self) -> Record | None:
+        """The run's steps. If none were recorded, the same fit is made again. None for a solver."""
+        if getattr(self.learner, "record", False):
+            return getattr(self.learner, "record_", None)
+        if self._rows is None or not hasattr(self.learner, "record"):
+            return None
+        again = copy.copy(self._start).set_params(record=REPLAY_STEPS)
+        again.fit_examples(self._rows, self.model.classes_, getattr(self.learner, "feature_names_in_", None))
+        # The rows may be the caller's own array, and have changed since.
+        return again.record_ if np.allclose(again.coef_, self.model.coef_) else None
+
+    @cached_property
+    def verdict(self) -> Separability | None:
+        """Whether the training rows can be separated, as far as a second's work can tell."""
+        classes = self.model.classes_
+        if self._rows is None or len(classes) > MAX_CLASSES or min(self.findings.class_counts) == 0:
+            return None
+        with stage("Checking separability"):
+            y = classes[self._rows.labels]
+            return separability(self._rows.X, y, time_limit=VERDICT_SECONDS, widest=False)
+
+    @property
+    def ending(self) -> str:
+        """Why training stopped, in a few words."""
+        return advice.ending(self.model)
+
+    @property
+    def advice(self) -> str:
+        """If training rows are still wrong: whether any hyperplane could do better, and what to do next."""
+        return advice.advice(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `linsep train --json` prints."""
+        history = getattr(self.learner, "history_", None)
+        return {
+            **self.model.to_dict(),
+            "test_accuracy": self.test_accuracy,
+            "updates": list(getattr(history, "updates", ())),
+            "loss": list(getattr(history, "loss", ())),
+            "class_counts": list(self.findings.class_counts),
+            "unlabelled": self.findings.unlabelled,
+            "gaps": self.findings.gaps,
+            "train": self.train_scores.to_dict(),
+            "test": self.test_scores.to_dict() if self.test_scores else None,
+        }
+
+    def save_report(self, path: FilePath) -> None:
+        """Write one HTML file that works offline. It holds a sample of the rows."""
+        from linsep.views.report import report_html
+
+        page = report_html(self)
+        with replacing(path) as file:
+            file.write(page.encode())
+
+    def _repr_html_(self) -> str:
+        from linsep.views.report import notebook_html
+
+        return notebook_html(self)

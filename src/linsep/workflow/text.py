@@ -1,0 +1,45 @@
+"""Keep users' text text: a terminal must not obey it, nor a spreadsheet compute it."""
+
+import re
+
+# Control characters, and those that reverse the direction of what follows.
+CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+# Both patterns suit Python's `re` and Polars alike.
+FORMULA = r"^\s*[=+@-]"
+HARMLESS = r"^\s*([+-]+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?)\s*$"
+
+
+def printable(text: object) -> str:
+    r"""Spell out the characters that a terminal would act on.
+
+    >>> print(printable("\x1b[31mred"))
+    \x1b[31mred
+    """
+    return re.sub(CONTROL, lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def spreadsheet_text(text: object) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would take for a formula.
+
+    >>> [spreadsheet_text(cell) for cell in ["=1+1", "-2+3", "-1", "+"]]
+    ["'=1+1", "'-2+3", '-1', '+']
+    """
+    cell = str(text)
+    return f"'{cell}" if re.match(FORMULA, cell) and not re.match(HARMLESS, cell) else cell
+
+
+def counted(count: int, thing: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row"), counted(2, "class")
+    ('1 row', '1,200 rows', '2 classes')
+    """
+    return f"{count:,} {thing}{'' if count == 1 else 'es' if thing.endswith('s') else 's'}"
+
+
+def percent(share: float) -> str:
+    """One decimal, but never 100% or 0% for what is only nearly so.
+
+    >>> percent(0.9467), percent(0.99999), percent(1)
+    ('94.7%', '99.9%', '100%')
+    """
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
