@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, tee
 from typing import Any
 
 import arff
@@ -23,22 +23,24 @@ _ATTRIBUTE = r"""(?i)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*"""
 class ArffReader(Reader):
     def __init__(self, text: TextFile) -> None:
         self.text, self.name, self.line = text, text.name, 0
-        self.sparse = bool(re.search(r"(?im)^\s*@data(?:\s|%.*)*+\{|\A(?![\s\S]*@data)", text.head))
         self.unread: Iterator[Any] | None = self._open()
         self.columns = unique_names(name for name, _ in self.attributes)
         if text.file.size is not None:
-            self.memory_estimate = text.file.size * (8 * text.head.count(",") + 8) // len(text.head)
+            self.memory_estimate = text.file.size * (8 * text.head.count(",") + 8) // max(len(text.head), 1)
 
     def _open(self) -> Iterator[Any]:
+        lines, ahead = tee(self._lines())
+        first_row = next((line for line in ahead if line and line[0] not in "@%"), "")
+        self.sparse = first_row.startswith("{")
         with self._explained():
             form = arff.LOD_GEN if self.sparse else arff.DENSE_GEN
-            content = arff.load(self._lines(), encode_nominal=True, return_type=form)
+            content = arff.load(self._counted(lines), encode_nominal=True, return_type=form)
         self.attributes = content["attributes"]
         return content["data"]
 
     def _lines(self) -> Iterator[str]:
         lines = (line for block in self.text.blocks(2**20) for line in block.decode().split("\n")[:-1])
-        for self.line, line in enumerate(lines, 1):
+        for line in lines:
             line = line.strip()
             if line.startswith("@"):
                 # The library cuts the decimals off an "integer", knows no dates, and wants single spaces.
@@ -47,10 +49,14 @@ class ArffReader(Reader):
                 line = re.sub(r"^(@\w+)\s+", r"\1 ", re.sub(_ATTRIBUTE, r"@attribute \1 ", line))
             yield line
 
+    def _counted(self, lines: Iterator[str]) -> Iterator[str]:
+        for self.line, line in enumerate(lines, 1):
+            yield line
+
     def chunks(self, request: Request) -> Iterator[Table]:
         rows = ((row, self.line) for row in self.unread or self._open())
         self.unread = None
-        step = max(1, request.size // (4096 if self.sparse else 64 * len(self.columns)))
+        step = max(1, request.size(1) // (4096 if self.sparse else 64 * len(self.columns)))
         while True:
             with self._explained():
                 batch = list(islice(rows, step))

@@ -10,7 +10,7 @@ GAPS = frozenset(
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 )
 # Gaps among numbers, but also the names of real categories and classes.
-NUMBER_GAPS = frozenset({"none", "na", "n/a", "n.a.", "nan", "null", "missing"})
+NUMBER_GAPS = frozenset({"None", "NONE", "na", "N/a", "n.a.", "Null", "NAN", "missing", "Missing"})
 TRUTH = {"y": True, "yes": True, "t": True, "true": True, "n": False, "no": False, "f": False, "false": False}
 
 _NUMBER = {
@@ -59,7 +59,7 @@ def to_number(cell: str, decimal: str | None = None) -> float | None:
             return float(cell.translate(_PLAIN[mark]))
     if _INFINITY.fullmatch(cell):
         return float(cell)
-    return math.nan if cell.lower() in NUMBER_GAPS else None
+    return math.nan if cell in NUMBER_GAPS else None
 
 
 def is_ambiguous(cell: str) -> bool:
@@ -74,7 +74,7 @@ def is_number(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that these cells prove to be decimal: those under which alone some cell is a number."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         if "," in cell or "." in cell:
             fitting = [mark for mark in ".," if _NUMBER[mark].fullmatch(unicodedata.normalize("NFKC", cell))]

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from linsep.data.plan import ColumnPlan
 
 THREADS = min(CORES, 4)
+SPACE, LF = b" \n"
 
 
 class DelimitedReader(Reader):
@@ -69,7 +70,7 @@ class DelimitedReader(Reader):
     def _blocks(self, request: Request) -> Iterator[tuple[bytes, int, int]]:
         """Blocks of the rows below the header, each with its first line and number of lines."""
         line, any_rows = 1, False
-        for block in self.text.blocks(request.size, quote=b'"'):
+        for block in self.text.blocks(request.size(len(self.columns)), quote=b'"'):
             if line < self.layout.first_line:
                 *above, block = block.split(b"\n", self.layout.first_line - line)
                 line += len(above)
@@ -85,16 +86,20 @@ class DelimitedReader(Reader):
         # Polars takes a point for a decimal mark even where it separates thousands.
         if self.layout.decimal == "," and b"." in block:
             numeric = set()
+        lines = np.arange(first_line, first_line + count)
         frame = self._with_polars(block, count, numeric)
-        if frame is None and numeric:
-            frame = self._with_polars(block, count, set())
+        if frame is None:
+            squeezed, filled = _squeezed(block, self.delimiter)
+            lines = lines[filled]
+            if squeezed != block:
+                frame = self._with_polars(squeezed, len(lines), numeric)
+            if frame is None and numeric:
+                frame = self._with_polars(squeezed, len(lines), set())
         if frame is None:
             rows = list(split_rows(block.decode(), self.delimiter, self.name, first_line))
             cells = [fitted(row, len(self.columns), self.delimiter, self.name) for row in rows]
             frame = pl.DataFrame(cells, dict.fromkeys(self.columns, pl.String), orient="row")
             lines = np.array([row.line for row in rows], np.int64)
-        else:
-            lines = np.arange(first_line, first_line + frame.height)
         return from_polars(
             frame,
             request.spelled,
@@ -110,9 +115,8 @@ class DelimitedReader(Reader):
         """The block as a frame, or None unless each line is exactly one row."""
         mark, width = self.delimiter, len(self.columns)
         quotes = b'"' in block
-        if (quotes and mark != " " and f'{mark} "'.encode() in block) or self.raw_width < width:
-            return None
-        if mark == " " and b"\t" in block:
+        # Polars takes a quote after padding for text, and a tab among spaces too.
+        if (b"\t" in block if mark == " " else quotes and b' "' in block) or self.raw_width < width:
             return None
         schema = {str(j): pl.Float64 if j in numeric else pl.String for j in range(self.raw_width)}
         try:
@@ -133,12 +137,23 @@ class DelimitedReader(Reader):
             return None
         # Polars pads a short row without a word, but then some delimiters are missing.
         if frame[:, -1].has_nulls():
-            inside = (
-                frame.select(pl.col(pl.String).str.count_matches(mark, literal=True).sum()) if quotes else []
-            )
-            if _count(block, mark) - sum(column.item() for column in inside) != count * (frame.width - 1):
+            texts = (series for series in frame if quotes and series.dtype == pl.String)
+            in_cells = sum(series.str.count_matches(mark, literal=True).sum() for series in texts)
+            if _count(block, mark) - in_cells != count * (frame.width - 1):
                 return None
         return frame[:, :width].rename(dict(zip(schema, self.columns, strict=False)))
+
+
+def _squeezed(block: bytes, delimiter: str) -> tuple[bytes, np.ndarray]:
+    """The block without empty lines or runs of delimiting spaces, and a mask of the lines that remain."""
+    runs = delimiter == " " and b'"' not in block
+    text = np.frombuffer(b"\n" + (block.replace(b"\t", b" ") if runs else block), np.uint8)
+    if runs:
+        text = np.append(text[:1], text[1:][(text[1:] != SPACE) | ((text[:-1] != SPACE) & (text[:-1] != LF))])
+        text = np.append(text[:-1][(text[:-1] != SPACE) | (text[1:] != LF)], text[-1:])
+    ends = text == LF
+    empty = ends[1:] & ends[:-1]
+    return text[1:][~empty].tobytes(), ~empty[ends[1:]]
 
 
 def _has_blank_row(frame: pl.DataFrame) -> bool:
@@ -152,4 +167,6 @@ def _has_blank_row(frame: pl.DataFrame) -> bool:
 def _count(block: bytes, character: str) -> int:
     """Several times as fast as `bytes.count`, and it lets other threads run."""
     text, step = np.frombuffer(block, np.uint8), 2**18
-    return sum(np.count_nonzero(text[at : at + step] == ord(character)) for at in range(0, len(text), step))
+    return sum(
+        int(np.count_nonzero(text[at : at + step] == ord(character))) for at in range(0, len(text), step)
+    )

@@ -17,14 +17,15 @@ def find_delimiter(head: str) -> str:
     spaced = sum(bool(re.search(r"[^\s,;|][ \t]+[^\s,;|]", line)) for line in lines) > len(lines) / 2
     if not candidates:
         return " " if spaced else ","
-    if spaced and candidates == [","] and re.search(r"\d,\d+ +-?\d+,\d", lines[-1]):
-        candidates.append(" ")
+    if spaced and candidates == [","]:
+        words = (word for line in lines for word in line.split() if "," in word)
+        return " " if all(re.fullmatch(r"[-+]?\d+,\d+", word) for word in words) else ","
     if len(candidates) == 1:
         return candidates[0]
     # Imported only for a real choice, since that takes longer than reading a small file.
     from clevercsv import Detector
 
-    sample = "\n".join(lines[-30:]) + "\n"
+    sample = "\n".join(lines[-30:]).replace("\0", "") + "\n"
     dialect = Detector().detect(sample, delimiters=candidates)
     return dialect.delimiter if dialect and dialect.delimiter in candidates else candidates[-1]
 
@@ -63,7 +64,9 @@ def fitted(row: Row, width: int, delimiter: str, name: str) -> list[str]:
         if delimiter == "\t" and row.filled == width:
             return [cell for cell in cells if cell.strip()]
     if len(cells) != width:
-        mend = "Add the missing cells" if len(cells) < width else "Put quotes around text that holds it"
+        mend = (
+            "Complete or remove the line" if len(cells) < width else "Put quotes around text that holds one"
+        )
         raise InputError(
             f"{name}, line {row.line:,}: expected {width:,} cells separated by {delimiter!r}, but found "
             f"{len(cells):,}. {mend}, or give another --delimiter."

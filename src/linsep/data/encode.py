@@ -74,10 +74,11 @@ class Encoder:
         as_it_is = shape == block.shape and np.array_equal(self.slots, np.arange(shape[1]))
         if as_it_is and block.flags.c_contiguous and all(np.isfinite(block[r]).all() for r in slabs(*shape)):
             return block
-        X = np.empty(shape)
         if consume and self.table.owned and block.flags.c_contiguous and shape[1] <= block.shape[1]:
             # Each slab is copied out before its place, or an earlier one, is written.
-            X = block.reshape(-1)[: X.size].reshape(shape)
+            X = block.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
+        else:
+            X = np.empty(shape)
         for rows in slabs(*shape):
             values, features = self._entries(rows)
             if shape[1] == len(self.columns):
@@ -174,7 +175,7 @@ def encode_indices(table: Table, indices: Sequence[int], consume: bool) -> Any:
 
 def checked_matrix(table: Table, names: Sequence[str]) -> Any:
     """The table's own numbers, which must all be finite."""
-    X = table.numbers if table.is_sparse else np.ascontiguousarray(table.numbers)
+    X: Any = table.numbers if table.is_sparse else np.ascontiguousarray(table.numbers)
     values = X.data if table.is_sparse else X.reshape(-1)
     for part in slabs(len(values), 1):
         if not (finite := np.isfinite(values[part])).all():

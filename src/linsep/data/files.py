@@ -9,9 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from linsep.data.limits import MAX_LINE_BYTES
 from linsep.errors import InputError
 
 HEAD_BYTES = 2**20
+HEAD_LINES = 8
 GZIP = b"\x1f\x8b"
 
 
@@ -31,7 +33,11 @@ class File:
             self.is_gzip = magic == GZIP
             stream = self._unzipped(_resumed(magic, raw))
             self.head: bytes = stream.read(HEAD_BYTES)
-            self.is_short = len(self.head) < HEAD_BYTES  # the head is all there is
+            wanted = HEAD_BYTES
+            while len(self.head) == wanted < 2 * MAX_LINE_BYTES and _line_ends(self.head) < HEAD_LINES:
+                self.head += stream.read(wanted)
+                wanted *= 2
+            self.is_short = len(self.head) < wanted  # the head is all there is
             if path and self.is_regular:
                 self._stored = path.stat().st_size
                 self.size = self._stored * len(self.head) // max(raw.tell(), 1)
@@ -81,6 +87,10 @@ class File:
             ) from None
         except OSError as error:
             raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+
+def _line_ends(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")
 
 
 class _Resumed(io.RawIOBase):

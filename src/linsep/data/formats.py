@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linsep.data.files import File
-from linsep.data.libsvm import looks_like_libsvm, read_libsvm
+from linsep.data.libsvm import CHUNK_BYTES, looks_like_libsvm, read_libsvm
 from linsep.data.names import unique_names
 from linsep.data.options import ReadOptions
 from linsep.data.reader import Reader, Request, typed_table, with_cells
@@ -73,7 +73,7 @@ class ParquetReader(Reader):
 
     def chunks(self, request: Request) -> Iterator[Table]:
         done = 0
-        step = max(1, request.size // (8 * len(self.columns)))
+        step = max(1, request.size(len(self.columns)) // (8 * len(self.columns)))
         with self._explained():
             for frame in self.scan.collect_batches(chunk_size=step) if self.rows else [self.scan.collect()]:
                 lines = np.arange(done + 1, done + frame.height + 1)
@@ -104,8 +104,7 @@ class LibsvmReader(Reader):
 
     def chunks(self, request: Request) -> Iterator[Table]:
         with self.file.open() as stream:
-            sized = {"chunk_bytes": min(request.chunk_bytes, 2**22)} if request.chunk_bytes else {}
-            for X, labels, lines in read_libsvm(stream, self.name, **sized):
+            for X, labels, lines in read_libsvm(stream, self.name, request.chunk_bytes or CHUNK_BYTES):
                 self.progress = self.file.progress
                 texts = {0: Text.of_numbers(labels)}
                 table = Table(self.name, self.columns, X, np.array([-1]), texts, lines, False, indexed=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linsep.data.cells import GAPS, decimal_mark, tidy, to_number
+from linsep.data.cells import GAPS, NUMBER_GAPS, decimal_mark, tidy, to_number
 from linsep.data.names import Lazy, quoted, unique_names, unnamed
 from linsep.data.table import Table, Text
 from linsep.errors import InputError
@@ -25,7 +25,9 @@ def from_polars(frame: pl.DataFrame, spelled: Collection[int] = (), **fields: An
     for column, series in enumerate(frame.get_columns()):
         dtype = series.dtype
         if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
-            series = pl.Series([None if cell is None else str(cell) for cell in series.to_list()], dtype=str)
+            series = pl.Series(
+                [None if cell is None else str(cell) for cell in series.to_list()], dtype=pl.String
+            )
         elif dtype == pl.Boolean:
             series, declared[column] = series.cast(pl.String).str.to_titlecase(), "boolean"
         elif dtype in (pl.Categorical, pl.Enum):
@@ -42,7 +44,9 @@ def from_polars(frame: pl.DataFrame, spelled: Collection[int] = (), **fields: An
             numeric[column] = read
     numbers = np.empty((frame.height, 0))
     if numeric:
-        numbers = pl.DataFrame({str(j): series for j, series in numeric.items()}).to_numpy(order="c")
+        numbers = pl.DataFrame({str(j): series for j, series in numeric.items()}).to_numpy(
+            order="c", writable=True
+        )
     return Table(
         numbers=numbers, slots=slots_of(numeric, frame.width), texts=texts, declared=declared, **fields
     )
@@ -60,7 +64,7 @@ def _factorize(series: pl.Series) -> Text:
     series = series.cast(pl.String).fill_null("")
     distinct = series.unique().sort()
     codes = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return Text(list(map(tidy, distinct.to_list())), codes.astype(np.int32))
+    return Text(list(map(tidy, distinct.to_list())), codes.copy())
 
 
 def _read(series: pl.Series, decimal: str | None) -> pl.Series | Text:
@@ -78,7 +82,9 @@ def _read(series: pl.Series, decimal: str | None) -> pl.Series | Text:
     text = _factorize(series)
     decimal = decimal or decimal_mark(filter(None, text.values))
     values = [np.nan if value is None else to_number(value, decimal) for value in text.values]
-    return text if None in values else pl.Series(np.array(values, np.float64)[text.codes])
+    if None in values or not NUMBER_GAPS.isdisjoint(text.values):
+        return text
+    return pl.Series(np.array(values, np.float64)[text.codes])
 
 
 def is_frame(data: object) -> bool:
@@ -101,6 +107,10 @@ def _from_pandas(series: Any) -> pl.Series:
 
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return pl.Series(series.to_numpy(), nan_to_null=True)
+    if series.dtype.kind == "f":
+        return pl.Series(series.to_numpy(np.float64, na_value=np.nan), nan_to_null=True)
+    if series.dtype.kind in "mM":
+        return pl.Series(series.to_numpy(f"{series.dtype.kind}8[us]"))
     codes, distinct = series.factorize()
     values = distinct.tolist()
     if series.dtype.name == "category":

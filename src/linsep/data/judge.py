@@ -70,10 +70,12 @@ def _meant_as_numbers(values: Values, decimal: str | None) -> bool:
     good = sum(counts[value] for value in numbers) + values.forgotten
     odd = [value for value in counts if to_number(value, ".") is None]
     bad = sum(counts[value] for value in odd)
+    varied = len(numbers) + values.forgotten
+    if varied > 20 and len(odd) <= 2:  # a word of the file's own for a gap, such as "-"
+        return True
     if bad >= good:
         units = {re.sub(r"[-+\d.,' ]", "", value) if has_unit(value) else None for value in odd}
         return len(odd) > 20 and len(units) == 1 and None not in units
-    varied = len(numbers) + values.forgotten
     fractions = any((to_number(value, decimal or ".") or 0) % 1 for value in numbers)
     share = 0.5 if fractions and varied > 20 else 0.1 if varied > 50 else 0.03
     return bad <= max(1, share * (good + bad))
@@ -82,7 +84,9 @@ def _meant_as_numbers(values: Values, decimal: str | None) -> bool:
 def kind_of(summary: Summary, position: int, name: str, categorical: bool) -> str:
     """With `categorical`, the user or the file's schema has said that the values are categories."""
     values = summary.values.get(position)
-    if values is None or (not values.odd and not categorical and not values.forgotten):
+    if values is None:
+        return "number"
+    if not categorical and not values.odd and (values.forgotten or any(map(is_number, values.counts))):
         return "number"
     if not categorical and values.odd and _meant_as_numbers(values, summary.decimal):
         place, cell = values.odd

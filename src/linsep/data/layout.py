@@ -120,6 +120,7 @@ def _is_header(rows: list[Row], sure: bool = False) -> bool | None:
     first = [tidy(cell) for cell in rows[0].cells]
     shift = len(rows) > 1 and len(rows[1].cells) == len(first) + 1 and rows[1].cells[-1].strip() != ""
     judged = [j for j in range(len(first)) if min(j, len(first) - 1 - j) < JUDGED_COLUMNS]
+    repeats = 2 if _counts_up(first) else 4
     above_numbers = numbers = recurs = lonely = 0
     for j in judged:
         below = _column(rows[1:], j + shift)
@@ -127,12 +128,12 @@ def _is_header(rows: list[Row], sure: bool = False) -> bool | None:
             continue
         if is_number(cell):
             numbers += 1
-            lonely += j in (0, len(first) - 1) and _stands_out(cell, below)
+            lonely += j in (0, len(first) - 1) and _stands_out(cell, below, repeats)
         elif _is_numeric(below):
             above_numbers += 1
         else:
             recurs += cell in below
-            lonely += _stands_out(cell, below)
+            lonely += _stands_out(cell, below, repeats)
     if sure:
         return not numbers and not recurs and (above_numbers > 0 or lonely > 0)
     if above_numbers:
@@ -154,9 +155,14 @@ def _is_numeric(cells: Counter[str]) -> bool:
     return sum(count for cell, count in common if is_number(cell)) > sum(count for _, count in common) / 2
 
 
-def _stands_out(cell: str, below: Counter[str]) -> bool:
+def _stands_out(cell: str, below: Counter[str], repeats: int) -> bool:
     """Whether the cell would be a class of its own above a few values that all come again and again."""
-    return cell not in below and 0 < len(below) <= 10 and min(below.values()) >= 4 and below.total() >= 16
+    return (
+        cell not in below
+        and 0 < len(below) <= 10
+        and min(below.values()) >= repeats
+        and below.total() >= repeats**2 + 2
+    )
 
 
 def _counts_up(cells: list[str | None]) -> bool:
@@ -167,10 +173,13 @@ def _counts_up(cells: list[str | None]) -> bool:
 
 
 def _complete(header: Row, body: list[Row], width: int) -> list[str]:
-    """The header's cells. R leaves out the one above its row names."""
-    if len(header.cells) == width - 1 and _column(body, width - 1) and len(_column(body, 0)) == len(body):
-        return ["", *header.cells]
-    return list(header.cells)
+    """The header's cells. NumPy writes `# ` before them, and R leaves out the one above its row names."""
+    cells = [header.cells[0].removeprefix("# "), *header.cells[1:]]
+    if len(cells) == width - 1 and _column(body, width - 1):
+        row_names = _column(body, 0)
+        if len(row_names) == len(body) and all(name.isdecimal() or not is_number(name) for name in row_names):
+            return ["", *cells]
+    return cells
 
 
 def _is_unused(j: int, header: list[str], body: list[Row]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -97,15 +97,18 @@ class ColumnPlan:
         positions = self._positions(table)
         return Encoder(table, list(self.columns), positions).encode(self.is_sparse, consume)
 
-    def refit(self, table: Table) -> ColumnPlan:
-        """The same kinds of column, with fills and categories learned from these rows alone."""
+    def refit(self, rows: Table | Iterable[Table]) -> ColumnPlan:
+        """The same kinds of column, with fills and categories learned from these training rows alone."""
         if self.indices:
             return self
-        positions = self._positions(table)
-        pairs = list(zip(self.columns, positions, strict=True))
-        summary = Summary(positions, [position for column, position in pairs if column.kind != "number"])
-        summary.add(table)
-        return replace(self, columns=tuple(summary.column(at, old.name, old.kind) for old, at in pairs))
+        places = {name: position for position, name in enumerate(self.inputs)}
+        columns = {places[column.name]: column for column in self.columns}
+        summary = Summary(list(columns), [at for at, column in columns.items() if column.kind != "number"])
+        for table in [rows] if isinstance(rows, Table) else rows:
+            summary.add(table)
+        return replace(
+            self, columns=tuple(summary.column(at, old.name, old.kind) for at, old in columns.items())
+        )
 
     @cached_property
     def _orders(self) -> dict[int, Sequence[str]]:
@@ -134,8 +137,8 @@ class ColumnPlan:
                     f"{listing(missing or self.column_names)}. Its columns are {listing(table.columns)}."
                 )
         order = self._orders.get(len(table.columns))
-        # A file's last column may be a label. An array that is one too wide is a mistake.
-        if order is None or (order[-1] == "" and table.unit == "row" and not table.named and not table.owned):
+        # A file's last column may be a label, but an array or frame that is one too wide is a mistake.
+        if order is None or (order[-1] == "" and table.unit == "row"):
             raise InputError(
                 f"{table.name} has {len(table.columns):,} columns, but the model needs these "
                 f"{len(self.columns):,}, in this order: {listing(self.column_names)}."

@@ -22,9 +22,9 @@ class Request:
     cells: bool
     chunk_bytes: int | None  # None lets data that is already in memory come in one piece
 
-    @property
-    def size(self) -> int:
-        return self.chunk_bytes or 2**23
+    def size(self, width: int) -> int:
+        """Bytes to read at a time. Wide tables get more, since each column costs time in each chunk."""
+        return self.chunk_bytes or min(max(2**22, 4096 * width), 2**26)
 
     def slices(self, rows: int, row_bytes: float) -> list[slice]:
         step = max(1, int(self.chunk_bytes // max(row_bytes, 1)) if self.chunk_bytes else rows)
@@ -69,7 +69,6 @@ def typed_table(
     cells = frame.rename(dict(zip(frame.columns, reader.columns, strict=True))) if request.cells else None
     table = from_polars(frame, request.spelled, cells=cells, **fields | more)
     table.declared |= {j: "text" for j in request.spelled if frame.dtypes[j] == pl.String}
-    table.owned = table.numbers.flags.writeable
     return table
 
 
@@ -77,7 +76,7 @@ class TableReader(Reader):
     def __init__(self, table: Table) -> None:
         self.table, self.name, self.columns, self.named = table, table.name, table.columns, table.named
         self.indexed = table.indexed
-        self.memory_estimate = table.numbers.size * (12 if table.is_sparse else 8)
+        self.memory_estimate = table.nbytes
 
     def chunks(self, request: Request) -> Iterator[Table]:
         whole = self.table

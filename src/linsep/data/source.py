@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,12 @@ DATA_FILE = re.compile(
     r"[^._~].*\.(csv|tsv|txt|data?|parquet|pq|xlsx?|ods|arff|libsvm|svm|svmlight)(\.gz)?|part-[\w-]+(\.gz)?",
     re.IGNORECASE,
 )
+TOTALS = frozenset(
+    case(word) + colon
+    for word in ("total", "totals", "grand total", "sum")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+)
 NOTES = re.compile(r"(readme|licen[cs]e|notes?)\b", re.IGNORECASE)
 
 
@@ -35,9 +41,13 @@ class Source:
     """One table, in one or more files. Files after the first are opened when their turn comes."""
 
     def __init__(
-        self, first: Reader, paths: Sequence[Path] = (), opener: Callable[[Path], Reader] | None = None
+        self,
+        first: Reader,
+        paths: Sequence[Path] = (),
+        options: ReadOptions | None = None,
+        plan: ColumnPlan | None = None,
     ) -> None:
-        self.paths, self._first, self._opener = list(paths), first, opener
+        self.paths, self._first, self._options, self._plan = list(paths), first, options, plan
         self.name = first.name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
         self.columns, self.named, self.indexed = first.columns, first.named, first.indexed
         self._sizes = [max(path.stat().st_size, 1) for path in paths] or [1]
@@ -57,18 +67,22 @@ class Source:
         return (sum(self._sizes[: self._done]) + share * self._sizes[self._done]) / sum(self._sizes)
 
     def read(self, spelled: Collection[int] = (), cells: bool = False) -> Table:
-        return stack(self.chunks(spelled, cells, None))
+        return stack(self.chunks(spelled, cells, None), self.memory_estimate)
 
     def chunks(
         self, spelled: Collection[int] = (), cells: bool = False, chunk_bytes: int | None = 2**23
     ) -> Iterator[Table]:
         """Yield the rows in order. The `spelled` columns stay text; `cells` keeps every original cell."""
         for done in range(len(self._sizes)):
-            reader = self._opener(self.paths[done]) if done and self._opener else self._first
+            reader = self._first
+            if done and self._options:
+                reader = open_file(File(self.paths[done]), self._options, self._plan)
             self._current, self._done = reader, done
             order = self._order(reader)
             request = Request([order[j] for j in spelled] if order else spelled, cells, chunk_bytes)
-            for table in _without_totals(reader.chunks(request)):
+            tables = reader.chunks(request)
+            # Prediction owes a row for each that it is given.
+            for table in _without_totals(tables) if self._options and not self._plan else tables:
                 yield self._reordered(table, order) if order else table
 
     def _order(self, reader: Reader) -> list[int] | None:
@@ -119,12 +133,12 @@ def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan 
     if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
         return Source(TableReader(from_matrix(data)))
     if list(names) == ["-"]:
-        return Source(open_file(File(None), options, plan))
+        return Source(open_file(File(None), options, plan), (), options, plan)
     if len(names) == 1 and str(names[0]).lower() in BUILT_IN and not Path(names[0]).is_file():
         return Source(TableReader(built_in(str(names[0]).lower())))
     paths = [path for name in names for path in _files(Path(name).expanduser())]
     first = open_file(File(paths[0]), options, plan)
-    return Source(first, paths, lambda path: open_file(File(path), options, plan))
+    return Source(first, paths, options, plan)
 
 
 def _is_path(data: object) -> bool:
@@ -149,14 +163,15 @@ def _files(path: Path) -> list[Path]:
 
 def _without_totals(tables: Iterator[Table]) -> Iterator[Table]:
     """Leave out a last row that is headed "Total", unless that is a value like any other in its column."""
-    last = next(tables)
+    last, seen = next(tables), False
     for table in tables:
+        seen = seen or (0 in last.texts and not TOTALS.isdisjoint(last.texts[0].values))
         yield last
         last = table
     text = last.texts.get(0)
-    if text and len(last) > 2 and last.named:
-        cell = text.values[text.codes[-1]] or ""
-        if re.fullmatch(r"(?i)(grand )?totals?:?|sum:?", cell) and text.counts()[text.codes[-1]] == 1:
+    if text and len(last) and last.named and not seen:
+        code = text.codes[-1]
+        if text.values[code] in TOTALS and text.counts()[code] == 1:
             logging.getLogger("linsep").warning(f"{last.where(-1)}: left out the row of totals.")
             last = last.take(slice(-1))
     yield last

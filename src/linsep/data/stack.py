@@ -10,13 +10,13 @@ import numpy as np
 from linsep.data.table import Table, Text
 
 
-def stack(tables: Iterable[Table]) -> Table:
+def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
     """One table with the rows of all. A column that is text in any of them is text in the result."""
     tables = iter(tables)
     first, second = next(tables), next(tables, None)
     if second is None:
         return first
-    block = _SparseBlock() if first.is_sparse else _DenseBlock()
+    block = (_SparseBlock if first.is_sparse else _DenseBlock)(min((expected_bytes or 0) * 3 // 2, 2**32))
     parts = []
     for table in chain([first, second], tables):
         table = _laid_out_like(table, first)
@@ -62,11 +62,11 @@ def _laid_out_like(table: Table, first: Table) -> Table:
 
 def _join(texts: Iterable[Text]) -> Text:
     known: dict[str | None, int] = {}
-    codes = [
-        np.array([known.setdefault(value, len(known)) for value in text.values], np.int32)[text.codes]
-        for text in texts
-    ]
-    return Text(list(known), np.concatenate(codes))
+    parts = []
+    for text in texts:
+        codes = [known.setdefault(value, len(known)) for value in text.values]
+        parts.append(np.array(codes, np.min_scalar_type(len(known))).take(text.codes))
+    return Text(list(known), np.concatenate(parts))
 
 
 def _join_cells(parts: list[Table]) -> Any:
@@ -76,39 +76,45 @@ def _join_cells(parts: list[Table]) -> Any:
 
 
 class _Growing:
-    """A flat array that grows in place: the system moves a large allocation's pages without copying them."""
+    """A flat array with room to spare, which costs no memory until it is written."""
 
-    def __init__(self, dtype: type) -> None:
-        self.array: np.ndarray = np.empty(0, dtype)
+    def __init__(self, dtype: type, room: int) -> None:
+        self.array: np.ndarray = np.empty(room, dtype)
+        self.size = 0
 
     def append(self, values: np.ndarray) -> None:
-        start = len(self.array)
-        self.array.resize(start + values.size, refcheck=False)
-        self.array[start:].reshape(values.shape)[...] = values
+        start, self.size = self.size, self.size + values.size
+        if self.size > len(self.array):
+            self.array.resize(self.size + self.size // 16, refcheck=False)
+        self.array[start : self.size].reshape(values.shape)[...] = values
+
+    def finish(self) -> np.ndarray:
+        self.array.resize(self.size, refcheck=False)
+        return self.array
 
 
 class _DenseBlock:
-    def __init__(self) -> None:
-        self.values, self.rows, self.width = _Growing(np.float64), 0, 0
+    def __init__(self, room: int) -> None:
+        self.values, self.rows, self.width = _Growing(np.float64, room // 8), 0, 0
 
     def append(self, numbers: np.ndarray) -> None:
         self.values.append(numbers)
         self.rows, self.width = self.rows + len(numbers), numbers.shape[1]
 
     def finish(self) -> np.ndarray:
-        return self.values.array.reshape(self.rows, self.width)
+        return self.values.finish().reshape(self.rows, self.width)
 
 
 class _SparseBlock:
-    def __init__(self) -> None:
-        self.values, self.indices, self.width = _Growing(np.float64), _Growing(np.int32), 0
-        self.starts = [np.zeros(1, np.int64)]
+    def __init__(self, room: int) -> None:
+        self.values, self.indices = _Growing(np.float64, room // 12), _Growing(np.int32, room // 12)
+        self.starts, self.width = [np.zeros(1, np.int64)], 0
 
     def append(self, numbers: Any) -> None:
         from scipy.sparse import csr_array
 
         numbers = csr_array(numbers)
-        self.starts.append(numbers.indptr[1:] + np.int64(len(self.values.array)))
+        self.starts.append(numbers.indptr[1:] + np.int64(self.values.size))
         self.values.append(numbers.data)
         self.indices.append(numbers.indices)
         self.width = max(self.width, numbers.shape[1])
@@ -116,5 +122,7 @@ class _SparseBlock:
     def finish(self) -> Any:
         from scipy.sparse import csr_array
 
-        starts = np.concatenate(self.starts, dtype=np.int32 if len(self.values.array) < 2**31 else np.int64)
-        return csr_array((self.values.array, self.indices.array, starts), shape=(len(starts) - 1, self.width))
+        starts = np.concatenate(self.starts, dtype=np.int32 if self.values.size < 2**31 else np.int64)
+        X = csr_array((self.values.finish(), self.indices.finish(), starts), (len(starts) - 1, self.width))
+        X.has_canonical_format = True
+        return X

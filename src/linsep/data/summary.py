@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from linsep.data.cells import category_key, identity, is_ambiguous, is_number, to_number
+from linsep.data.cells import NUMBER_GAPS, category_key, identity, is_ambiguous, is_number, to_number
 from linsep.data.column import Column
 from linsep.data.encode import not_finite, slabs
 from linsep.data.limits import MAX_CATEGORIES, MAX_CLASSES
@@ -160,6 +160,10 @@ class Summary:
         categories = self.values[position].categories(self.decimal) if kind == "category" else ()
         gap = bool(self.gaps[position]) or (kind == "category" and not categories)
         return Column(name, kind, categories=categories, gap=gap)
+
+    def gaps_in(self, position: int, kind: str) -> int:
+        words = self.values[position].counts if kind == "number" and position in self.values else Counter()
+        return int(self.gaps[position]) + sum(words[word] for word in NUMBER_GAPS)
 
     def _mean(self, position: int) -> float:
         count, total = int(self.numbers[position]), float(self.total[position])

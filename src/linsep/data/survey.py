@@ -48,9 +48,7 @@ class Dataset(NamedTuple):
 def load(source: Source, selection: Selection | None = None) -> Dataset:
     """Read the training rows into memory."""
     survey = Survey(source, selection)
-    table = stack(map(survey.add, source.chunks(survey.spelled, chunk_bytes=None)))
-    labels, plan, findings = survey.finish(lambda: [table])
-    return Dataset(table, labels.apply(table, plan).y, labels, plan, findings)
+    return survey.dataset(map(survey.add, source.chunks(survey.spelled, chunk_bytes=None)))
 
 
 class Survey:
@@ -59,7 +57,7 @@ class Survey:
     def __init__(self, source: Source, selection: Selection | None = None) -> None:
         self.selection = selection = selection or Selection()
         self.name, self.columns = source.name, source.columns
-        self.named, self.indexed = source.named, source.indexed
+        self.named, self.indexed, self.expected_bytes = source.named, source.indexed, source.memory_estimate
         if len(self.columns) > MAX_COLUMNS:
             raise InputError(
                 f"{self.name} has {len(self.columns):,} columns, above the limit of {MAX_COLUMNS:,}. "
@@ -116,6 +114,12 @@ class Survey:
         self.first_index = min(self.first_index, other.first_index)
         self.stop_index = max(self.stop_index, other.stop_index)
 
+    def dataset(self, kept: Iterable[Table]) -> Dataset:
+        """Join the tables that `add` returned, and finish."""
+        table = stack(kept, self.expected_bytes)
+        labels, plan, findings = self.finish(lambda: [table])
+        return Dataset(table, labels.apply(table, plan).y, labels, plan, findings)
+
     def finish(self, replay: Replay) -> tuple[Labels, ColumnPlan, Findings]:
         """`replay` yields again what `add` returned, and is called only if numbers turned to text."""
         labels = self.counts.settle()
@@ -127,8 +131,9 @@ class Survey:
         sizes = np.zeros(len(labels.classes) + 1, np.int64)
         for spelling, count in self.counts.counts.items():
             sizes[labels.code(spelling, self.counts.decimal)] += count
-        used = set() if self.indexed else set(plan.column_names)
-        gaps = {self.columns[at]: int(self.summary.gaps[at]) for at in self.features if self.summary.gaps[at]}
+        columns = {} if self.indexed else {column.name: column for column in plan.columns}
+        used = ((at, columns[name]) for at in self.features if (name := self.columns[at]) in columns)
+        gaps = {column.name: self.summary.gaps_in(at, column.kind) for at, column in used}
         findings = Findings(
             rows=self.summary.rows,
             class_counts=tuple(sizes[:OTHER_CLASS].tolist()),
@@ -136,7 +141,7 @@ class Survey:
             other_classes=int(sizes[OTHER_CLASS]),
             label_guessed=self.selection.label is None and not self.indexed,
             label_candidates=tuple(self.counts.candidates or ()),
-            gaps={name: count for name, count in gaps.items() if name in used},
+            gaps={name: count for name, count in gaps.items() if count},
         )
         return labels, plan, findings
 

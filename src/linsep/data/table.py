@@ -64,6 +64,12 @@ class Table:
     def is_sparse(self) -> bool:
         return not isinstance(self.numbers, np.ndarray)
 
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that the table takes."""
+        texts = sum(text.codes.nbytes + 80 * len(text.values) for text in self.texts.values())
+        return self.numbers.size * (12 if self.is_sparse else 8) + texts + self.lines.nbytes
+
     def where(self, row: int) -> str:
         name = self.name if self.origins is None else self.files[self.origins[row]]
         return f"{name}, {self.unit} {self.lines[row]:,}"
@@ -92,12 +98,16 @@ class Table:
             slot = self.slots[column]
             return self.numbers[:, [slot]].toarray().ravel() if self.is_sparse else self.numbers[:, slot]
         text = self.texts[column]
-        numbers = [np.nan if value is None else to_number(value, self.decimal) for value in text.values]
+        numbers = [np.nan if value is None else self._to_number(value) for value in text.values]
         unread = np.array([number is None for number in numbers], bool)[text.codes]
         if unread.any():
             row = int(unread.argmax())
             raise not_a_number(self.where(row), self.columns[column], str(text.values[text.codes[row]]))
         return np.array(numbers, np.float64)[text.codes]
+
+    def _to_number(self, cell: str) -> float | None:
+        # A learner that was fitted on a frame saw its booleans as numbers.
+        return {"true": 1.0, "false": 0.0}.get(cell.lower(), to_number(cell, self.decimal))
 
 
 def not_a_number(place: str, column: str, cell: str, advice: str = "") -> InputError:

@@ -37,6 +37,7 @@ class TextFile:
         text = head.decode(self.encoding, errors="replace").removeprefix("\ufeff")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.head = text if file.is_short or "\n" not in text else text[: text.rindex("\n") + 1]
+        self._check_length(len(text) - text.rfind("\n"))
 
     def blocks(self, size: int, quote: bytes | None = None) -> Iterator[bytes]:
         """Yield about `size` bytes at a time. A block ends in a line feed, and not inside `quote`s."""
@@ -50,13 +51,16 @@ class TextFile:
                 if end:
                     yield self._in_utf8(piece[:end])
                 rest = piece[end:]
-                if len(rest) > MAX_LINE_BYTES:
-                    raise InputError(
-                        f"{self.name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. "
-                        "Put each row on a line of its own."
-                    )
+                self._check_length(len(rest))
             if rest:
                 yield self._in_utf8(rest if rest.endswith(b"\n") else rest + b"\n")
+
+    def _check_length(self, unfinished_line: int) -> None:
+        if unfinished_line > MAX_LINE_BYTES:
+            raise InputError(
+                f"{self.name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. "
+                "Put each row on a line of its own."
+            )
 
     def _pieces(self, stream: BinaryIO, size: int) -> Iterator[bytes]:
         if self.undecided:
