@@ -99,7 +99,7 @@ PARAMETERS = {
     "momentum": Parameter("The share of the last step that the next one keeps.", FRACTION),
     "nesterov": Parameter("Use Nesterov's form of momentum.", FLAG),
     "decay": Parameter("After t steps the rate is η / √(1 + decay·t).", NOT_NEGATIVE),
-    "l2": Parameter("The penalty on the sum of squared weights.", NOT_NEGATIVE),
+    "l2": Parameter("The penalty on the sum of squared weights.", NOT_NEGATIVE, ("auto",)),
     "l1": Parameter("The penalty on the sum of absolute weights.", NOT_NEGATIVE),
     "batch_size": Parameter("Rows for each step.", POSITIVE_COUNT, ("full", None)),
     "tol": Parameter("How near to the optimum a solver must come.", POSITIVE),

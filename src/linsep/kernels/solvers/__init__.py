@@ -1,0 +1,1 @@
+"""Loops of the solvers that find an optimum."""

@@ -1,0 +1,106 @@
+"""The base of the learners that are solved to the optimum. Each of them only has to solve one contest."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.learners.base import LinearClassifier, parameters
+from linsep.solvers.blas import one_blas_thread
+from linsep.solvers.contests import Contest, join, plan_contests
+from linsep.solvers.design import Columns
+from linsep.solvers.problem import Trail
+from linsep.training.examples import Batch, Examples
+from linsep.training.history import PATH_VALUES, History
+
+STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
+
+
+@parameters
+class ExactLearner(LinearClassifier):
+    tol: float = 1e-4
+    epochs: int = 1000
+
+    streams: ClassVar[bool] = False  # whether it can learn from rows that are not all in memory
+    STREAMING_LOSS: ClassVar[str] = ""  # the loss with which Neuron approaches the same optimum
+
+    _planes: ClassVar[Any] = None
+
+    @abstractmethod
+    def _solve(
+        self, examples: Any, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+    ) -> None:
+        """Leave the way to the optimum in `trail`. `totals` are each class's summed sample weights."""
+
+    def _findings(self, examples: Any, trails: list[Trail]) -> dict[str, np.ndarray]:
+        """Further fitted attributes."""
+        return {}
+
+    def _split(self) -> str:
+        """The `multiclass` by which the contests are formed."""
+        return self.multiclass
+
+    def _fit(
+        self,
+        examples: Examples,
+        classes: np.ndarray,
+        feature_names: Sequence[str] | None,
+        on_epoch: Callable[[Any], None] | None,
+    ) -> None:
+        if not self.streams and not isinstance(examples, Batch):
+            raise InputError(
+                f"{type(self).__name__} needs all the rows in memory at once. For data that is streamed or on "
+                f"a cluster, use Neuron(loss={self.STREAMING_LOSS!r}): --learner neuron --loss {self.STREAMING_LOSS}."
+            )
+        totals = examples.class_totals(len(classes))
+        C = getattr(self, "C", "auto")
+        costs = self._class_weights(classes, examples) * (totals > 0) * (1.0 if C == "auto" else float(C))
+        if not costs.any():
+            raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
+        contests, biases = plan_contests(costs, self._split())
+        with one_blas_thread():
+            columns = Columns.of(examples.statistics(), self.scale, self.fit_intercept)
+            # Paths are thinned from the start, since together they could outgrow X.
+            stride = 1 << (64 * len(biases) * examples.n_features // PATH_VALUES).bit_length()
+            trails = [Trail(self.tol, self.epochs, History(stride=stride)) for _ in contests]
+            for contest, trail in zip(contests, trails, strict=True):
+                trail.history.extend_path(np.zeros((len(contest.planes), examples.n_features + 1)))
+                if self.epochs:
+                    self._solve(examples, columns, contest, totals, trail)
+            history = join(contests, [trail.history for trail in trails], biases, columns, costs @ totals)
+            coef, intercept = history.path[-1][:, :-1].copy(), history.path[-1][:, -1].copy()
+            planes = Hyperplanes(coef, intercept, classes, self.multiclass, logistic=self._is_logistic())
+            stopped = max((trail.stopped for trail in trails), key=STOPS.index, default="converged")
+            if stopped == "converged" and not examples.count_wrong(planes, 0):
+                stopped = "separated"
+        vars(self).update(self._findings(examples, trails))
+        self._adopt(planes, history, stopped)
+
+    def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:
+        vars(self).update(
+            _planes=planes,
+            classes_=planes.classes,
+            n_features_in_=planes.coef.shape[1],
+            history_=history,
+            n_iter_=len(history.loss),
+            stopped_=stopped,
+        )
+
+    def _hyperplanes(self) -> Hyperplanes:
+        return self._planes
+
+    def _is_logistic(self) -> bool:
+        return False
+
+    def _has_probabilities(self) -> bool:
+        return False
+
+    def saved_state(self) -> dict[str, np.ndarray]:
+        return {"stopped": np.array(self.stopped_)}
+
+    def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
+        self._adopt(planes, History(), str(state["stopped"]))
+        return self

@@ -1,0 +1,43 @@
+"""Least squares: regression on the targets ±1."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from linsep.learners.base import parameters
+from linsep.learners.exact import ExactLearner
+from linsep.solvers.contests import Contest
+from linsep.solvers.design import Columns
+from linsep.solvers.problem import Trail
+from linsep.solvers.squares import ALWAYS_DIRECT, solve_squares
+from linsep.training.examples import Examples
+
+
+@parameters
+class LeastSquares(ExactLearner):
+    """Minimise  mean (y - w·x - b)² + l2·‖w‖²  for y = ±1, which is where `Adaline` is heading.
+
+    With two classes and l2 = 0, w points along R. A. Fisher's discriminant (1936). l2="auto" is 0, unless
+    the table is so wide that an exact fit would learn its noise; then it is 1 / rows.
+
+    >>> LeastSquares().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]).equation()
+    '1·x1 + 1·x2 - 1.5'
+    """
+
+    l2: float | str = "auto"
+
+    TEXTBOOK: ClassVar = {**ExactLearner.TEXTBOOK, "l2": 0}
+    streams: ClassVar[bool] = True
+
+    def _solve(
+        self, examples: Examples, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+    ) -> None:
+        total, n_features = contest.class_costs @ totals, examples.n_features
+        if self.l2 == "auto":
+            rows = max(examples.n_rows, totals.sum())
+            share = totals[contest.class_costs > 0].sum() / totals.sum()
+            is_wide = n_features > ALWAYS_DIRECT or 2 * n_features > rows * share
+            ridge = total / (rows * share) if is_wide else 0.0
+        else:
+            ridge = float(self.l2) * total
+        solve_squares(examples, columns, contest, ridge, total, trail)

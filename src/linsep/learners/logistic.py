@@ -1,0 +1,40 @@
+"""Logistic regression."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from linsep.learners.base import parameters
+from linsep.learners.exact import ExactLearner
+from linsep.solvers.contests import Contest
+from linsep.solvers.design import Columns
+from linsep.solvers.problem import Trail
+from linsep.solvers.smooth import solve_logistic
+from linsep.training.examples import Batch
+
+
+@parameters
+class Logistic(ExactLearner):
+    """Minimise  ½‖w‖² + C · Σ log(1 + exp(-y·(w·x + b)))  for y = ±1; with more classes, the softmax loss.
+
+    D. R. Cox (1958), "The regression analysis of binary sequences". Scores are log-odds.
+
+    >>> clf = Logistic.textbook(C=1e9).fit([[0], [0], [1], [1], [1], [1]], [0, 1, 0, 1, 1, 1])
+    >>> clf.predict_proba([[0], [1]]).round(4).tolist()
+    [[0.5, 0.5], [0.25, 0.75]]
+    """
+
+    C: float | str = 1.0
+
+    STREAMING_LOSS: ClassVar[str] = "logistic"
+
+    def _solve(
+        self, batch: Batch, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+    ) -> None:
+        solve_logistic(contest.problem(columns, batch), trail)
+
+    def _is_logistic(self) -> bool:
+        return True
+
+    def _has_probabilities(self) -> bool:
+        return self._planes.has_probabilities if self._planes else self.multiclass != "ovo"

@@ -1,0 +1,78 @@
+"""Split a classification into problems, and join their solutions into one model and one history."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from linsep.hyperplanes import REST, sides
+from linsep.solvers.design import Columns, Design
+from linsep.solvers.problem import Problem
+from linsep.training.examples import Batch
+from linsep.training.history import History
+
+WALKOVER = 40.0  # a score whose probability rounds to 1, for a side that has no rows against it
+
+
+@dataclass(eq=False)
+class Contest:
+    """Planes that are learned together."""
+
+    planes: list[int]
+    labels: np.ndarray  # for each class, the label of its rows in the problem
+    class_costs: np.ndarray  # 0 for a class that takes no part
+
+    def problem(self, columns: Columns, batch: Batch) -> Problem:
+        which, classes = np.arange(batch.n_rows, dtype=np.uint32), batch.labels
+        if not self.class_costs.all():
+            which = (self.class_costs > 0).take(classes).nonzero()[0].astype(np.uint32)
+            classes = classes.take(which)
+        costs = self.class_costs.take(classes)
+        if len(batch.weights):
+            costs *= batch.weights.take(which)
+        design = Design(batch.X, columns, which, batch.n_jobs)
+        return Problem(design, self.labels.take(classes), costs, len(self.planes))
+
+
+def plan_contests(class_costs: np.ndarray, multiclass: str) -> tuple[list[Contest], np.ndarray]:
+    """The contests, and each plane's bias if it is in none because a side has no rows that count."""
+    n_classes, present = len(class_costs), class_costs > 0
+    if multiclass == "joint" and n_classes > 2 and present.sum() > 1:
+        contest = Contest(present.nonzero()[0].tolist(), present.cumsum() - 1, class_costs)
+        return [contest], -WALKOVER * ~present
+    contests, biases = [], []
+    for plane, (down, up) in enumerate(sides(n_classes, multiclass)):
+        signs = np.full(n_classes, -1.0 if down == REST else 0.0)
+        signs[down], signs[up] = -1, 1
+        has_down, has_up = present[signs < 0].any(), present[up]
+        biases.append(WALKOVER * (int(has_up) - int(has_down)))
+        if has_down and has_up:
+            contests.append(Contest([plane], signs, class_costs * np.abs(signs)))
+    return contests, np.array(biases)
+
+
+def join(
+    contests: list[Contest], histories: list[History], biases: np.ndarray, columns: Columns, total_cost: float
+) -> History:
+    """One history, in the units of X. A contest that ends early keeps its last weights and figures."""
+    length = max((len(history.loss) for history in histories), default=0)
+
+    def total(name: str) -> np.ndarray:
+        series = [getattr(history, name) or [0] for history in histories]
+        return np.sum([values + values[-1:] * (length - len(values)) for values in series], axis=0)[:length]
+
+    joined = History()
+    if length:
+        joined = History(
+            total("updates").tolist(), total("errors").tolist(), (total("loss") / total_cost).tolist()
+        )
+    joined.path_epochs = max((history.path_epochs for history in histories), key=max, default=[0])
+    path = np.zeros((len(joined.path_epochs), len(biases), len(columns.penalised)))
+    path[:, :, -1] = biases * columns.unit
+    for contest, history in zip(contests, histories, strict=True):
+        latest = [history.path[bisect_right(history.path_epochs, epoch) - 1] for epoch in joined.path_epochs]
+        path[:, contest.planes] = latest
+    path[..., :-1] *= columns.scaling.stretch
+    path[..., -1] -= path[..., :-1] @ columns.scaling.centre
+    joined.path = list(path)
+    return joined

@@ -1,0 +1,100 @@
+"""Minimise a smooth convex function by L-BFGS (Nocedal, 1980), built on a guess at the Hessian.
+
+With the exact Hessian as the guess, this is Newton's method.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from linsep.solvers.problem import Point, Trail
+
+ROUNDING = 1e-15
+MOST_TRIALS = 40
+
+
+class Hessian(Protocol):
+    """A guess at the second derivatives."""
+
+    power: int  # the better the guess, the faster the last digits come: aim for tol ** power
+
+    def follow(self, weights: np.ndarray) -> bool:
+        """Take note of new weights. Return whether earlier steps can add nothing to the guess."""
+
+    def solve(self, gradient: np.ndarray) -> np.ndarray: ...
+
+
+def minimise(
+    evaluate: Callable[[np.ndarray], Point],
+    hessian: Hessian,
+    start: np.ndarray,
+    trail: Trail,
+    floor: float = 0.0,
+) -> np.ndarray:
+    """Descend from `start`. An objective below `floor` counts as that large when the tolerance is applied."""
+    point = evaluate(start)
+    values = [point.value]
+    steps: deque = deque(maxlen=20 if start.size < 20_000 else 6)
+    while True:
+        if hessian.follow(point.weights):
+            steps.clear()
+        direction = _direction(point.gradient, steps, hessian)
+        size = max(point.value, floor)
+        promised = -np.vdot(point.gradient, direction) / 2
+        if promised <= ROUNDING * size or _is_near(values, promised, size, trail.tol, hessian.power):
+            trail.stopped = "converged"
+            break
+        if not trail.left:
+            break
+        reached = _search_line(evaluate, point, direction, -2 * promised)
+        if reached is None:
+            trail.stopped = "converged" if promised <= trail.tol * size else "no_progress"
+            break
+        step, change = reached.weights - point.weights, reached.gradient - point.gradient
+        if (bend := np.vdot(step, change)) > 0:
+            steps.append((step, change, bend))
+        point = reached
+        values.append(point.value)
+        trail.note(point.weights, point.tally)
+    if len(values) == 1 and trail.left:
+        trail.note(point.weights, point.tally)
+    return point.weights
+
+
+def _is_near(values: list[float], promised: float, size: float, tol: float, power: int) -> bool:
+    if power > 1:
+        return promised <= tol**power * size
+    # A rough Hessian may promise far too little, so the last quarter of the run must agree.
+    recent = max(2, len(values) // 4)
+    return len(values) > recent and max(10 * promised, values[-1 - recent] - values[-1]) <= tol * size
+
+
+def _direction(gradient: np.ndarray, steps: deque, hessian: Hessian) -> np.ndarray:
+    """-H⁻¹·gradient, for the guess H as corrected by the latest steps."""
+    direction, shares = -gradient, []
+    for step, change, bend in reversed(steps):
+        shares.append(np.vdot(step, direction) / bend)
+        direction -= shares[-1] * change
+    direction = hessian.solve(direction)
+    if steps and hessian.power == 1:
+        _, change, bend = steps[-1]
+        direction *= bend / np.vdot(change, hessian.solve(change))
+    for step, change, bend in steps:
+        direction += (shares.pop() - np.vdot(change, direction) / bend) * step
+    return direction
+
+
+def _search_line(
+    evaluate: Callable[[np.ndarray], Point], start: Point, direction: np.ndarray, slope: float
+) -> Point | None:
+    """The first point that is low enough, backing off to the lowest point of a parabola each time."""
+    length = 1.0
+    for _ in range(MOST_TRIALS):
+        point = evaluate(start.weights + length * direction)
+        rise = point.value - start.value
+        if rise <= 1e-4 * length * slope + 10 * ROUNDING * start.value:
+            return point
+        length *= max(0.02, -slope * length / (2 * (rise - slope * length)))
+    return None

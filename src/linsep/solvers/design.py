@@ -1,0 +1,192 @@
+"""The design matrix Z, whose rows are z = [(x - centre) · stretch, unit]. It is never built whole."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from linsep.kernels.columns import NONZERO
+from linsep.kernels.rows import rows_of
+from linsep.kernels.solvers import products
+from linsep.matrices import Matrix
+from linsep.threads import in_threads, split
+from linsep.training.scaling import ColumnStatistics, Scaling
+
+Result = TypeVar("Result")
+
+BLOCK_VALUES = 1 << 19  # a block is read twice, and the second time comes from the cache
+BLOCK_SCORES = 1 << 15
+SHARE_WORK = 1 << 19  # multiplications that are worth a thread
+ROUND_WORK = 1 << 31  # multiplications between two chances for Ctrl-C
+MOST_SHARES = 8
+
+
+@dataclass(eq=False)
+class Columns:
+    """How x becomes z, and what is known of the columns of Z."""
+
+    scaling: Scaling
+    unit: float  # 1, or 0 for a model with no bias
+    mean_squares: np.ndarray
+    filled: np.ndarray  # the share of each column of X that is not zero
+
+    @classmethod
+    def of(cls, statistics: ColumnStatistics, scale: str | None, fit_intercept: bool) -> Self:
+        scaling, mean, spread = statistics.scaling(scale, fit_intercept), statistics.mean, statistics.spread
+        if fit_intercept:
+            # The bias is free, so moving the origin changes no optimum. The mean makes it easiest to find.
+            scaling = Scaling(mean, scaling.stretch * (spread > 0), 1.0)
+        mean_squares = (spread**2 + (mean - scaling.centre) ** 2) * scaling.stretch**2
+        unit, filled = float(fit_intercept), statistics.table[NONZERO] / statistics.total
+        return cls(scaling, unit, np.append(mean_squares, unit), filled)
+
+    @cached_property
+    def penalised(self) -> np.ndarray:
+        """1 for each weight and 0 for the bias. An unused bias is penalised, which holds it at 0."""
+        return np.append(np.ones(len(self.filled)), 1 - self.unit)
+
+    @cached_property
+    def row_values(self) -> float:
+        """The non-zero values in a row. Methods are chosen by this, so storage does not change the model."""
+        return round(self.filled.sum(), 3) + 1
+
+    def unscale(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.scaling.unscale(weights[:, :-1], weights[:, -1])
+
+
+@dataclass(eq=False)
+class Design:
+    """The rows of Z that come from the rows `which` of X. These are in rising order."""
+
+    X: Matrix
+    columns: Columns
+    which: np.ndarray
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        self.rows = rows_of(self.X)
+        self.n_rows, self.width = len(self.which), self.X.shape[1] + 1
+        self._dense = isinstance(self.X, np.ndarray)
+        self._stored = self.X.size // self.X.shape[0] + 1
+
+    def subset(self, chosen: Any) -> Self:
+        return replace(self, which=np.ascontiguousarray(self.which[chosen]))
+
+    def dense(self, sizes: np.ndarray, block: slice = slice(None)) -> np.ndarray:
+        """These rows of Z as an array, each multiplied by its size."""
+        which, scaling = self.which[block], self.columns.scaling
+        out = np.empty((len(which), self.width))
+        products.gather(self.rows, which, scaling.centre, scaling.stretch, self.columns.unit, sizes, out)
+        return out
+
+    def scores(self, weights: np.ndarray) -> np.ndarray:
+        """W·Zᵀ, as planes × rows."""
+        coef, intercept = self._unscaled(weights)
+        scores = np.empty((len(weights), self.n_rows))
+
+        def fill(blocks: list[slice]) -> None:
+            for block in blocks:
+                scores[:, block] = self._multiply(self._part(block, len(weights)), coef, intercept)
+
+        list(self._in_shares(fill, len(weights)))
+        return scores
+
+    def sweep(
+        self, weights: np.ndarray, judge: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """One pass over X. `judge` turns a block's scores into slopes and a tally. Return slopes·Z and the sum of tallies."""
+        coef, intercept = self._unscaled(weights)
+
+        def visit(blocks: list[slice]) -> tuple:
+            sums, totals, tallies = np.zeros(coef.shape), 0.0, 0.0
+            for block in blocks:
+                part = self._part(block, len(weights))
+                slopes, tally = judge(self._multiply(part, coef, intercept), block)
+                if part.ndim == 2:
+                    sums += (slopes @ part).T
+                else:
+                    products.add_transposed(self.rows, part, np.ascontiguousarray(slopes.T), sums)
+                totals, tallies = totals + slopes.sum(axis=1), tallies + tally
+            return sums, totals, tallies
+
+        sums, totals, tallies = add_up(self._in_shares(visit, len(weights)))
+        scaling, gradient = self.columns.scaling, np.empty(weights.shape)
+        np.multiply(sums.T - totals[:, None] * scaling.centre, scaling.stretch, out=gradient[:, :-1])
+        gradient[:, -1] = totals * self.columns.unit
+        return gradient, tallies
+
+    def combine(self, factors: np.ndarray) -> np.ndarray:
+        """factors·Z, as a table of one plane."""
+        return self.sweep(np.zeros((1, self.width)), lambda _, block: (factors[None, block], np.zeros(0)))[0]
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        """Zᵀ · diag(weights) · Z"""
+
+        def add_blocks(blocks: list[slice]) -> tuple:
+            return add_up((product(weights[block], block),) for block in blocks)
+
+        mostly_zero = not self._dense and 6 * self._stored < self.width
+        product = self._sparse_gram if mostly_zero else self._dense_gram
+        stored = self._stored if mostly_zero else self.width
+        length = max(BLOCK_VALUES // 4 // stored, self.width**2 // stored)
+        return add_up(self._shares(add_blocks, length, stored**2 // 8 + stored))[0]
+
+    def _dense_gram(self, weights: np.ndarray, block: slice) -> np.ndarray:
+        Z = self.dense(np.sqrt(weights), block)
+        return Z.T @ Z
+
+    def _sparse_gram(self, weights: np.ndarray, block: slice) -> np.ndarray:
+        # Only full columns are centred beforehand; the rest lose no digits by being centred afterwards.
+        scaling, gram = self.columns.scaling, np.zeros((self.width, self.width))
+        early = np.where(self.columns.filled > 0.5, scaling.centre, 0)
+        part = Scaling(early, scaling.stretch, 1.0).apply(self.X[self.which[block]])
+        products.add_outer_products(rows_of(part), np.array(weights), gram)
+        gram += np.tril(gram, -1).T
+        late = np.append((scaling.centre - early) * scaling.stretch, 1 - self.columns.unit)
+        gram -= np.outer(late, gram[-1])
+        gram -= np.outer(gram[:, -1], late)
+        return gram
+
+    def _unscaled(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coef, intercept = self.columns.unscale(weights)
+        return np.ascontiguousarray(coef.T), intercept[:, None]
+
+    def _part(self, block: slice, n_planes: int) -> np.ndarray:
+        """A block's rows where BLAS is faster than the kernels, else their numbers."""
+        if not self._dense or n_planes == 1:
+            return self.which[block]
+        return np.asarray(self.X[block if self.n_rows == len(self.X) else self.which[block]], float)
+
+    def _multiply(self, part: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+        if part.ndim == 2:
+            scores = part @ coef
+        else:
+            products.multiply(self.rows, part, coef, scores := np.empty((len(part), len(intercept))))
+        return np.add(scores.T, intercept, order="C")
+
+    def _in_shares(self, work: Callable[[list[slice]], Result], n_planes: int) -> Iterator[Result]:
+        length = min(BLOCK_VALUES // self._stored + 16, BLOCK_SCORES // n_planes + 64)
+        return self._shares(work, length, (self._stored + 10) * n_planes)
+
+    def _shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:
+        """Cut the rows into blocks of about this length, and deal runs of blocks to the threads."""
+        total = self.n_rows * row_work
+        if total < 2 * SHARE_WORK and self.n_rows <= length:
+            yield work([slice(0, self.n_rows)])
+            return
+        shares = min(MOST_SHARES, 2 + 2 * (total >> 26)) if total >= 2 * SHARE_WORK else 1
+        rounds = total // ROUND_WORK + 1
+        blocks = split(self.n_rows, shares * rounds * (self.n_rows // (length * shares * rounds) + 1))
+        for turn in split(len(blocks), rounds):
+            runs = [blocks[turn][share] for share in split(len(blocks[turn]), shares)]
+            yield from in_threads(work, runs, self.n_jobs)
+
+
+def add_up(parts: Iterator[tuple]) -> tuple:
+    """Add tuples place by place."""
+    total = next(parts)
+    for part in parts:
+        total = tuple(mine + theirs for mine, theirs in zip(total, part, strict=True))
+    return total

@@ -1,0 +1,93 @@
+"""A problem to solve, and the trail that a solver leaves."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from linsep.solvers.design import Design
+from linsep.solvers.losses import Loss, count_errors
+from linsep.training.history import History
+
+
+class Point(NamedTuple):
+    """The objective at some weights."""
+
+    weights: np.ndarray
+    value: float
+    gradient: np.ndarray
+    tally: np.ndarray  # Σ cost · loss, the rows misclassified, and the rows that have a loss
+
+    @classmethod
+    def of(cls, weights: np.ndarray, penalty: np.ndarray, gradient: np.ndarray, tally: np.ndarray) -> Self:
+        """Add ½ Σ penalty · w² to the rows' part."""
+        pull = penalty * weights
+        return cls(weights, tally[0] + np.vdot(pull, weights) / 2, gradient + pull, tally)
+
+
+@dataclass(eq=False)
+class Problem:
+    """Minimise  ½‖w‖² + Σ cost · loss(w·z + b, label).  Every cost is above 0."""
+
+    design: Design
+    labels: np.ndarray
+    costs: np.ndarray
+    n_planes: int = 1
+
+    def zeros(self) -> np.ndarray:
+        return np.zeros((self.n_planes, self.design.width))
+
+    def subset(self, chosen: Any) -> Self:
+        design = self.design.subset(chosen)
+        return replace(self, design=design, labels=self.labels[chosen], costs=self.costs[chosen])
+
+    def sweep(self, loss: Loss, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient of the rows' part of the objective, and the tally."""
+
+        def judge(scores: np.ndarray, block: slice) -> tuple[np.ndarray, np.ndarray]:
+            labels, costs = self.labels[block], self.costs[block]
+            losses, slopes = loss(scores, labels)
+            slopes *= costs
+            return slopes, np.array(
+                [losses @ costs, count_errors(scores, labels), np.count_nonzero(losses > 0)]
+            )
+
+        return self.design.sweep(weights, judge)
+
+    def evaluate(self, loss: Loss, weights: np.ndarray) -> Point:
+        return Point.of(weights, self.design.columns.penalised, *self.sweep(loss, weights))
+
+
+def draw(importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """About `count` rows, evenly spaced by importance, and how many rows each stands for."""
+    if np.count_nonzero(importance > 0) <= count:
+        chosen = importance.nonzero()[0]
+        return chosen, np.ones(len(chosen))
+    chances = np.minimum(importance * (count / importance.sum()), 1)
+    # Rows that are certain to be drawn leave room for more of the others.
+    chances = np.minimum(chances * (count / chances.sum()), 1)
+    ends = chances.cumsum()
+    chosen = ends.searchsorted(np.arange(np.pi - 3, ends[-1]))
+    return chosen, 1 / chances[chosen]
+
+
+@dataclass(eq=False)
+class Trail:
+    """A solver's limits and its progress. The history holds weights on Z, and losses summed with their costs."""
+
+    tol: float  # the share by which the objective may exceed its lowest value
+    most_iterations: int
+    history: History = field(default_factory=History)
+    stopped: str = "epoch_limit"
+    support: Any = False  # picks an SVM's support rows
+
+    @property
+    def left(self) -> int:
+        return self.most_iterations - len(self.history.loss)
+
+    def note(self, weights: np.ndarray, tally: Any) -> None:
+        loss, errors, updates = tally
+        self.history.loss.append(float(loss))
+        self.history.errors.append(int(errors))
+        self.history.updates.append(int(updates))
+        self.history.extend_path(weights)
