@@ -1,6 +1,9 @@
 """The command line: it parses options, calls the public interface and prints."""
 
+import atexit
+import gc
 import importlib.util
+import io
 import sys
 from collections.abc import Sequence
 
@@ -36,14 +39,22 @@ def linsep() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with status 2 after a fault in the user's input, and 130 after Ctrl-C."""
+    # Imports make many lasting objects, and collecting among them takes a good part of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with notices():
             linsep.main(arguments, "linsep", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         sys.exit(2)
-    except InputError as error:
+    except (InputError, OSError) as error:
         tell(f"Error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        tell("Error: Out of memory. Use fewer columns, or let `linsep train` stream with a lower --memory.")
         sys.exit(2)
     except click.Abort:
         tell("Interrupted.")

@@ -61,6 +61,4 @@ class Page:
         console = Console(width=None if sys.stdout.isatty() else UNWRAPPED, highlight=False)
         with console.capture() as captured:
             console.print(self.grid)
-        page = "\n".join(line.rstrip() for line in captured.get().splitlines())
-        encoding = sys.stdout.encoding or "utf-8"
-        print(page.encode(encoding, "backslashreplace").decode(encoding))
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()).rstrip())

@@ -8,6 +8,7 @@ from rich.text import Text
 from linsep.cli.output import Page, lines, listed, table, text
 from linsep.data import ColumnPlan, Findings, Labels
 from linsep.model import Model
+from linsep.model.explanation import Effect
 from linsep.workflow.scores import Scores
 from linsep.workflow.text import counted, percent
 
@@ -95,13 +96,13 @@ def add_strongest(page: Page, model: Model, most: int) -> None:
     if not (effects := model.strongest(most)):
         return
     rows = [
-        [e.feature, e.favours, f"{e.weight:.4g}", f"{e.effect:.3g} {_bar(e.effect / effects[0].effect)}"]
-        for e in effects
+        [e.feature, e.favours, f"{e.weight:.4g}", f"{e.effect:.3g}", _bar(e, effects[0])] for e in effects
     ]
-    measure = "size of weight" if model.spread is None else "effect (weight × spread)"
-    page.add("Strongest", table(["feature", "favours", "weight", measure], rows, left=2))
+    measure = "|weight|; the columns' spread is unknown" if model.spread is None else "weight × spread"
+    grid = table(["feature", "favours", "weight", "effect", measure], rows, left=2)
+    grid.columns[-1].justify = "left"
+    page.add("Strongest", grid)
 
 
-def _bar(share: float) -> str:
-    length = round(share * BAR)
-    return "■" * length + " " * (BAR - length)
+def _bar(effect: Effect, largest: Effect) -> str:
+    return "■" * round(BAR * effect.effect / largest.effect)

@@ -29,6 +29,8 @@ def model_of(
         {key: value for key, value in learner.get_params().items() if key in known},
         {fact: value for fact, value in training.items() if value is not None},
         learner.saved_state(),
+        mean=getattr(learner, "feature_mean_", None),
+        spread=getattr(learner, "feature_spread_", None),
     )
 
 

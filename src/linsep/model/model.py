@@ -1,4 +1,4 @@
-"""The model: hyperplanes, the labels they stand for, and the plan that turns a raw table into their features."""
+"""Hyperplanes, the labels that they stand for, and the plan that turns a raw table into their features."""
 
 import logging
 from collections import Counter
@@ -29,8 +29,8 @@ class Chunk(NamedTuple):
 class Model:
     """What `linsep.load` opens and `linsep.train` makes.
 
-    Its methods take `data` as training does: a path, a frame, an array or a sparse matrix. Columns are matched
-    by name. The keywords `header`, `delimiter`, `encoding`, `decimal` and `sheet` settle how a file is read.
+    Its methods take `data` as a path, a frame, an array or a sparse matrix. Columns are matched by name.
+    The keywords `header`, `delimiter`, `encoding`, `decimal` and `sheet` settle how a file is read.
     """
 
     planes: Hyperplanes

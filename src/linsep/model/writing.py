@@ -45,7 +45,7 @@ def _draft_of(target: Path) -> Iterator[BinaryIO]:
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object] = ()) -> None:
-    """Before any work, refuse outputs that cannot be written, or that would replace an input or each other."""
+    """Refuse outputs that cannot be written, or that would replace an input or each other."""
     read = [Path(path).expanduser() for path in inputs if isinstance(path, str | os.PathLike)]
     written = set()
     for output in filter(None, outputs):

@@ -31,13 +31,13 @@ def advice(run: "Run") -> str:
         return "Training did not separate the rows, which leaves open whether a hyperplane can."
     separable = verdict.separable_by(multiclass)
     if separable is None:
-        return "Whether a hyperplane can separate the rows was not settled in a second. `linsep check` tries longer."
+        return "A quick look left open whether the rows can be separated. `linsep check` looks longer."
     if separable:
         return f"{verdict.sentence(multiclass)} {_how_to_separate(run)}"
     if verdict.separable:
         return f"{verdict.sentence(multiclass)} With --multiclass joint, every row can be right."
     keep = " --keep best returns the best weights seen." if run.model.parameters.get("keep") == "last" else ""
-    return f"{verdict.sentence(multiclass)} More training will not change that; other features might.{keep}"
+    return f"{verdict.sentence(multiclass)} Accept some errors, or add features.{keep}"
 
 
 def _how_to_separate(run: "Run") -> str:

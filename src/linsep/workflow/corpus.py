@@ -58,7 +58,7 @@ class Sample(NamedTuple):
 
 
 class Corpus(ABC):
-    """Labelled rows that have been read and surveyed. `train` asks for every split first, then for `fit_all`."""
+    """Labelled rows that have been read and surveyed."""
 
     name: str
     labels: Labels

@@ -68,7 +68,7 @@ def _fit_and_test(
 def by_test_data(model: Model, source: Source, label: str | int | None = None) -> Estimate:
     confusions, kept, room = 0, [], SAMPLE_ROWS
     with stage(f"Testing on {source.name}", lambda: source.progress):
-        for _, X, y in labelled_chunks(model, source, label):
+        for X, y in labelled_chunks(model, source, label):
             confusions += confusion_of(y, model.planes.predict_codes(X), len(model.classes_))
             if room > 0:
                 step = len(y) // SAMPLE_ROWS + 1

@@ -18,21 +18,21 @@ from linsep.workflow.text import counted
 
 
 def evaluate(model: Model | FilePath, data: Any, label: str | int | None = None, **reading: Any) -> Scores:
-    """Score a model, or a model file, on labelled data of any size. `label` is needed only if it was renamed."""
+    """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed."""
     model = model if isinstance(model, Model) else load(model)
     source = model.open(data, **reading)
     size = len(model.classes_)
     confusion = np.zeros((size, size), np.int64)
     with stage(f"Testing on {source.name}", lambda: source.progress):
-        for _, X, y in labelled_chunks(model, source, label):
+        for X, y in labelled_chunks(model, source, label):
             confusion += confusion_of(y, model.planes.predict_codes(X), size)
     return Scores(model.labels.classes, confusion)
 
 
 def labelled_chunks(
     model: Model, source: Source, label: str | int | None = None
-) -> Iterator[tuple[Table, Matrix, np.ndarray]]:
-    """The rows that have one of the model's classes, chunk by chunk: as read, encoded, and their class codes."""
+) -> Iterator[tuple[Matrix, np.ndarray]]:
+    """The rows of the model's classes, chunk by chunk: encoded, and their class codes."""
     codes: deque[np.ndarray] = deque()
 
     def tables() -> Iterator[Table]:
@@ -50,5 +50,5 @@ def labelled_chunks(
             if count:
                 logging.getLogger("linsep").warning(f"{source.name}: skipped {counted(count, 'row')} {why}.")
 
-    for table, X in model.encoded(tables()):
-        yield table, X, codes.popleft()
+    for _, X in model.encoded(tables()):
+        yield X, codes.popleft()

@@ -1,11 +1,12 @@
 """`train`: read, estimate, fit, score, save. The steps are the same wherever the rows are kept."""
 
 import copy
+import logging
 from typing import Any
 
 from sklearn.base import clone
 
-from linsep.data import open_source
+from linsep.data import Selection, open_source
 from linsep.errors import InputError
 from linsep.learners import learner_name
 from linsep.learners.base import LinearClassifier
@@ -65,6 +66,7 @@ def train(
     if saved is None:
         start = build_learner(learner, textbook, **parameters)
     else:
+        _tell_what_is_not_resumed(saved, selection)
         start = _resumed(saved, calibrate, learner, textbook, parameters)
     if test is not None or saved or (textbook and holdout is None and repeats == 1):
         holdout = 0
@@ -122,3 +124,11 @@ def _resumed(
     if learner_name(new) != saved.learner:
         raise InputError(f"The model's learner is {saved.learner}. To resume it, leave --learner out.")
     return old.set_params(**{**new.get_params(), "warm_start": True})
+
+
+def _tell_what_is_not_resumed(saved: Model, selection: Selection) -> None:
+    tell = logging.getLogger("linsep").warning
+    if selection != Selection(label=selection.label):
+        tell("A resumed model keeps its own columns and classes; the options that choose them are ignored.")
+    if saved.calibration:
+        tell("The model's calibration will not fit its new weights, and is dropped.")

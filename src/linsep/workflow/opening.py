@@ -41,5 +41,4 @@ def open_corpus(job: Job) -> Iterator[Corpus]:
     check_outputs([job.output], source.paths)
     with stage(f"Reading {source.name}", lambda: source.progress):
         corpus = InMemory.read(source, job.selection, job.saved)
-    del source
     yield corpus

@@ -1,14 +1,16 @@
 """Predictions as tables, chunk by chunk, and their way into CSV, Parquet or JSON."""
 
-import json
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
 from linsep.data import Source
-from linsep.data.names import Finder, unique_names
+from linsep.data.names import Finder, quoted, unique_names
+from linsep.errors import InputError
 from linsep.model import Model
 from linsep.model.explanation import explain
 from linsep.model.model import Chunk
@@ -25,7 +27,7 @@ def predictions(
     probabilities: bool = False,
     reasons: int = 0,
 ) -> Iterator[pl.DataFrame]:
-    """One row for each row of the source, in order: the `carry` columns, the prediction, and what is asked."""
+    """A row for each of the source's, in order: the `carry` columns, the prediction, and what is asked."""
     if probabilities:
         model.require_probabilities()
     finder = Finder(source.columns, source.name)
@@ -75,19 +77,33 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     safe = pl.when(is_formula).then("'" + cell).otherwise(cell).name.keep()
     for number, frame in enumerate(frames):
         names = unique_names(map(spreadsheet_text, frame.columns))
-        text = frame.with_columns(safe).rename(dict(zip(frame.columns, names, strict=True)))
+        if nested := frame.select(pl.selectors.nested() | pl.selectors.binary()).columns:
+            raise InputError(
+                f"CSV cannot hold the column {quoted(nested[0])}. Write a .parquet file with -o."
+            )
+        text = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String)).with_columns(safe)
+        text = text.rename(dict(zip(frame.columns, names, strict=True)))
         rows = text.write_csv(include_header=not number)
         file.write(("\n".join(map(printable, rows.split("\n"))) if file.isatty() else rows).encode())
 
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    pl.concat(frames, how="vertical_relaxed").write_parquet(file)
+    """Polars cannot append to Parquet, so the chunks wait on disk."""
+    with tempfile.TemporaryDirectory(prefix="linsep-") as folder:
+        parts = []
+        for number, frame in enumerate(frames):
+            frame.write_ipc(part := Path(folder, str(number)))
+            parts.append(pl.scan_ipc(part))
+        pl.concat(parts, how="vertical_relaxed").sink_parquet(file)
 
 
 def write_json(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    """One object, with a list for each column."""
-    whole = pl.concat(frames, how="vertical_relaxed").with_columns(pl.selectors.float().fill_nan(None))
-    file.write(json.dumps(whole.to_dict(as_series=False), default=str).encode() + b"\n")
+    start, comma = b'{"predictions":[', b""
+    for frame in frames:
+        rows = frame.write_json()[1:-1].encode()
+        file.write(start + (comma + rows if rows else b""))
+        start, comma = b"", b"," if rows else comma
+    file.write(b"]}\n")
 
 
 WRITERS = {"csv": write_csv, "parquet": write_parquet, "pq": write_parquet, "json": write_json}

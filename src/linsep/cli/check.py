@@ -1,0 +1,52 @@
+"""linsep check"""
+
+from typing import Any
+
+import click
+
+from linsep.cli.notices import progress
+from linsep.cli.options import Command, column_options, data_argument, json_option, reading_options
+
+
+@click.command("check", cls=Command)
+@data_argument
+@click.option(
+    "--time-limit",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    default=60.0,
+    help="Give up, undecided, after this long: 60 unless given.",
+)
+@json_option
+@column_options
+@reading_options
+def command(data: list[str], time_limit: float, as_json: bool, options: dict[str, Any]) -> None:
+    """Can any hyperplane separate this? Answer with proof.
+
+    Gaps are filled and categories encoded as for training. Rows are named by their line in the file.
+    """
+    from linsep.cli.evidence import Evidence
+    from linsep.cli.output import Page, print_json
+    from linsep.cli.sections import add_data
+    from linsep.data import load, open_source
+    from linsep.workflow.options import sort_options
+    from linsep.workflow.progress import stage
+    from linsep.workflow.verdicts import verdict_on
+
+    reading, selection, _ = sort_options(options)
+    with progress():
+        source = open_source(data, reading)
+        with stage(f"Reading {source.name}", lambda: source.progress):
+            dataset = load(source, selection)
+        with stage("Looking for a hyperplane"):
+            X = dataset.plan.encode(dataset.table, consume=True).X
+            verdict = verdict_on(X, dataset.y, dataset.labels.classes, time_limit=time_limit)
+    evidence = Evidence(dataset, X, verdict)
+    if as_json:
+        print_json(evidence.to_dict())
+        return
+    page = Page()
+    add_data(page, source.name, dataset.labels, dataset.plan, dataset.findings)
+    page.gap()
+    evidence.add_to(page)
+    page.print()

@@ -1,0 +1,128 @@
+"""A separability verdict and its proof, with rows named as the user's file has them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linsep.cli.output import Page, lines, listed, table, text
+from linsep.cli.sections import EQUATION_FEATURES
+from linsep.data import Dataset
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix
+from linsep.separation import Separability
+from linsep.workflow.text import counted
+
+ANSWERS = {True: "yes", False: "no", None: "undecided"}
+MOST_ROWS, MOST_TERMS, MOST_GROUPS, MOST_PAIRS = 20, 30, 5, 45
+
+
+@dataclass
+class Evidence:
+    data: Dataset
+    X: Matrix
+    verdict: Separability
+
+    def to_dict(self) -> dict[str, Any]:
+        verdict = self.verdict
+        return {
+            **self._as_dict(verdict),
+            "rows": len(self.data.y),
+            "feature_names": list(self.data.plan.feature_names),
+            "pairs": [self._as_dict(pair) for pair in verdict.pairs.values()],
+            "against_rest": [self._as_dict(one) for one in verdict.against_rest.values()],
+        }
+
+    def _as_dict(self, verdict: Separability) -> dict[str, Any]:
+        plain = "separable", "margin", "widest", "mistake_bound", "coef", "intercept", "row_weights", "reason"
+        numbers = self.data.table.lines
+        return {
+            **{name: np.asarray(getattr(verdict, name)).tolist() for name in plain},
+            "classes": list(verdict.classes),
+            "lines": None if verdict.rows is None else numbers[verdict.rows].tolist(),
+            "identical_lines": [numbers[group].tolist() for group in verdict.identical_rows],
+        }
+
+    def add_to(self, page: Page) -> None:
+        verdict = self.verdict
+        page.add("Verdict", text(verdict.sentence(), "bold"))
+        if verdict.separable is None:
+            page.add("", "If time ran out, raise --time-limit.")
+        if verdict.pairs:
+            self._add_tables(page)
+        elif verdict.separable:
+            self._add_hyperplane(page)
+        if verdict.separable is False:
+            self._add_proof(page)
+
+    def _add_hyperplane(self, page: Page) -> None:
+        verdict, names = self.verdict, self.data.plan.feature_names
+        if np.count_nonzero(verdict.coef) <= MOST_TERMS:
+            plane = Hyperplanes(verdict.coef[None], np.array([verdict.intercept]), np.arange(2))
+            sides = f"above 0 means {verdict.classes[1]}, else {verdict.classes[0]}"
+            page.add("Hyperplane", lines([plane.equation(names, 6), text(sides, "dim")]))
+        else:
+            page.add("Hyperplane", f"{len(names):,} weights, which --json lists")
+        if verdict.widest:
+            page.add("Margin", f"{verdict.margin:.6g}, the widest; touched by {self._places(verdict.rows)}")
+        else:
+            page.add("Margin", f"at least {verdict.margin:.6g}")
+        if (bound := verdict.mistake_bound) is not None:
+            most = f"{bound:,.0f}" if 1e5 <= bound < 1e15 else f"{bound:,.6g}"
+            page.add("Mistake bound", f"{most}: the textbook perceptron, from zero, makes no more updates")
+
+    def _add_tables(self, page: Page) -> None:
+        def cells(verdict: Separability) -> list[str]:
+            margin = "" if verdict.margin is None else f"{'' if verdict.widest else '≥ '}{verdict.margin:.6g}"
+            return [ANSWERS[verdict.separable], margin]
+
+        pairs = sorted(self.verdict.pairs.items(), key=lambda pair: pair[1].separable is True)
+        rows = [[*classes, *cells(pair)] for classes, pair in pairs[:MOST_PAIRS]]
+        page.gap()
+        page.add("Pairs", table(["class", "against", "separable", "margin"], rows, left=3))
+        if len(pairs) > MOST_PAIRS:
+            page.add("", f"and {len(pairs) - MOST_PAIRS:,} more, which --json lists")
+        rows = [[label, *cells(one)] for label, one in self.verdict.against_rest.items()]
+        page.gap()
+        page.add("Against the rest", table(["class", "separable", "margin"], rows, left=2))
+
+    def _add_proof(self, page: Page) -> None:
+        verdict, classes, y = self.verdict, self.data.labels.classes, self.data.y
+        page.gap()
+        if groups := verdict.identical_rows:
+            shown = [
+                f"{self._places(group)}: {listed([classes[code] for code in np.unique(y[group])])}"
+                for group in groups[:MOST_GROUPS]
+            ]
+            page.add("Identical", lines([f"{counted(len(groups), 'group')} with mixed labels", *shown]))
+        rows, weights = verdict.rows, verdict.row_weights
+        meaning = "No scores put each of these rows' own class first."
+        if weights is not None:
+            meaning = (
+                "Each class's weighted mean of these rows is the same point, which cannot be on both sides."
+            )
+        page.add("Proof", meaning)
+        if len(rows) > MOST_ROWS:
+            for code in np.unique(y[rows]):
+                page.add("", f"{classes[code]}: {self._places(rows[y[rows] == code], len(rows))}")
+            return
+        columns = {self.data.table.unit: list(map(self._place, rows)), "class": [classes[k] for k in y[rows]]}
+        if weights is not None:
+            columns["weight"] = [f"{weight:.4g}" for weight in weights]
+        header, cells = list(columns), list(columns.values())
+        if self.X.shape[1] <= EQUATION_FEATURES:
+            values = self.X[rows] if isinstance(self.X, np.ndarray) else self.X[rows].toarray()
+            header += self.data.plan.feature_names
+            cells += [[f"{value:.10g}" for value in column] for column in values.T]
+        page.add("", table(header, zip(*cells, strict=True), left=2))
+
+    def _place(self, row: int) -> str:
+        rows = self.data.table
+        return (
+            str(rows.lines[row])
+            if rows.origins is None
+            else f"{rows.files[rows.origins[row]]}:{rows.lines[row]}"
+        )
+
+    def _places(self, rows: np.ndarray, most: int = MOST_ROWS) -> str:
+        return f"{self.data.table.unit}s {listed(list(map(self._place, rows)), most)}"
