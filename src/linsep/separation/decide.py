@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from linsep.separation.descent import descend
-from linsep.separation.limits import TOO_CLOSE, Deadline, NoProofError
-from linsep.separation.problem import Problem, lowest
+from linsep.separation.limits import TOO_CLOSE, TOO_LARGE, Deadline, NoProofError
+from linsep.separation.problem import MAX_DENSE_VALUES, Problem, lowest
 from linsep.separation.proofs import cancelling_weights, separates
 from linsep.separation.result import Separability
 from linsep.separation.search import FIRST_BATCH, Frame, Search
@@ -27,6 +27,8 @@ def decide(problem: Problem, deadline: Deadline) -> Separability:
 
 def _decide(problem: Problem, deadline: Deadline) -> Separability:
     deadline.check()
+    if problem.rivals > 1 and max(problem.size, problem.unknowns) > MAX_DENSE_VALUES:
+        raise NoProofError(TOO_LARGE)
     working = np.random.default_rng(0).choice(problem.size, min(problem.size, FIRST_BATCH), replace=False)
     if problem.unknowns > MANY_UNKNOWNS:
         with contextlib.suppress(NoProofError):

@@ -40,18 +40,23 @@ def descend(problem: Problem, deadline: Deadline) -> np.ndarray:
 
 def _column_frame(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The columns that vary, their means, and scales that give the loss the same curvature along each."""
-    first = np.zeros(problem.n_features)
     sums, squares = np.zeros((2, problem.n_features))
-    for rows, block in problem.blocks(deadline):
-        if not sparse.issparse(block):
-            first = block[0] if rows.start == 0 else first
-            block = block - first  # or an offset would swamp the variance
-        sums += block.sum(axis=0)
-        squares += (block * block).sum(axis=0)
-    means = sums / problem.n_rows
-    variances = squares / problem.n_rows - means**2
-    columns = np.flatnonzero(variances > 0)
-    return columns, (first + means)[columns], np.sqrt(variances[columns])
+    # Measuring dense rows from one of them keeps an offset from swamping the variance.
+    origin = np.zeros(problem.n_features) if sparse.issparse(problem.X) else problem.X[problem.in_X(0)]
+    for _, block in problem.blocks(deadline):
+        if sparse.issparse(block):
+            np.add.at(sums, block.indices, block.data)
+            np.add.at(squares, block.indices, block.data**2)
+        else:
+            shifted = block - origin
+            sums += shifted.sum(axis=0)
+            squares += np.einsum("ij,ij->j", shifted, shifted)
+    deadline.check()
+    used = np.flatnonzero(squares > 0)
+    means = sums[used] / problem.n_rows
+    variances = squares[used] / problem.n_rows - means**2
+    varying = variances > 0
+    return used[varying], (origin[used] + means)[varying], np.sqrt(variances[varying])
 
 
 def descend_to_widest(problem: Problem, free_bias: bool, deadline: Deadline) -> tuple[np.ndarray, float]:

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from linsep.separation.limits import Deadline
 from linsep.separation.problem import Problem
+from linsep.separation.result import Separability
 
-ROWS_PER_SORT = 2**20
+ROWS_PER_SORT = 2**18
 
 
 def identical_rows(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, ...]:
@@ -21,10 +22,15 @@ def identical_rows(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, ..
     for part in range(parts):
         deadline.check()
         rows = np.flatnonzero(part_of_row == part)
-        for suspects in _mixed_runs(rows, hashes[rows], problem.codes):
-            deadline.check()
-            groups += _confirmed(problem, suspects)
+        groups += _groups(problem, rows, hashes[rows], deadline)
     return tuple(sorted(groups, key=lambda rows: rows[0]))
+
+
+def clash(groups: tuple[np.ndarray, ...], codes: np.ndarray, positive: int = 1) -> Separability:
+    """The shortest proof there is: two equal rows, one on each side."""
+    sides = codes[groups[0]] == positive
+    rows = np.sort(groups[0][[sides.argmin(), sides.argmax()]])
+    return Separability(False, rows=rows, row_weights=np.ones(2), identical_rows=groups)
 
 
 def _hashes(block: Any, keys: np.ndarray) -> np.ndarray:
@@ -37,22 +43,35 @@ def _hashes(block: Any, keys: np.ndarray) -> np.ndarray:
     return np.einsum("ij,j->i", bits, keys)
 
 
-def _mixed_runs(rows: np.ndarray, hashes: np.ndarray, codes: np.ndarray) -> Any:
-    """Yield the sets of rows that share a hash but not a label."""
-    order = hashes.argsort()
-    rows, hashes = rows[order], hashes[order]
-    mixed = np.unique(hashes[1:][(hashes[1:] == hashes[:-1]) & (np.diff(codes[rows]) != 0)])
-    for start, stop in zip(hashes.searchsorted(mixed), hashes.searchsorted(mixed, "right"), strict=True):
-        yield np.sort(rows[start:stop])
-
-
-def _confirmed(problem: Problem, suspects: np.ndarray) -> list[np.ndarray]:
-    """Different rows can share a hash, so compare their values."""
+def _groups(problem: Problem, rows: np.ndarray, hashes: np.ndarray, deadline: Deadline) -> list[np.ndarray]:
+    """Different rows can share a hash, so each is compared with the first of its run."""
+    if np.diff(np.sort(hashes)).all():
+        return []  # the usual case, and sorting is much quicker than finding the order
+    deadline.check()
+    order = hashes.argsort(kind="stable")
+    rows, hashes = _in_mixed_runs(rows[order], hashes[order], problem.codes)
     groups = []
-    while len(suspects) > 1:
-        values, _ = problem.dense(suspects)
-        same = (values == values[0]).all(axis=1)
-        if np.ptp(problem.codes[suspects[same]]):
-            groups.append(suspects[same])
-        suspects = suspects[~same]
+    while len(rows):
+        same = _equal(problem, rows, rows[hashes.searchsorted(hashes)], deadline)
+        members, runs = _in_mixed_runs(rows[same], hashes[same], problem.codes)
+        if len(members):
+            groups += np.split(members, np.flatnonzero(np.diff(runs)) + 1)
+        rows, hashes = _in_mixed_runs(rows[~same], hashes[~same], problem.codes)
     return groups
+
+
+def _in_mixed_runs(rows: np.ndarray, hashes: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of rows in order of their hashes, keep those that share one with a row of another class."""
+    runs = np.cumsum(np.diff(hashes, prepend=hashes[:1]) != 0)
+    mixed = np.zeros(len(rows), bool)
+    mixed[runs[1:][(np.diff(runs) == 0) & (np.diff(codes[rows]) != 0)]] = True
+    return rows[mixed[runs]], hashes[mixed[runs]]
+
+
+def _equal(problem: Problem, rows: np.ndarray, others: np.ndarray, deadline: Deadline) -> np.ndarray:
+    same = np.empty(len(rows), bool)
+    for start in range(0, len(rows), problem.block_rows):
+        deadline.check()
+        part = slice(start, start + problem.block_rows)
+        same[part] = (problem.X[rows[part]] != problem.X[others[part]]).sum(axis=1) == 0
+    return same

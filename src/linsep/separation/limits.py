@@ -1,7 +1,7 @@
 """The ways in which a search ends without a proof."""
 
-import time
 from dataclasses import dataclass
+from time import monotonic
 
 OUT_OF_TIME = "the time limit ran out"
 TOO_CLOSE = "the classes come too close for floating point to tell"
@@ -18,11 +18,11 @@ class Deadline:
 
     @classmethod
     def after(cls, seconds: float) -> "Deadline":
-        return cls(time.monotonic() + seconds)
+        return cls(monotonic() + seconds)
 
     @property
     def left(self) -> float:
-        return self.at - time.monotonic()
+        return self.at - monotonic()
 
     def share(self, fraction: float) -> "Deadline":
         return Deadline.after(self.left * fraction)

@@ -8,6 +8,7 @@ import numpy as np
 from linsep.separation.decide import hyperplane_verdict
 from linsep.separation.descent import descend_to_widest
 from linsep.separation.limits import Deadline, NoProofError
+from linsep.separation.nearest import EPSILON
 from linsep.separation.problem import Problem, lowest
 from linsep.separation.result import Separability
 from linsep.separation.search import FIRST_BATCH, Frame, Search
@@ -28,8 +29,10 @@ def widen(problem: Problem, verdict: Separability, deadline: Deadline) -> Separa
             verdict = replace(verdict, coef=wider.coef, intercept=wider.intercept, margin=wider.margin)
             leads = problem.leads(_plane(verdict), deadline)
             verdict = _with_bound(verdict, radius, _plane(verdict), leads)
-        if leads.min() >= limit * (1 - ACCURACY):
-            touching = np.flatnonzero(leads <= limit * (1 + ACCURACY))
+        # Far from the origin, the intercept's own rounding moves the hyperplane.
+        slack = ACCURACY * limit + min(4 * EPSILON * abs(verdict.intercept), limit / 100)
+        if leads.min() >= limit - slack:
+            touching = np.flatnonzero(leads <= limit + slack)
             verdict = replace(verdict, widest=True, rows=problem.in_X(touching))
 
         plane, _ = _widest(problem, leads, deadline, free_bias=False)
@@ -40,7 +43,7 @@ def widen(problem: Problem, verdict: Separability, deadline: Deadline) -> Separa
 def _widest(
     problem: Problem, leads: np.ndarray, deadline: Deadline, free_bias: bool
 ) -> tuple[np.ndarray, float]:
-    """The widest-margin plane, starting from the rows with low `leads`; and a limit that no margin exceeds."""
+    """The widest-margin plane, sought from the rows with low `leads`, and an upper limit on margins."""
     if problem.n_features > max(2000, problem.n_rows / 4) and problem.n_rows * problem.n_features > 10**6:
         return descend_to_widest(problem, free_bias, deadline)
     frame = _centred_frame if free_bias else _origin_frame

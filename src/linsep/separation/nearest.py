@@ -48,7 +48,9 @@ def nearest(
         if free_bias:
             target[-2] = -(q[-2] @ q[-1]) / (q[-2] @ q[-2])
         projection = target @ q
-        wanted = dtrtrs(r, projection)[0]
+        wanted, singular = dtrtrs(r, projection)
+        if singular or not 0 < wanted.max() < np.inf:
+            break  # rounding has taken over
         if wanted.min() < 0:
             if weights[-1] == 0 and wanted[-1] < 0:
                 break  # the newest point looked useful only through rounding
@@ -63,10 +65,12 @@ def nearest(
         residual = target - q @ projection
         residual -= q @ (residual @ q)  # a second time, or a narrow margin would drown in rounding
         distance = np.sqrt(residual @ residual)
+        if distance < EPSILON or len(support) == len(target):
+            break  # the hull holds the origin
         shortfalls = points @ residual
         shortfalls[support] = 0
         entering = shortfalls.argmax()
-        if distance < EPSILON or shortfalls[entering] <= max(tolerance * residual[-1], EPSILON * distance):
+        if shortfalls[entering] <= max(tolerance * residual[-1], EPSILON * distance):
             break
         try:
             q, r = qr_insert(q, r, points[entering], len(support), which="col", check_finite=False)

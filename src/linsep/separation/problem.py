@@ -21,11 +21,14 @@ class Problem:
     """The rows `subset` of X (all of them by default), and their classes as `codes` from 0."""
 
     def __init__(self, X: Any, codes: np.ndarray, n_classes: int = 2, subset: np.ndarray | None = None):
-        self.X, self.codes, self.subset = X, codes, subset
+        self.X = sparse.csr_array(X) if sparse.isspmatrix(X) else X  # so that * works element by element
+        self.codes, self.subset = codes, subset
         self.rivals = n_classes - 1
         self.n_rows, self.n_features = len(codes), X.shape[1]
         self.size = self.n_rows * self.rivals
         self.unknowns = (self.n_features + 1) * self.rivals
+        # A sparse block has a cost for each column, however few of them it uses.
+        self.block_rows = max(1, max(BLOCK_VALUES, self.n_features) * X.shape[0] // max(1, X.size))
         self._blocks: dict[int, Any] = {}
 
     def in_X(self, rows: Any) -> Any:
@@ -33,18 +36,15 @@ class Problem:
 
     def blocks(self, deadline: Deadline) -> Iterator[tuple[slice, Any]]:
         """All the rows, as float64, a few at a time."""
-        # A sparse block has a cost for each column, however few of them it uses.
-        values = max(BLOCK_VALUES, self.n_features)
-        step = max(1, values * self.X.shape[0] // max(1, self.X.size))
-        for start in range(0, self.n_rows, step):
+        for start in range(0, self.n_rows, self.block_rows):
             deadline.check()
-            rows = slice(start, start + step)
+            rows = slice(start, start + self.block_rows)
             if start not in self._blocks:
                 self._blocks[start] = self.X[self.in_X(rows)]
             yield rows, self._blocks[start].astype(np.float64, copy=False)
 
     def dense(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A few rows as a float64 array, without the sparse columns that they leave empty; and its columns."""
+        """A few rows as a float64 array, and its columns: sparse rows leave out the empty ones."""
         block, columns = self.X[self.in_X(rows)], np.arange(self.n_features)
         if sparse.issparse(block):
             columns, indices = np.unique(block.indices, return_inverse=True)

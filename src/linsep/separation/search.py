@@ -67,7 +67,7 @@ class Search:
         self.planes[:, -1] = direction[:, -1] * constant - coef @ centre
 
     def grow(self, deadline: Deadline) -> bool:
-        """Check `planes` on all the rows. Return whether any did worse than the working set, and joined it."""
+        """Add the inequalities on which `planes` do worst, unless none is worse than the working set."""
         if len(self.working) == self.problem.size:
             return False
         leads = self.problem.leads(self.planes, deadline)
