@@ -1,6 +1,7 @@
 """The parts of a summary that several commands print."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 from rich.text import Text
@@ -18,20 +19,27 @@ BAR = 12
 
 
 def add_data(page: Page, name: str, labels: Labels, plan: ColumnPlan, findings: Findings) -> None:
-    label = f"{labels.column}"
+    label = "" if plan.indices else f"{labels.column}"
     if findings.label_guessed:
         others = findings.label_candidates
         label += ", the last column" + (f". --label could also name {listed(others)}" if others else "")
     page.add("Label", label)
     counts = zip(labels.classes, findings.class_counts, strict=True)
     page.add("Classes", listed([f"{label} ({count:,})" for label, count in counts], 10))
-    size = f"{name}: {counted(findings.rows, 'row')}, {counted(len(plan.columns), 'column')}"
+    size = f"{Path(name).name}: {counted(findings.rows, 'row')}, {counted(len(plan.columns), 'column')}"
     page.add("Data", size + (f" as {plan.n_features:,} features" * (plan.n_features != len(plan.columns))))
-    page.add("Gaps", listed([f"{count:,} in {column}" for column, count in findings.gaps.items()]))
+    page.add("Gaps", _gaps(findings.gaps))
     skipped = (findings.unlabelled, "with no label"), (findings.other_classes, "of other classes")
     page.add(
         "Left out", "; ".join([f"{counted(n, 'row')} {why}" for n, why in skipped if n] + left_out(plan))
     )
+
+
+def _gaps(counts: dict[str, int]) -> str:
+    each = [f"{count:,} in {column}" for column, count in Counter(counts).most_common()]
+    if len(each) <= 4:
+        return ", ".join(each)
+    return f"{sum(counts.values()):,} in {len(each):,} columns, with {each[0]} and {each[1]}"
 
 
 def left_out(plan: ColumnPlan) -> list[str]:

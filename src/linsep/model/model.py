@@ -2,9 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +18,6 @@ from linsep.model.archive import read_archive, write_archive
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
 from linsep.model.writing import FilePath
-
-
-class Chunk(NamedTuple):
-    table: Table
-    X: Matrix
 
 
 @dataclass(eq=False, repr=False)
@@ -69,7 +64,7 @@ class Model:
 
     def predict(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's class."""
-        return np.concatenate([self.planes.predict(X) for _, X in self.encoded(self.open(data, **reading))])
+        return np.concatenate([self.planes.predict(X) for X in self._matrices(data, reading)])
 
     def predict_one(self, row: Any) -> Any:
         """The class of one row: a list of its values, or a mapping from column names to them."""
@@ -81,7 +76,7 @@ class Model:
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
         """w·x + b, as rows × planes."""
-        return np.concatenate([self.planes.scores(X) for _, X in self.encoded(self.open(data, **reading))])
+        return np.concatenate([self.planes.scores(X) for X in self._matrices(data, reading)])
 
     def decision_function(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's score; with more than two classes, one for each class."""
@@ -94,8 +89,8 @@ class Model:
 
     def explain(self, data: Any, **reading: Any) -> Explanation:
         """What each column adds to each row's score."""
-        (chunk,) = self.encoded([self.open(data, **reading).read()])
-        return explain(self, chunk.X)
+        ((_, X),) = encoded(self.plan, [self.open(data, **reading).read()])
+        return explain(self, X)
 
     def save(self, path: FilePath) -> None:
         """Write the model file. If that fails, an older file at `path` stays whole."""
@@ -137,16 +132,20 @@ class Model:
     def open(self, data: Any, **reading: Any) -> Source:
         return open_source(data, ReadOptions(**reading), self.plan)
 
-    def encoded(self, tables: Source | Any) -> Iterator[Chunk]:
-        """Encode a source, or its tables, chunk by chunk. At the end, tell of categories that were new."""
-        new: Counter[str] = Counter()
-        for table in tables.chunks(chunk_bytes=None) if isinstance(tables, Source) else tables:
-            encoded = self.plan.encode(table, consume=True)
-            new.update(encoded.new_categories)
-            yield Chunk(table, encoded.X)
-        if new:
-            counts = ", ".join(f"{count:,} in {quoted(column)}" for column, count in new.most_common(10))
-            logging.getLogger("linsep").warning(f"New categories, which weigh nothing: {counts}.")
+    def _matrices(self, data: Any, reading: dict[str, Any]) -> Iterator[Matrix]:
+        return (X for _, X in encoded(self.plan, self.open(data, **reading).chunks(chunk_bytes=None)))
+
+
+def encoded(plan: ColumnPlan, tables: Iterable[Table]) -> Iterator[tuple[Table, Matrix]]:
+    """Each table with its features. At the end, tell of the categories that were new."""
+    new: Counter[str] = Counter()
+    for table in tables:
+        features = plan.encode(table, consume=True)
+        new.update(features.new_categories)
+        yield table, features.X
+    if new:
+        counts = ", ".join(f"{count:,} in {quoted(column)}" for column, count in new.most_common(10))
+        logging.getLogger("linsep").warning(f"New categories, which weigh nothing: {counts}.")
 
 
 def load(path: FilePath) -> Model:

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners import learner_class
 from linsep.learners.base import LinearClassifier
+from linsep.learners.logistic import Logistic
 from linsep.training.examples import Batch
 from linsep.workflow.corpus import Corpus, Sample, draw, folds
 from linsep.workflow.progress import stage
@@ -29,7 +29,7 @@ def held_out_scores(corpus: Corpus, learner: LinearClassifier) -> tuple[np.ndarr
             f"--calibrate needs {FEWEST_IN_CLASS} rows of each class, but "
             f"{corpus.labels.classes[np.argmin(counts)]!r} has {min(counts)}. Leave it out with --classes."
         )
-    scores, labels = [], []
+    scores, labels = list[np.ndarray](), list[np.ndarray]()
     for number, part in enumerate(folds(FOLDS, learner.random_state), 1):
         if not part.size(counts) or sum(map(len, labels)) >= ENOUGH_ROWS:
             continue
@@ -42,8 +42,7 @@ def held_out_scores(corpus: Corpus, learner: LinearClassifier) -> tuple[np.ndarr
 
 
 def calibration_of(scores: np.ndarray, labels: np.ndarray, trained_on: Sample) -> Hyperplanes:
-    logistic = learner_class("logistic")(C=10.0)  # type: ignore[call-arg]
-    planes = logistic.fit_examples(Batch(scores, labels), trained_on.planes.classes).hyperplanes_
+    planes = Logistic(C=10.0).fit_examples(Batch(scores, labels), trained_on.planes.classes).hyperplanes_
     return replace(planes, coef=planes.coef / _unit(trained_on))
 
 

@@ -111,9 +111,13 @@ def draw(examples: Examples, planes: Hyperplanes, plan: ColumnPlan, most: int = 
     return joined(parts, examples.n_rows, planes, plan)
 
 
+def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
+    """Fewer rows if they are as long as those of X."""
+    return min(most, max(200, SAMPLE_VALUES * X.shape[0] // max(X.size, 1)))
+
+
 def _draw(batch: Batch, most: int, total: int) -> tuple[Matrix, np.ndarray]:
-    most = min(most, max(200, SAMPLE_VALUES * batch.n_rows // max(batch.X.size, 1)))
-    count = min(batch.n_rows, -(-most * batch.n_rows // total))
+    count = min(batch.n_rows, -(-sample_size(batch.X, most) * batch.n_rows // total))
     rows = np.sort(np.random.default_rng(0).choice(batch.n_rows, count, replace=False))
     return batch.X[rows], batch.labels[rows]
 

@@ -1,19 +1,22 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from numbers import Integral, Real
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from sklearn.base import clone
 
 from linsep.data import Source
 from linsep.errors import InputError
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
-from linsep.workflow.corpus import SAMPLE_ROWS, Corpus, Part, Sample, draw, joined
-from linsep.workflow.evaluation import labelled_chunks
+from linsep.workflow.corpus import Corpus, Part, Sample, draw, joined, sample_size
+from linsep.workflow.evaluation import Chunk, labelled_chunks, score_chunks
 from linsep.workflow.progress import stage
-from linsep.workflow.scores import Scores, confusion_of
+from linsep.workflow.scores import Scores
 from linsep.workflow.text import counted
 
 HOLDOUT = 0.2
@@ -65,15 +68,29 @@ def _fit_and_test(
         return corpus.score(planes, split.test), draw(split.test, planes, split.plan) if number == 1 else None
 
 
-def by_test_data(model: Model, source: Source, label: str | int | None = None) -> Estimate:
-    confusions, kept, room = 0, [], SAMPLE_ROWS
-    with stage(f"Testing on {source.name}", lambda: source.progress):
-        for X, y in labelled_chunks(model, source, label):
-            confusions += confusion_of(y, model.planes.predict_codes(X), len(model.classes_))
-            if room > 0:
-                step = len(y) // SAMPLE_ROWS + 1
-                kept.append((X[::step].copy(), y[::step]))
-                room -= len(y) // step
-    scores = Scores(model.labels.classes, confusions)
-    sample = joined(kept, scores.rows, model.planes, model.plan)
-    return Estimate(f"{counted(scores.rows, 'row')} of {source.name}", scores, sample)
+class SeparateTest:
+    """Rows set apart by the user. The first are read at once, so that most faults show before training."""
+
+    def __init__(self, source: Source, corpus: Corpus) -> None:
+        chunks = labelled_chunks(source, corpus.labels, corpus.plan)
+        self.source, self._chunks = source, chain([next(chunks)], chunks)
+        self._kept: list[Chunk] = []
+
+    def estimate(self, model: Model) -> Estimate:
+        scores = score_chunks(model, self.source, self._sampled())
+        sample = joined(self._kept, scores.rows, model.planes, model.plan)
+        return Estimate(f"{counted(scores.rows, 'row')} of {Path(self.source.name).name}", scores, sample)
+
+    def _sampled(self) -> Iterator[Chunk]:
+        """Pass the chunks on, and keep a random share of their rows, halved whenever it gets too large."""
+        generator, share = np.random.default_rng(0), 1.0
+
+        def thinned(chunk: Chunk, share: float) -> Chunk:
+            rows = np.flatnonzero(generator.random(len(chunk[1])) < share)
+            return chunk[0][rows], chunk[1][rows]
+
+        for chunk in self._chunks:
+            yield chunk
+            self._kept.append(thinned(chunk, share))
+            while sum(len(y) for _, y in self._kept) > sample_size(chunk[0]):
+                self._kept, share = [thinned(kept, 0.5) for kept in self._kept], share / 2

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
@@ -15,10 +16,11 @@ from linsep.model import Model
 from linsep.model.writing import FilePath, check_outputs
 from linsep.training.examples import Batch
 from linsep.workflow.calibration import calibration_of, held_out_scores
-from linsep.workflow.corpus import draw
-from linsep.workflow.estimate import by_holdout, by_test_data, check_request
+from linsep.workflow.corpus import Corpus, draw
+from linsep.workflow.estimate import Estimate, SeparateTest, by_holdout, check_request
 from linsep.workflow.opening import Job, open_corpus, saved_model
 from linsep.workflow.options import build_learner, match_class_weights, sort_options
+from linsep.workflow.progress import stage
 from linsep.workflow.run import Run
 
 
@@ -68,7 +70,7 @@ def train(
     else:
         _tell_what_is_not_resumed(saved, selection)
         start = _resumed(saved, calibrate, learner, textbook, parameters)
-    if test is not None or saved or (textbook and holdout is None and repeats == 1):
+    if test is not None or saved is not None or (textbook and holdout is None and repeats == 1):
         holdout = 0
     job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
     return _run(job, holdout, repeats, test, calibrate)
@@ -76,35 +78,40 @@ def train(
 
 def _run(job: Job, holdout: float | None, repeats: int, test: Any, calibrate: bool) -> Run:
     with open_corpus(job) as corpus:
-        # Opened now, so that a wrong path shows before the work and not after it.
-        test_source = None if test is None else open_source(test, job.reading, corpus.plan)
-        check_outputs([job.output], test_source.paths if test_source else ())
+        separate = None if test is None else SeparateTest(open_source(test, job.reading, corpus.plan), corpus)
+        check_outputs([job.output], separate.source.paths if separate else ())
         match_class_weights(job.learner, corpus.labels)
-        unrecorded = clone(job.learner)
-        if hasattr(unrecorded, "record"):
-            unrecorded.set_params(record=False)
-        estimate = by_holdout(corpus, unrecorded, holdout, repeats)
-        unseen = held_out_scores(corpus, unrecorded) if calibrate else None
-
-        examples = corpus.everything()
-        fitted = corpus.fit_all(copy.copy(job.learner), examples)
-        model = model_of(fitted, corpus.labels, corpus.plan)
-        statistics = examples.statistics()
-        model.mean, model.spread = statistics.mean, statistics.spread
-        scores, sample = corpus.score(model.planes, examples), draw(examples, model.planes, model.plan)
+        estimate = by_holdout(corpus, _unrecorded(job.learner), holdout, repeats)
+        unseen = held_out_scores(corpus, _unrecorded(job.learner)) if calibrate else None
+        run = _fit_all(corpus, job.learner, estimate)
         if unseen:
-            model.calibration = calibration_of(*unseen, sample)
-        model.training |= {"data": corpus.name, "rows": scores.rows, "train_accuracy": scores.accuracy}
+            run.model.calibration = calibration_of(*unseen, run.train_sample)
         try:
-            if test_source:
-                estimate = by_test_data(model, test_source)
-            if estimate.scores:
-                model.training["test_accuracy"] = estimate.scores.accuracy
-        finally:  # a fault in the test data must not cost the training
+            run.estimate = separate.estimate(run.model) if separate else estimate
+            if run.test_scores:
+                run.model.training["test_accuracy"] = run.test_accuracy
+        finally:  # a fault late in the test data must not cost the training
             if job.output:
-                model.save(job.output)
+                run.model.save(job.output)
+    return run
+
+
+def _unrecorded(learner: LinearClassifier) -> LinearClassifier:
+    return clone(learner).set_params(record=False) if hasattr(learner, "record") else learner
+
+
+def _fit_all(corpus: Corpus, start: LinearClassifier, estimate: Estimate) -> Run:
+    examples = corpus.everything()
+    learner = corpus.fit_all(copy.copy(start), examples)
+    model = model_of(learner, corpus.labels, corpus.plan)
+    with stage("Scoring"):
+        statistics = examples.statistics()
+        scores, sample = corpus.score(model.planes, examples), draw(examples, model.planes, model.plan)
+    model.mean, model.spread = statistics.mean, statistics.spread
+    # The name without its folders, as a model is passed on to others.
+    model.training |= {"data": Path(corpus.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
     rows = examples if isinstance(examples, Batch) else None
-    return Run(model, fitted, corpus.findings, scores, sample, estimate, job.learner, rows)
+    return Run(model, learner, corpus.findings, scores, sample, estimate, start, rows)
 
 
 def _resumed(

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from linsep.data import ColumnPlan, Dataset, Findings, Selection, Source, Table, load
-from linsep.errors import InputError
 from linsep.model import Model
 from linsep.training.examples import Batch
 from linsep.training.scaling import ColumnStatistics
 from linsep.workflow.corpus import Corpus, Part, Split
+from linsep.workflow.evaluation import require_rows
 
 
 class MeasuredBatch(Batch):
@@ -37,8 +37,7 @@ class InMemory(Corpus):
         if saved is None:
             return cls(load(source, selection))
         table, y, unlabelled, others = saved.labels.apply(source.read(), saved.plan, selection.label)
-        if not len(y):
-            raise InputError(f"{source.name} has no row with a label of the model's classes. Check --label.")
+        require_rows(source, len(y))
         counts = tuple(np.bincount(y, minlength=len(saved.classes_)).tolist())
         findings = Findings(len(y), counts, unlabelled, others, False, (), {})
         return cls(Dataset(table, y, saved.labels, saved.plan, findings))

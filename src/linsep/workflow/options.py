@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from linsep.data import Labels, ReadOptions, Selection
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 def sort_options(options: Mapping[str, Any]) -> tuple[ReadOptions, Selection, dict[str, Any]]:
     """How to read the data, which parts of it to use, and every other option."""
     rest = dict(options)
+    if not isinstance(rest.get("label"), str | Integral | None):
+        raise InputError(
+            "label names a column of the data. For labels y of their own, use a learner's fit(X, y)."
+        )
     reading, selection = (
         {field.name: rest.pop(field.name) for field in fields(kind) if field.name in rest}
         for kind in (ReadOptions, Selection)

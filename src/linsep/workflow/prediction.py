@@ -11,9 +11,10 @@ import polars as pl
 from linsep.data import Source
 from linsep.data.names import Finder, quoted, unique_names
 from linsep.errors import InputError
+from linsep.matrices import Matrix
 from linsep.model import Model
 from linsep.model.explanation import explain
-from linsep.model.model import Chunk
+from linsep.model.model import encoded
 from linsep.workflow.text import FORMULA, HARMLESS, printable, spreadsheet_text
 
 ALL = "all"
@@ -37,8 +38,8 @@ def predictions(
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
     labels = model.labels.classes
     classes = pl.Series("prediction", labels if model.classes_.dtype != object else list(map(str, labels)))
-    for chunk in model.encoded(source.chunks(cells=bool(carried))):
-        raw = model.planes.scores(chunk.X)
+    for table, X in encoded(model.plan, source.chunks(cells=bool(carried))):
+        raw = model.planes.scores(X)
         columns = [classes.gather(model.planes.choose(raw))]
         if scores:
             names = ["score"] if raw.shape[1] == 1 else [f"score_{name}" for name in model.planes.names]
@@ -48,17 +49,17 @@ def predictions(
                 pl.Series, [f"probability_{label}" for label in labels], model.probabilities(raw).T
             )
         if reasons:
-            columns += _reasons(model, chunk, reasons)
-        kept = [] if chunk.table.cells is None else [chunk.table.cells.to_series(at) for at in carried]
+            columns += _reasons(model, X, reasons)
+        kept = [] if table.cells is None else [table.cells.to_series(at) for at in carried]
         # Where names clash, the carried column gives way.
         names = unique_names(column.name for column in columns + kept)
         named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
         yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
 
 
-def _reasons(model: Model, chunk: Chunk, most: int) -> list[pl.Series]:
+def _reasons(model: Model, X: Matrix, most: int) -> list[pl.Series]:
     """The base, the largest contributions and the sum of the others, which together make the score."""
-    explanation = explain(model, chunk.X)
+    explanation = explain(model, X)
     places, amounts = explanation.ranked(most)
     used, codes = np.unique(places, return_inverse=True)
     names = pl.Series([explanation.columns[j] if j >= 0 else None for j in used.tolist()], dtype=pl.String)
