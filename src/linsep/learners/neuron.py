@@ -14,7 +14,7 @@ LOSSES = {
     "perceptron": (rules.perceptron, 1.0),
     "squared": (rules.squared, 0.1),
     "hinge": (rules.hinge, 1.0),
-    "logistic": (rules.logistic, 4.0),
+    "logistic": (rules.logistic, 2.0),
 }
 ADAM_RATE = 0.01
 

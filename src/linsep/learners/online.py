@@ -44,13 +44,11 @@ class OnlineLearner(LinearClassifier):
 
     def _recipe(self, n_features: int) -> Recipe:
         method = self._method(n_features)
-        # An average is not 0 where the L1 penalty has made the weights so.
-        keep = "last" if self.keep == "auto" and method.settings.get("l1") else self.keep
         return Recipe(
             method=method,
             epochs=self.epochs,
             patience=self.patience,
-            keep=keep,
+            keep="last" if self.keep == "auto" and not method.gains_by_averaging else self.keep,
             init=self.init,
             init_bias=self.init_bias,
             shuffle=self.shuffle,

@@ -34,5 +34,5 @@ class PassiveAggressive(OnlineLearner):
     def _method(self, n_features: int) -> Method:
         settings: dict[str, float] = {"form": VARIANTS[self.variant]}
         # The automatic C is in units of 1 / ‖x‖² for a typical row.
-        settings |= {"C": 0.5, "rate_exponent": 1} if self.C == "auto" else {"C": float(self.C)}
+        settings |= {"C": 0.25, "rate_exponent": 1} if self.C == "auto" else {"C": float(self.C)}
         return Method(rules.passive_aggressive, optimisers.add, settings)

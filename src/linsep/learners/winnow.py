@@ -10,7 +10,7 @@ from linsep.learners.online import OnlineLearner
 from linsep.training.recipe import Method
 from linsep.training.scaling import ColumnStatistics
 
-BALANCED_RATE = 1.02
+BALANCED_RATE = 1.03
 BALANCED_MARGIN = 1.0
 
 

@@ -10,7 +10,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.kernels.online import rules
 from linsep.training.examples import Examples
 from linsep.training.history import History
-from linsep.training.progress import SMALL_TABLE, Progress, automatic_patience
+from linsep.training.progress import TINY_TABLE, Progress, automatic_patience
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Tally, Trainer
 
@@ -67,15 +67,14 @@ class Training:
     ) -> None:
         """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
         recipe = self.trainer.recipe
-        patience = recipe.patience
+        patience, tiny = recipe.patience, examples.n_rows * examples.n_features <= TINY_TABLE
         if patience == "auto":
-            patience = automatic_patience(
-                max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
-            )
+            steps = max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
+            patience = automatic_patience(steps, tiny)
         self._take_up(examples)
         while not self.stopped and self.epoch < last_epoch:
             tally, table, size = self.run_epoch(examples, final=self.epoch + 1 == last_epoch)
-            self._judge(examples, tally, table, size)
+            self._judge(examples, tally, table, size if tiny else 0.0)
             if not self.stopped and patience is not None and self.progress.stale_epochs >= int(patience):
                 self.stopped = "no_progress"
             if on_epoch:
@@ -138,8 +137,7 @@ class Training:
             self._offer(examples, table)
         by_updates = recipe.method.rule is rules.perceptron
         cost = tally.updates / examples.n_rows if by_updates else self.history.loss[-1]
-        unfinished = examples.n_rows <= SMALL_TABLE and self.pocket is None
-        self.progress.note(cost, size=size if unfinished else 0.0)
+        self.progress.note(cost, size=size if self.pocket is None else 0.0)
 
     def _choose(self, examples: Examples) -> None:
         """Settle the weights to return, and claim "separated" only after checking them on every row."""

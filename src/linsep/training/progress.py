@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from math import inf
 
 TOLERANCE = 1e-3  # a smaller fall in updates per row, or in mean loss, is no progress
-SMALL_TABLE = 1000
+TINY_TABLE = 4000  # values; so few cost nothing to pass over, and can hardly be overfitted
 GROWTH = 1.02
 
 
-def automatic_patience(steps_per_epoch: float) -> int:
-    """Wait for about 50,000 steps: two epochs of a big table, and a hundred of a tiny one."""
-    return int(min(100, max(2, 50_000 / steps_per_epoch)))
+def automatic_patience(steps_per_epoch: float, tiny: bool) -> int:
+    """Two epochs of a big table tell as much as ten of a small one."""
+    return 100 if tiny else int(min(10, max(2, 50_000 / steps_per_epoch)))
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """Everything that the driver needs to know of an online learner."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -38,12 +39,18 @@ class Method:
         return not any(map(self.settings.get, ("l1", "l2", "momentum", "adam")))
 
     @property
+    def gains_by_averaging(self) -> bool:
+        """An average would undo the zeros of an L1 penalty, and only lag behind full-batch steps."""
+        return not self.settings.get("l1") and self.settings.get("batch_size") != math.inf
+
+    @property
     def allows_negative_weights(self) -> bool:
         return self.optimiser is not optimisers.multiply or self.settings["form"] == optimisers.BALANCED
 
     def contest(self, n_classes: int, multiclass: str) -> Part:
-        # Every class's squared error is a problem of its own already.
-        if n_classes <= 2 or multiclass != "joint" or self.rule is rules.squared:
+        # Squared errors are separate problems anyway, and weights that stay positive need their threshold.
+        joint = multiclass == "joint" and self.rule is not rules.squared and self.allows_negative_weights
+        if n_classes <= 2 or not joint:
             return contests.separately
         return contests.softmax if self.rule is rules.logistic else contests.against_rival
 

@@ -12,7 +12,7 @@ from linsep.kernels.jit import inline, kernel
 from linsep.kernels.online.optimisers import current_rate, finish_batch
 from linsep.kernels.online.rules import USE_LENGTH
 from linsep.kernels.online.state import Layer
-from linsep.kernels.online.weights import score
+from linsep.kernels.online.weights import count_in_average, score
 from linsep.kernels.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
 from linsep.matrices import LARGEST_VALUE
 
@@ -49,8 +49,7 @@ def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Par
                 neuron.step = 0.0
                 continue
             optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, settings)
-            neuron.seen += 1
-            neuron.shrink_sum += neuron.shrink
+            count_in_average(neuron, 1)
         return True
 
     learn_row.__name__ = learn_row.__qualname__ = (
@@ -120,8 +119,12 @@ def set_row_length(layer: Layer, length: float) -> None:
 def finish_batches(layer: Layer) -> None:
     """An epoch's last batch may be short."""
     for plane in range(len(layer.neurons)):
-        if layer.neurons[plane].pending:
-            finish_batch(layer.vectors[plane], layer.neurons[plane], layer.n_features, layer.settings[0])
+        neuron = layer.neurons[plane]
+        if neuron.pending:
+            # In the average, the step belongs to the batch's last row, which has been counted already.
+            count_in_average(neuron, -1)
+            finish_batch(layer.vectors[plane], neuron, layer.n_features, layer.settings[0])
+            count_in_average(neuron, 1)
 
 
 @kernel

@@ -15,6 +15,12 @@ def score(layer: Layer, plane: int, row: Row) -> float:
 
 
 @inline
+def count_in_average(neuron: Neuron, times: int) -> None:
+    neuron.seen += times
+    neuron.shrink_sum += times * neuron.shrink
+
+
+@inline
 def assign(vectors: np.ndarray, moment: float, j: int, value: float) -> None:
     """Set one weight. Its `moment` is the neuron's `shrink_sum`, or `seen` for the bias."""
     vectors[LAG, j] += moment * (value - vectors[WEIGHTS, j])
