@@ -17,7 +17,7 @@ ENDINGS = {
 
 
 def ending(model: Model) -> str:
-    unit = "epoch" if "epochs" in model.parameters and "shuffle" in model.parameters else "iteration"
+    unit = "epoch" if "shuffle" in model.parameters else "iteration"
     words = ENDINGS.get(model.training.get("stopped", ""), "has run {}")
     return words.format(counted(model.training.get("epochs", 0), unit))
 

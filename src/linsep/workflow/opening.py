@@ -10,8 +10,8 @@ from linsep.learners.base import LinearClassifier
 from linsep.model import Model, load
 from linsep.model.writing import FilePath, check_outputs
 from linsep.workflow.corpus import Corpus
-from linsep.workflow.memory import InMemory
-from linsep.workflow.progress import stage
+from linsep.workflow.streaming.checkpoint import Checkpoint
+from linsep.workflow.streaming.opening import within_budget
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Job:
 
 
 def saved_model(resume: Model | FilePath | None) -> Model | None:
-    """The finished model that `resume` asks to go on with."""
+    """The finished model that `resume` asks to go on with. An interrupted run may have had none."""
+    if checkpoint := Checkpoint.of(resume):
+        resume = checkpoint.continues
     return resume if resume is None or isinstance(resume, Model) else load(resume)
 
 
@@ -39,6 +41,5 @@ def saved_model(resume: Model | FilePath | None) -> Model | None:
 def open_corpus(job: Job) -> Iterator[Corpus]:
     source = open_source(job.data, job.reading, job.saved and job.saved.plan)
     check_outputs([job.output], source.paths)
-    with stage(f"Reading {source.name}", lambda: source.progress):
-        corpus = InMemory.read(source, job.selection, job.saved)
-    yield corpus
+    with within_budget(job, source) as corpus:
+        yield corpus
