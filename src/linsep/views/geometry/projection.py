@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from linsep.data.names import Lazy
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.views.geometry.sample import has_many_values, spread_of, survey_rows
@@ -13,24 +14,11 @@ from linsep.views.geometry.view import View, view_of_columns, view_of_sums
 REAL = "Each row lies in the region of its real prediction."
 
 
-class Numbered(Sequence[str]):
-    """x1, x2, … without a string for each of a million features."""
-
-    def __init__(self, count: int) -> None:
-        self.numbers = range(1, count + 1)
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, feature):  # type: ignore[no-untyped-def]
-        return f"x{self.numbers[feature]}"
-
-
 def choose_view(
     planes: Hyperplanes, X: Matrix, names: Sequence[str] | None = None, features: Sequence[int] | None = None
 ) -> View:
     """A view of these rows and this model. With `features`, it is the slice along those two or three."""
-    names = Numbered(X.shape[1]) if names is None else names
+    names = Lazy("x{}".format, range(1, X.shape[1] + 1)) if names is None else names
     X = X[survey_rows(X)]
     if features is None and X.shape[1] <= 2:
         features = range(X.shape[1])

@@ -1,0 +1,1 @@
+"""The matplotlib pictures. `linsep.plot` is their public face."""

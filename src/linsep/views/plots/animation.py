@@ -1,0 +1,182 @@
+"""A run as a GIF: the boundary moves while the weights' curves grow."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from linsep.errors import InputError
+from linsep.model.writing import FilePath, replacing
+from linsep.views import geometry
+from linsep.views.plots import marks
+from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, ink
+from linsep.views.plots.curves import count_along
+from linsep.views.plots.scene import sample_note, shown_rows, tally
+from linsep.views.plots.subject import Rows, Subject, positions_of
+from linsep.views.plots.weights import draw_bias, draw_paths, strengths
+
+MOST_FRAMES = 500
+LAST_FRAME_SECONDS = 2.5
+NAMED_WEIGHTS = 5
+
+
+class Moment(NamedTuple):
+    title: str
+    time: int  # the step or epoch
+    table: np.ndarray  # planes × (features + 1)
+    x: np.ndarray | None = None  # the row that was just learned
+
+
+@dataclass(eq=False, repr=False)
+class Animation:
+    """A notebook plays it."""
+
+    frames: list[Image.Image]
+    moments: list[Moment]
+    fps: float
+
+    def gif(self) -> bytes:
+        file, first, *rest = io.BytesIO(), *self.frames
+        durations = [1000 / self.fps] * len(rest) + [1000 * LAST_FRAME_SECONDS]
+        first.save(file, "gif", save_all=True, append_images=rest, duration=durations, loop=0)
+        return file.getvalue()
+
+    def save(self, path: FilePath) -> None:
+        format_of(path, ("gif",))
+        with replacing(path) as file:
+            file.write(self.gif())
+
+    def _repr_html_(self) -> str:
+        source = f"data:image/gif;base64,{base64.b64encode(self.gif()).decode()}"
+        return f'<img alt="The boundary and the weights as training goes on" src="{source}">'
+
+
+def animation(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: Sequence[str | int] | None = None,
+    names: Sequence[str] | None = None,
+    frames: int = 60,
+    fps: float = 5,
+    max_points: int | None = 2000,
+    dpi: float = 100,
+) -> Animation:
+    """Update by update for a `Run` or a fit with `record=True`, else epoch by epoch; thinned to `frames`."""
+    if not (3 <= frames <= MOST_FRAMES and 0.1 <= fps <= 50):
+        raise InputError(f"An animation takes from 3 to {MOST_FRAMES} frames, at 0.1 to 50 a second.")
+    subject = Subject.of(model, X, y, names)
+    rows = subject.required_rows(X, y)
+    rows = rows.take(shown_rows(rows, max_points))
+    view = geometry.choose_view(subject.planes, rows.X, subject.names, positions_of(features, subject.names))
+    if len(view.names) > 2:
+        raise InputError("An animation shows two features, not three.")
+    unit, every = _moments(subject)
+    # Closer together at first, when most changes; the last two are the run's end and the model kept.
+    spaced = np.arange(frames - 1) + np.linspace(0, 1, frames - 1) ** 2 * (len(every) - frames)
+    moments = every if len(every) <= frames else [*(every[int(n)] for n in spaced.round()), every[-1]]
+    drawing = _stage(dpi)
+    add_caption(
+        drawing,
+        view.caption and f"For the final model: {view.caption}",
+        sample_note(len(rows.codes), rows.total),
+        f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
+    )
+    _draw_weights(drawing, subject, strengths(subject, X, y), every, unit)
+    images = list(_play(drawing, subject, rows, view, moments))
+    # With one palette for all, a frame stores only the pixels that changed.
+    samples = np.vstack([np.asarray(image) for image in images[:: len(images) // 3 + 1] + images[-1:]])
+    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
+    return Animation(
+        [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images], moments, fps
+    )
+
+
+def _moments(subject: Subject) -> tuple[str, list[Moment]]:
+    record = subject.run.record if subject.run else getattr(subject.learner, "record_", None)
+    if record:
+        before = np.dstack([record.weights_before, record.bias_before])
+        after = np.dstack([record.weights_after, record.bias_after])
+        unit, moments = "step", [Moment("Start", int(record.number[0]) - 1, before[0])]
+        for i in (after != np.concatenate([before[:1], after[:-1]])).any(axis=(1, 2)).nonzero()[0]:
+            title = f"Epoch {record.epoch[i]:,}, step {record.number[i]:,}"
+            moments.append(Moment(title, int(record.number[i]), after[i], record.x[i]))
+        end = int(record.number[-1])
+    else:
+        history = subject.history
+        path = zip(history.path_epochs, history.path, strict=True)
+        unit, moments = "epoch", [Moment(f"Epoch {n:,}" if n else "Start", n, table) for n, table in path]
+        end = moments[-1].time
+    return unit, [*moments, Moment("The trained model", end, subject.table)]
+
+
+def _stage(dpi: float) -> Drawing:
+    figure = Figure((9.6, 4.3), dpi, layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = list(figure.subplots(1, 2, width_ratios=[6, 5]))
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return Drawing(axes, fills_figure=True)
+
+
+def _draw_weights(
+    drawing: Drawing, subject: Subject, strength: np.ndarray, every: list[Moment], unit: str
+) -> None:
+    ax, times, titles = drawing.axes[1], [moment.time for moment in every], subject.planes.names
+    top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
+    planes, columns = np.unravel_index(top, strength.shape)
+    owners = [f"{titles[plane]}: " * (len(titles) > 1) for plane in planes]
+    names = [f"{owner}{subject.names[j]}" for owner, j in zip(owners, columns.tolist(), strict=True)]
+    draw_paths(ax, times, np.array([moment.table[planes, columns] for moment in every]), names)
+    if len(titles) == 1:
+        draw_bias(ax, times, np.array([moment.table[0, -1] for moment in every]))
+    for line in ax.lines[1:]:
+        line.set(drawstyle="steps-post" if unit == "step" else "default", markevery=[-1])
+    count_along(ax, unit, "weight")
+    ax.set_title("Weights" if len(top) == strength.size else "The strongest weights", fontsize="medium")
+
+
+def _play(
+    drawing: Drawing, subject: Subject, rows: Rows, view: geometry.View, moments: list[Moment]
+) -> Iterator[Image.Image]:
+    (ax, side), figure, points = drawing.axes, drawing.figure, view.project(rows.X)
+    box = geometry.Box.around(points)
+    marks.scatter(ax, points, rows.codes, subject.planes.classes.tolist())
+    marks.frame(ax, np.reshape(box, (2, 2)), view.names)
+    rings = marks.ring(ax, points[: len(points) // 8], len(points))
+    taught = ax.scatter([], [], 380, "#F0E442", edgecolors=ink(), linewidths=0.6, zorder=2.5)
+    taught.set_label("just learned" if any(moment.x is not None for moment in moments) else None)
+    title = ax.set_title("Start", fontsize="medium")
+    for panel in drawing.axes:
+        add_legend(drawing, [panel], below=True)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    side.set_autoscale_on(False)
+    curves = [(line, *line.get_data()) for line in side.lines[1:]]
+    for moment in moments:
+        planes = subject.with_weights(moment.table)
+        wrong, flat = planes.predict_codes(rows.X) != rows.codes, view.restrict(planes)
+        passing = [*marks.shade(ax, flat, box), *marks.stroke(ax, geometry.borders(flat, box))]
+        rings.set_offsets(points[wrong])
+        taught.set_offsets(points[:0] if moment.x is None else _place(view, moment.x, points))
+        title.set_text(f"{moment.title}: {tally(int(wrong.sum()), rows)}")
+        for line, times, values in curves:
+            count = len(times) if moment is moments[-1] else np.searchsorted(times[:-1], moment.time, "right")
+            line.set_data(times[:count], values[:count])
+        figure.canvas.draw()
+        yield Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
+        for artist in passing:
+            artist.remove()
+
+
+def _place(view: geometry.View, x: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """With one feature, a row's height is not its own, so it takes that of the nearest row drawn."""
+    point = view.project(x[None])
+    return point if len(x) > 1 else points[[np.abs(points[:, 0] - point[0, 0]).argmin()]]

@@ -1,0 +1,166 @@
+"""Where a picture goes, and what surrounds it: panels, titles, legend and caption."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+
+from linsep.data.names import listing
+from linsep.errors import InputError
+from linsep.model.writing import FilePath, replacing
+from linsep.views.geometry import View
+from linsep.views.plots.text import literal, short
+from linsep.workflow.text import printable
+
+FORMATS = ("png", "svg", "pdf")
+DPI = 150
+CAPTION_POINTS = 8.5
+
+
+@dataclass(eq=False, repr=False)
+class Drawing:
+    """What a plot drew."""
+
+    axes: list[Any]
+    fills_figure: bool
+    caption: str = ""
+    view: View | None = None  # `view.project(X)` places further rows in the picture
+    wrong: int | None = None  # rows misclassified, drawn or not
+    slope: float | None = None  # of a two-class boundary, in the picture's axes; inf if it is vertical
+    intercept: float | None = None
+
+    def __repr__(self) -> str:
+        numbers = {name: getattr(self, name) for name in ("wrong", "slope", "intercept")}
+        return f"Drawing({', '.join(f'{name}={n:.6g}' for name, n in numbers.items() if n is not None)})"
+
+    @property
+    def ax(self) -> Any:
+        return self.axes[0]
+
+    @property
+    def figure(self) -> Figure:
+        return self.ax.get_figure(root=True)
+
+    def save(self, path: FilePath, dpi: float = DPI) -> None:
+        """Write PNG, SVG or PDF, as the name ends."""
+        kind = format_of(path, FORMATS)
+        with replacing(path) as file:
+            self.figure.savefig(file, format=kind, dpi=dpi)
+
+    savefig = save
+
+
+def format_of(path: FilePath, formats: tuple[str, ...]) -> str:
+    kind = Path(path).suffix[1:].lower()
+    if kind not in formats:
+        raise InputError(f"{path} must end in one of {listing([f'.{name}' for name in formats])}.")
+    return kind
+
+
+def panels(
+    ax: Any, figure: Any, count: int = 1, size: tuple[float, float] = (6.0, 4.6), solid: bool = False
+) -> Drawing:
+    """Find or make `count` axes, each of `size` inches. One `ax` is divided if more are needed."""
+    rows = math.ceil(count / (4 if count > 6 else 3)) if count != 4 else 2
+    columns, projection = math.ceil(count / rows), "3d" if solid else None
+    if ax is None:
+        if figure is None:
+            import matplotlib.pyplot as plt
+
+            figure = plt.figure()
+        if isinstance(figure, Figure) and figure.get_layout_engine() is None:
+            figure.set_layout_engine("constrained")
+            if list(figure.get_size_inches()) == list(rcParams["figure.figsize"]):
+                figure.set_size_inches(size[0] * columns + 1.2, size[1] * rows + 0.3)
+        axes = [figure.add_subplot(rows, columns, n + 1, projection=projection) for n in range(count)]
+        for each in axes:
+            each.spines[["top", "right"]].set_visible(False)
+        return Drawing(axes, fills_figure=True)
+    axes = list(np.ravel(ax))
+    if len(axes) == 1 and count > 1 and axes[0].get_subplotspec():
+        grid = axes[0].get_subplotspec().subgridspec(rows, columns, hspace=0.3 if _roomy(axes[0]) else 0.6)
+        axes[0].set_subplotspec(grid[0])
+        axes += [axes[0].figure.add_subplot(grid[n], projection=projection) for n in range(1, count)]
+    if len(axes) < count:
+        raise InputError(f"This picture has {count} panels, but ax holds only {len(axes)}.")
+    return Drawing(axes[:count], fills_figure=False)
+
+
+def set_title(ax: Any, text: str) -> None:
+    """A title that the user gave stays."""
+    if not ax.get_title():
+        ax.set_title(short(text, 70), fontsize="medium", **literal())
+
+
+def name_axes(ax: Any, *names: str) -> None:
+    for letter, name in zip("xyz", names, strict=False):
+        getattr(ax, f"set_{letter}label")(_wrapped(short(name, 90), 46), **literal())
+
+
+def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = False) -> None:
+    """One legend for these panels: beside them where the layout makes room, else within the last."""
+    axes = axes or drawing.axes
+    entries: dict[str, Any] = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= zip(labels, handles, strict=True)
+    if not entries:
+        return
+    owner, place = axes[-1], {"framealpha": 0.85, "edgecolor": "none"}
+    columns = math.ceil(len(entries) / 18)
+    if below:
+        columns = max(1, min(6, 60 // (max(map(len, entries)) + 4)))
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "frameon": False, "columnspacing": 1}
+    elif drawing.fills_figure and len(axes) > 1:
+        owner, place = owner.figure, {"loc": "outside right center", "frameon": False}
+    elif _roomy(owner) and (drawing.fills_figure or len(entries) > 6):
+        beside = 1.12 if owner.name == "3d" else 1.0
+        place = {"loc": "upper left", "bbox_to_anchor": (beside, 1), "frameon": False}
+    legend = owner.legend(entries.values(), entries, fontsize="small", ncols=columns, **place)
+    for text in legend.get_texts():
+        text.set(**literal())
+    for handle in legend.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set(sizes=[45], alpha=1)
+
+
+def add_caption(drawing: Drawing, *sentences: str) -> None:
+    """Below the picture where the layout makes room, else inside it, so that it is never cut off."""
+    drawing.caption = " ".join(dict.fromkeys(filter(None, sentences)))
+    if not drawing.caption:
+        return
+    ax, style = drawing.ax, {"fontsize": CAPTION_POINTS, "alpha": 0.8, **literal()}
+    inches = (ax.figure if drawing.fills_figure else ax).bbox.width / drawing.figure.dpi
+    text = _wrapped(printable(drawing.caption), int(inches * 72 / (0.58 * CAPTION_POINTS)))
+    if drawing.fills_figure:
+        ax.figure.supxlabel(text, **style)
+    elif _roomy(ax) and ax.name != "3d":
+        below = {"xycoords": (ax.transAxes, ax.xaxis.label), "textcoords": "offset points"}
+        ax.annotate(text, (0.5, 0), (0, -4), ha="center", va="top", annotation_clip=False, **below, **style)
+    else:
+        backing = {"facecolor": paper(), "alpha": 0.75, "edgecolor": "none", "pad": 1.5}
+        ax.annotate(
+            text, (0.5, 0.015), xycoords="axes fraction", ha="center", va="bottom", bbox=backing, **style
+        )
+
+
+def ink() -> Any:
+    return rcParams["text.color"]
+
+
+def paper() -> Any:
+    return rcParams["axes.facecolor"]
+
+
+def _roomy(ax: Any) -> bool:
+    return ax.get_figure(root=True).get_layout_engine() is not None
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(text, max(width, 20), break_on_hyphens=False)

@@ -1,0 +1,81 @@
+"""Which classes are taken for which."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+
+from linsep.errors import InputError
+from linsep.views.geometry import colour
+from linsep.views.plots.canvas import Drawing, add_caption, ink, name_axes, panels, set_title
+from linsep.views.plots.subject import Subject
+from linsep.views.plots.text import literal, short
+from linsep.workflow.scores import Scores, confusion_of
+from linsep.workflow.text import counted, percent
+
+NUMBERED_CLASSES = 30
+
+
+def confusion(
+    model: Any = None,
+    X: Any = None,
+    y: Any = None,
+    *,
+    counts: Any = None,
+    classes: Sequence[Any] | None = None,
+    ax: Any = None,
+    figure: Any = None,
+) -> Drawing:
+    """Rows by true and predicted class: of X and y, of a run's test rows, or as `counts` gives them."""
+    if counts is None:
+        scores, note = _scores(Subject.of(model, X, y), X, y)
+    else:
+        scores, note = (
+            Scores(tuple(range(len(counts)) if classes is None else classes), np.asarray(counts)),
+            "",
+        )
+    table, size = scores.confusion, len(scores.classes)
+    if table.shape != (size, size) or not scores.rows:
+        raise InputError(f"counts must be {size} × {size}, true by predicted class, and not all 0.")
+    side = min(2.6 + 0.33 * size, 11)
+    drawing = panels(ax, figure, size=(side, side))
+    ax, shares = drawing.ax, table / table.sum(axis=1, keepdims=True).clip(min=1)
+    tint = LinearSegmentedColormap.from_list("share", [to_rgba(colour(0), 0.04), colour(0)])
+    ax.imshow(
+        np.sqrt(shares), cmap=tint, vmin=0, vmax=1, interpolation="nearest"
+    )  # the root shows rare errors
+    if size <= NUMBERED_CLASSES:
+        for (true, predicted), count in np.ndenumerate(table):
+            if count or size <= 5:
+                shade = "white" if shares[true, predicted] > 0.5 else ink()
+                small = "small" if size > 5 else "medium"
+                ax.text(predicted, true, f"{count:,}", ha="center", va="center", color=shade, size=small)
+    ticks = range(0, size, size // (2 * NUMBERED_CLASSES) + 1)
+    labels = [short(scores.classes[code], 24) for code in ticks]
+    slant = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        if max(map(len, labels)) * size > 32
+        else {}
+    )
+    ax.set_xticks(ticks, labels, **slant, **literal())
+    ax.set_yticks(ticks, labels, **literal())
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    ax.grid(False)
+    name_axes(ax, "predicted class", "true class")
+    set_title(ax, f"{percent(scores.accuracy)} of {counted(scores.rows, 'row')} right")
+    drawing.wrong = scores.wrong
+    add_caption(drawing, note)
+    return drawing
+
+
+def _scores(subject: Subject, X: Any, y: Any) -> tuple[Scores, str]:
+    if (run := subject.run) and X is None:
+        return (
+            (run.test_scores, f"Test: {run.estimate.note}.")
+            if run.test_scores
+            else (run.train_scores, "Training rows.")
+        )
+    rows, classes = subject.required_rows(X, y), tuple(subject.planes.classes.tolist())
+    return Scores(classes, confusion_of(rows.codes, subject.planes.predict_codes(rows.X), len(classes))), ""

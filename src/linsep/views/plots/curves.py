@@ -1,0 +1,75 @@
+"""How a run went, epoch by epoch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from linsep.views.geometry import colour, marker
+from linsep.views.plots.canvas import Drawing, add_legend, name_axes, panels
+from linsep.views.plots.subject import Subject
+
+MARKED_POINTS = 40
+SIZE = (5.2, 3.4)
+
+
+def updates(
+    model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
+) -> Drawing:
+    """Updates in each epoch, and the errors among them where a margin makes the two differ.
+
+    With a `label`, only the updates are drawn, so that several runs can share one `ax`.
+    """
+    history = _history(model, X, y)
+    series = {"updates": history.updates}
+    if history.errors != history.updates and "label" not in line:
+        series["errors"] = history.errors
+    return _draw(panels(ax, figure, size=SIZE), series, "rows" if len(series) > 1 else "updates", line)
+
+
+def errors(
+    model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
+) -> Drawing:
+    """Rows in each epoch that were misclassified when their turn came."""
+    series = {"errors": _history(model, X, y).errors}
+    return _draw(panels(ax, figure, size=SIZE), series, "errors", line)
+
+
+def loss(
+    model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
+) -> Drawing:
+    """The mean loss of each epoch."""
+    series = {"loss": _history(model, X, y).loss}
+    return _draw(panels(ax, figure, size=SIZE), series, "mean loss", line)
+
+
+def _history(model: Any, X: Any, y: Any) -> Any:
+    return model if hasattr(model, "path_epochs") else Subject.of(model, X, y).history
+
+
+def _draw(drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, line: dict[str, Any]) -> Drawing:
+    ax = drawing.ax
+    for name, values in series.items():
+        few = len(values) <= MARKED_POINTS
+        (curve,) = ax.plot(np.arange(1, len(values) + 1), values, **look(len(ax.lines), few), clip_on=False)
+        curve.set(**{"label": name if len(series) > 1 else None, **line})
+    ax.update_datalim([(1, 0)])
+    curve.sticky_edges.y[:] = [0]
+    ax.autoscale_view()
+    count_along(ax, "epoch", unit)
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer="loss" not in series, steps=[1, 2, 5, 10]))
+    add_legend(drawing)
+    return drawing
+
+
+def look(number: int, marked: bool) -> dict[str, Any]:
+    """Curves differ by marker too: at every point of a short one, here and there on a long one."""
+    style = {"color": colour(number), "marker": marker(number), "markersize": 4.5, "linewidth": 1.6}
+    return style if marked else {**style, "markevery": (0.04 * number, 0.25), "linewidth": 1.2}
+
+
+def count_along(ax: Any, counted: str, measured: str) -> None:
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    ax.grid(axis="y", alpha=0.25)
+    name_axes(ax, counted, measured)

@@ -1,0 +1,103 @@
+"""One model with its rows, in one panel."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.views import geometry
+from linsep.views.geometry import Box, View
+from linsep.views.plots import marks
+from linsep.views.plots.subject import Rows
+from linsep.workflow.text import counted
+
+MAX_POINTS = 10_000
+
+
+@dataclass(eq=False)
+class Scene:
+    planes: Hyperplanes
+    rows: Rows
+    view: View
+    max_points: int | None
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.view.project(self.rows.X)
+
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        """By the real predictions, whatever the view shows."""
+        return self.planes.predict_codes(self.rows.X) != self.rows.codes
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        sample, wrong = shown_rows(self.rows, self.max_points), self.wrong.nonzero()[0]
+        # A few wrong rows are what a reader looks for, and a sample would miss them.
+        return np.union1d(sample, wrong) if len(wrong) <= len(sample) // 100 else sample
+
+    @property
+    def tally(self) -> str:
+        return tally(int(self.wrong.sum()), self.rows) if self.rows.labelled else "rows by predicted class"
+
+    @property
+    def notes(self) -> list[str]:
+        return [self.view.caption, sample_note(len(self.shown), self.rows.total)]
+
+    def draw_rows(self, ax: Any, limits: np.ndarray, scale: float = 1) -> None:
+        points, wrong = self.points[self.shown], self.wrong[self.shown]
+        marks.scatter(ax, points, self.rows.codes[self.shown], self.planes.classes.tolist(), scale)
+        if wrong.any():
+            marks.ring(ax, points[wrong], len(points), scale)
+        marks.frame(ax, limits, self.view.names)
+
+    def draw_margin(self, ax: Any, limits: np.ndarray, level: float | None) -> None:
+        """Dash the lines where the score is ±level; by default, if no row is wrong, through the nearest."""
+        if len(self.planes.classes) != 2 or not self.planes.coef.any() or len(limits) > 2:
+            return
+        if level is None and self.rows.labelled and self.view.faithful and not self.wrong.any():
+            level = float(np.abs(self.planes.scores(self.rows.X)).min())
+        if level:
+            flat, box = self.view.restrict(self.planes), Box(*limits.ravel())
+            sides = [geometry.segment(flat, box, level=side * level) for side in (-1, 1)]
+            look = {"linewidth": 0.9, "linestyle": (0, (4, 3)), "alpha": 0.65}
+            width = level / np.linalg.norm(self.planes.coef)
+            marks.stroke(
+                ax, [side for side in sides if side is not None], label=f"margin {width:.3g}", **look
+            )
+
+
+def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **style: Any) -> str:
+    """Draw the boundaries. Return what a reader must be told about them, if anything."""
+    if len(limits) == 3:
+        drawn = marks.sheets(ax, flat, limits)
+        if drawn and len(flat.classes) > 2 and flat.multiclass == "ovo":
+            return "Each plane is the boundary of one pair; the pairs vote."
+    else:
+        box = Box(*limits.ravel())
+        if shaded:
+            marks.shade(ax, flat, box)
+        drawn = len(marks.stroke(ax, geometry.borders(flat, box), **{"label": "boundary", **style}))
+    if drawn:
+        return ""
+    if flat.coef.any():
+        return "The boundary lies outside this view."
+    return "There is no boundary: the weights along these axes are all 0."
+
+
+def shown_rows(rows: Rows, max_points: int | None) -> np.ndarray:
+    if max_points is not None and max_points < 1:
+        raise InputError(f"max_points must be 1 or more, or None for every row, not {max_points}.")
+    return geometry.sample_rows(rows.codes, max_points or len(rows.codes))
+
+
+def sample_note(shown: int, total: int) -> str:
+    return f"A sample of {shown:,} of the {total:,} rows is drawn." if shown < total else ""
+
+
+def tally(wrong: int, rows: Rows) -> str:
+    count = len(rows.codes)
+    return f"{wrong:,} of {counted(count, 'sampled row' if count < rows.total else 'row')} wrong"

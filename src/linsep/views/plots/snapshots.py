@@ -1,0 +1,87 @@
+"""The regions at several moments of one run."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.views import geometry
+from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
+from linsep.views.plots.scene import Scene, draw_model
+from linsep.views.plots.subject import Subject, positions_of
+from linsep.views.plots.weights import working_note
+
+MOST_PANELS = 24
+
+
+def snapshots(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    epochs: Iterable[int] | None = None,
+    *,
+    features: Sequence[str | int] | None = None,
+    names: Sequence[str] | None = None,
+    max_points: int | None = 2000,
+    ax: Any = None,
+    figure: Any = None,
+) -> Drawing:
+    """The regions after each of these epochs, of which 0 is the start. Unless given, six span the run."""
+    subject = Subject.of(model, X, y, names)
+    rows, history, chosen = (
+        subject.required_rows(X, y),
+        subject.history,
+        positions_of(features, subject.names),
+    )
+    moments = (
+        _spread_out(history.path_epochs) if epochs is None else _kept(subject, list(np.ravel(list(epochs))))
+    )
+    final = geometry.choose_view(subject.planes, rows.X, subject.names, chosen)
+    # A view is true to one set of weights, so where there is a true one, each panel gets its own.
+    own_views = chosen is None and len(subject.names) > 2 and final.faithful
+    drawing = panels(ax, figure, len(moments), (3.3, 2.9), solid=len(final.names) == 3)
+    notes, points = [], final.project(rows.X)
+    for panel, moment in zip(drawing.axes, moments, strict=True):
+        planes = subject.with_weights(history.path[moment])
+        view = geometry.choose_view(planes, rows.X, subject.names) if own_views else final
+        scene = Scene(planes, rows, view, max_points)
+        if not own_views:
+            scene.points = points
+        limits = geometry.limits(scene.points)
+        scene.draw_rows(panel, limits, scale=0.55)
+        epoch = history.path_epochs[moment]
+        if note := draw_model(panel, view.restrict(planes), limits, shaded=True):
+            notes.append(f"Epoch {epoch:,}: {note[0].lower()}{note[1:]}")
+        set_title(panel, f"Epoch {epoch:,}: {int(scene.wrong.sum()):,} wrong")
+        panel.tick_params(labelsize="small")
+        for axis in panel.xaxis, panel.yaxis:
+            axis.label.set_fontsize("small")
+    drawing.view, drawing.wrong = view, int(scene.wrong.sum())
+    add_legend(drawing)
+    moved = "The axes follow each epoch's weights." * own_views or "The view is that of the final model." * (
+        not final.faithful
+    )
+    add_caption(drawing, final.caption, moved, scene.notes[1], *notes, working_note(subject))
+    return drawing
+
+
+def _spread_out(kept: list[int]) -> list[int]:
+    """Six places in the path, closer together at first, when most changes."""
+    last = len(kept) - 1
+    if last <= 6:
+        return list(range(last < 6, last + 1)) if last > 2 else list(range(last + 1))
+    return np.maximum(np.geomspace(1, last, 6).round(), np.arange(1, 7)).astype(int).tolist()
+
+
+def _kept(subject: Subject, epochs: list[Any]) -> list[int]:
+    """The places in the path. A run that stopped by itself would have been the same at any later limit."""
+    kept = subject.history.path_epochs
+    if not 0 < len(epochs) <= MOST_PANELS or min(epochs) < 0:
+        raise InputError(f"Give from 1 to {MOST_PANELS} epochs, none of them below 0.")
+    if max(epochs) > kept[-1] and subject.learner.stopped_ == "epoch_limit":
+        raise InputError(f"The run has {kept[-1]:,} epochs, not {max(epochs):,}. Train it for more epochs.")
+    if min(epochs) < kept[0]:
+        raise InputError(f"This model has kept no weights from before epoch {kept[0]:,}.")
+    return [bisect_right(kept, epoch) - 1 for epoch in epochs]

@@ -1,0 +1,164 @@
+"""Bring whatever a plot is given into one form: a learner, `Model` or `Run`, and its rows."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from linsep.data import ColumnPlan, Labels, Selection, load, open_source
+from linsep.data.names import Finder, listing
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix, as_matrix, encode_labels, require_finite
+from linsep.model import Model
+
+
+class Rows(NamedTuple):
+    X: Matrix
+    codes: np.ndarray  # positions in the classes
+    total: int  # more than X has, if that is a sample
+    labelled: bool = True  # if not, `codes` are predictions
+
+    def take(self, positions: np.ndarray) -> Self:
+        return self._replace(X=self.X[positions], codes=self.codes[positions])
+
+
+@dataclass(eq=False)
+class Subject:
+    planes: Hyperplanes
+    names: Sequence[str]
+    learner: Any = None
+    model: Model | None = None
+    run: Any = None
+
+    @classmethod
+    def of(cls, thing: Any, X: Any = None, y: Any = None, names: Sequence[str] | None = None) -> Self:
+        """A learner that is not fitted yet is left so: a copy of it learns X and y."""
+        if not is_model(thing):
+            raise InputError(f"Give a linsep learner, Model or Run first, not a {type(thing).__name__}.")
+        run, learner, model = None, None, None
+        if isinstance(thing, Hyperplanes):
+            planes, known = thing, None
+        elif hasattr(thing, "fit_examples"):
+            learner = thing if hasattr(thing, "classes_") or y is None else _fitted_copy(thing, X, y)
+            planes, known = learner.hyperplanes_, getattr(learner, "feature_names_in_", None)
+        else:
+            run, learner, model = (
+                (None, None, thing) if isinstance(thing, Model) else (thing, thing.learner, thing.model)
+            )
+            planes, known = model.planes, model.plan.feature_names
+        return cls(planes, _names(planes.coef.shape[1], names, known, _columns(X)), learner, model, run)
+
+    def rows(self, X: Any, y: Any) -> Rows | None:
+        """These rows as the model sees them; without any, a run's training rows."""
+        if X is None:
+            sample = self.run and self.run.train_sample
+            return sample and Rows(sample.X, sample.y, sample.total)
+        if self.model:
+            table = self.model.open(X).read()
+            if isinstance(y, str) or (y is None and self.model.plan.label_position(table) is not None):
+                table, codes, *_ = self.model.labels.apply(table, self.model.plan, y)
+                return _checked(self.model.plan.encode(table).X, codes)
+            X = self.model.plan.encode(table).X
+        elif self.learner:
+            X = self.learner._matching(X)
+        X = as_matrix(X, by_rows=False)
+        if y is None:
+            return Rows(X, self.planes.predict_codes(X), X.shape[0], labelled=False)
+        present, codes = encode_labels(y, X.shape[0])
+        labels = self.model.labels if self.model else Labels.for_classes(self.planes.classes)
+        own = {label: code for code, label in enumerate(self.planes.classes.tolist())}
+        lookup = np.array([own.get(label, labels.code(str(label))) for label in present.tolist()])
+        if lookup.min() < 0:
+            raise InputError(
+                f"y holds {listing(present[lookup < 0].tolist())}, but the classes are {listing(list(own))}."
+            )
+        return _checked(X, lookup[codes])
+
+    def required_rows(self, X: Any, y: Any) -> Rows:
+        rows = self.rows(X, y)
+        if rows is None or not rows.labelled:
+            raise InputError("This picture needs labelled rows: give X and y after the model.")
+        return rows
+
+    @property
+    def history(self) -> Any:
+        if self.learner is None and self.model:
+            from linsep.learners.saving import learner_of
+
+            self.learner = learner_of(self.model)
+        history = getattr(self.learner, "history_", None)
+        if history is None or not history.loss:
+            raise InputError("This model holds no epochs to draw. Give the learner or Run that a fit made.")
+        return history
+
+    def with_weights(self, table: np.ndarray) -> Hyperplanes:
+        """The model at another moment. The table is planes × (features + 1), the bias last."""
+        return replace(self.planes, coef=table[:, :-1], intercept=table[:, -1])
+
+    @property
+    def table(self) -> np.ndarray:
+        return np.column_stack([self.planes.coef, self.planes.intercept])
+
+
+def is_model(thing: Any) -> bool:
+    return isinstance(thing, Hyperplanes | Model) or any(
+        hasattr(type(thing), name) for name in ("fit_examples", "save_report")
+    )
+
+
+def plain_rows(X: Any, y: Any, names: Sequence[str] | None) -> tuple[Rows, Sequence[Any], Sequence[str]]:
+    """Rows with no model, their classes and their features' names. `y` may name a column of a raw table."""
+    if y is None and not (isinstance(X, str | os.PathLike) or hasattr(X, "columns")):
+        raise InputError("Give each row's class as y.")
+    if y is None or isinstance(y, str | Selection):
+        found = load(open_source(X), y if isinstance(y, Selection) else Selection(label=y))
+        rows = _checked(found.plan.encode(found.table).X, found.y)
+        return rows, found.labels.classes, _names(rows.X.shape[1], names, found.plan.feature_names)
+    matrix = as_matrix(X, by_rows=False)
+    classes, codes = encode_labels(y, matrix.shape[0])
+    return _checked(matrix, codes), classes.tolist(), _names(matrix.shape[1], names, _columns(X))
+
+
+def positions_of(features: Sequence[str | int] | None, names: Sequence[str]) -> list[int] | None:
+    """Two or three features, each given by name or by position from 0."""
+    if features is None:
+        return None
+    wanted = [features] if isinstance(features, str) else list(features)
+    found = [Finder(names, "").position(each) if isinstance(each, str) else each for each in wanted]
+    for each, position in zip(wanted, found, strict=True):
+        if position not in range(len(names)):
+            raise InputError(f"There is no feature {each!r} to draw. The features are {listing(names)}.")
+    if len(found) not in (2, 3) or len(set(found)) < len(found):
+        raise InputError(f"The axes need two or three different features, not {listing(wanted)}.")
+    return [int(position or 0) for position in found]
+
+
+def _fitted_copy(learner: Any, X: Any, y: Any) -> Any:
+    from sklearn.base import clone
+
+    return clone(learner).fit(X, y)
+
+
+def _checked(X: Matrix, codes: np.ndarray) -> Rows:
+    if not len(codes):
+        raise InputError("No row has a label of the model's classes, so there is nothing to draw.")
+    require_finite(X)
+    return Rows(X, codes, len(codes))
+
+
+def _columns(X: Any) -> list[str] | None:
+    columns = list(getattr(X, "columns", ()))
+    return columns if columns and all(isinstance(name, str) for name in columns) else None
+
+
+def _names(count: int, given: Sequence[str] | None, *known: Sequence[str] | None) -> Sequence[str]:
+    if given is not None and len(given) != count:
+        raise InputError(f"There are {count} features, but {len(given)} names.")
+    names = next(
+        (each for each in (given, *known) if each is not None and len(each) == count),
+        ColumnPlan.for_matrix(count).feature_names,
+    )
+    return names if isinstance(names, Sequence) else [str(name) for name in names]
