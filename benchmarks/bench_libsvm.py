@@ -14,7 +14,7 @@ from harness import FILES, Line, time_call, time_process
 from sklearn.datasets import load_svmlight_file
 
 import linsep
-from linsep.data.libsvm import read_libsvm_whole
+from linsep.data import open_source
 
 FEATURES, PER_ROW, BATCH = 100_000, 50, 50_000
 BATCH_MB = 32
@@ -43,22 +43,21 @@ def text_file(megabytes, suffix="svm", seed=0):
 
 
 def read(path):
-    with path.open("rb") as stream:
-        return read_libsvm_whole(stream, path.name)
+    return open_source(path).read()
 
 
 def accuracy(predictions):
-    return (
-        f"{np.mean(np.sign(np.asarray(predictions, float)) == read(text_file(BATCH_MB, seed=1)).labels):.2%}"
-    )
+    labels = read(text_file(BATCH_MB, seed=1)).number(0)
+    return f"{np.mean(np.sign(predictions) == labels):.2%}"
 
 
-def time_linsep(megabytes, *options):
+def time_linsep(megabytes, *options, repeats=2):
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.linsep")
         return time_process(
             [*LINSEP, "train", text_file(megabytes), "--holdout", 0, "-o", model, *options],
             lambda _: accuracy(linsep.load(model).predict(text_file(BATCH_MB, seed=1))),
+            repeats,
         )
 
 

@@ -15,12 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_svmlight_file
 
-from linsep.data.libsvm import MAX_INDEX, MAX_LINE_BYTES, looks_like_libsvm, read_libsvm, read_libsvm_whole
+from linsep.data.libsvm import MAX_INDEX, MAX_LINE_BYTES, looks_like_libsvm, read_libsvm
 from linsep.errors import InputError
 
 
 def read(text):
-    return read_libsvm_whole(io.BytesIO(text), "f.svm")
+    (chunk,) = read_libsvm(io.BytesIO(text + b"\n"), "f.svm", len(text) + 1)
+    return chunk
 
 
 def rows_of(chunks):
@@ -101,7 +102,7 @@ def test_a_file_with_every_oddity(newline):
 
 
 def test_an_empty_file_has_no_rows():
-    assert read(b"").X.shape == read(b"# nothing\n\n").X.shape == (0, 0)
+    assert not any(list(read_libsvm(io.BytesIO(text), "f.svm")) for text in (b"", b"# nothing\n\n"))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_the_largest_index_costs_no_memory():
 def test_an_endless_line_is_refused_at_the_limit():
     stream = io.BytesIO(b"1 1:1\n1" + b" " * (2 * MAX_LINE_BYTES))
     with pytest.raises(InputError, match="line 2: the line is longer than the limit of 32 MB"):
-        read_libsvm_whole(stream, "f.svm")
+        list(read_libsvm(stream, "f.svm"))
     assert stream.tell() < MAX_LINE_BYTES + 100
 
 

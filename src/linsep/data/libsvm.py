@@ -7,7 +7,6 @@ order, and the values of a repeated one add up. A line that opens with `index:va
 from __future__ import annotations
 
 import codecs
-import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -65,42 +64,6 @@ def read_libsvm(stream: BinaryIO, name: str, chunk_bytes: int = CHUNK_BYTES) -> 
     except _Fault as fault:
         line, problem = fault.args
         raise InputError(f"{name}, line {first_line + line:,}: {problem}") from None
-
-
-def read_libsvm_whole(stream: BinaryIO, name: str) -> SparseChunk:
-    """Read every row. The arrays grow in place, so the data is never held twice."""
-    from scipy.sparse import csr_array
-
-    values, indices = np.empty(0), np.empty(0, np.int32)
-    starts, labels, lines = [np.zeros(1, np.int64)], [np.empty(0)], [np.empty(0, np.int64)]
-    entries = columns = 0
-    for chunk in read_libsvm(stream, name):
-        end = entries + chunk.X.nnz
-        if not entries:
-            # Memory that is asked for at once comes in huge pages, and costs nothing until written.
-            expected = int(1.1 * end * _file_size(stream) / CHUNK_BYTES)
-            values, indices = np.empty(expected), np.empty(expected, np.int32)
-        for whole, part in (values, chunk.X.data), (indices, chunk.X.indices):
-            if end > len(whole):
-                whole.resize(end + end // 16, refcheck=False)
-            whole[entries:end] = part
-        starts.append(chunk.X.indptr[1:] + np.int64(entries))
-        labels.append(chunk.labels)
-        lines.append(chunk.lines)
-        entries, columns = end, max(columns, chunk.X.shape[1])
-    values.resize(entries, refcheck=False)
-    indices.resize(entries, refcheck=False)
-    indptr = np.concatenate(starts, dtype=np.int32 if entries < 2**31 else np.int64)
-    X = csr_array((values, indices, indptr), shape=(len(indptr) - 1, columns))
-    X.has_canonical_format = True
-    return SparseChunk(X, np.concatenate(labels), np.concatenate(lines))
-
-
-def _file_size(stream: BinaryIO) -> int:
-    try:
-        return os.fstat(stream.fileno()).st_size
-    except OSError:
-        return 0
 
 
 def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes | None]:

@@ -1,7 +1,7 @@
 """Prepare the next parts of a stream while the caller works on this one."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 def read_ahead(
     work: Callable[[Part], Result], parts: Iterable[Part], threads: int, depth: int
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """Yield `work(part)` for each part in order, with up to `depth` later parts under way or waiting."""
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[Result]] = deque()

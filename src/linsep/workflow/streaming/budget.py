@@ -1,0 +1,46 @@
+"""How much memory the data may take."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from linsep.errors import InputError
+
+UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+SMALLEST = 2**10
+COPIES = 3  # training in memory holds the table, the part not held out, and its scaled values
+SMALLEST_BATCH, LARGEST_BATCH = 2**20, 2**25  # larger ones are no faster
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_budget(memory: int | str | None) -> int:
+    """Bytes, from a number or a size. None is half of what the machine, or the container, has to spare.
+
+    >>> memory_budget("512M"), memory_budget("1.5 GiB")
+    (536870912, 1610612736)
+    """
+    if memory is None:
+        return _available() // 2
+    size = re.fullmatch(r"(\d{1,18}(?:\.\d*)?|\.\d+) *([kmgt]?)(?:i?b)?", str(memory).strip().lower())
+    if not size or (budget := int(float(size[1]) * UNITS[size[2]])) < SMALLEST:
+        raise InputError(f"--memory must be a size with its unit, such as 512M or 4G, not {memory!r}.")
+    return budget
+
+
+def _available() -> int:
+    import psutil
+
+    limits = [psutil.virtual_memory().available]
+    for file in CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # no container, or "max"
+            limits.append(int(Path(file).read_text()))
+    return min(limits)
+
+
+def fits(table_bytes: int, budget: int) -> bool:
+    return COPIES * table_bytes <= budget
+
+
+def batch_bytes_within(budget: int) -> int:
+    """Several batches are alive at once: being read, being scaled and being learned."""
+    return min(max(budget // 16, SMALLEST_BATCH), LARGEST_BATCH)

@@ -1,0 +1,72 @@
+"""Temporary files that cannot be left behind."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from linsep.errors import InputError
+
+LARGE_FILES = "/var/tmp"  # /tmp is often held in memory
+
+
+def scratch_folder() -> str:
+    chosen = any(os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP"))
+    return LARGE_FILES if not chosen and os.access(LARGE_FILES, os.W_OK) else tempfile.gettempdir()
+
+
+class ScratchFile:
+    """An array on disk that grows at its end. Threads may share it.
+
+    The file has no name, so the system frees its space however the process ends. It is read into buffers
+    rather than mapped, since mapped pages would count as the process's memory.
+    """
+
+    def __init__(self, dtype: Any = np.uint8) -> None:
+        self.dtype, self.length = np.dtype(dtype), 0
+        self._lock = threading.Lock()
+        with _explained():
+            self._file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
+
+    def append(self, values: np.ndarray) -> tuple[int, int]:
+        """Add the values, and return their span."""
+        rest = np.ascontiguousarray(values, self.dtype).reshape(-1).view(np.uint8).data
+        with self._lock, _explained():
+            self._file.seek(self.length * self.dtype.itemsize)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            self.length += values.size
+            return self.length - values.size, self.length
+
+    def read(self, spans: Iterable[Iterable[int]]) -> np.ndarray:
+        """The values of these (start, stop) spans, one after another."""
+        size = self.dtype.itemsize
+        runs = [(start * size, (stop - start) * size) for start, stop in spans]
+        buffer = np.empty(sum(length for _, length in runs), np.uint8)
+        rest = buffer.data
+        with self._lock, _explained():
+            for offset, length in runs:
+                self._file.seek(offset)
+                if self._file.readinto(rest[:length]) != length:
+                    raise OSError("it was cut short")
+                rest = rest[length:]
+        return buffer.view(self.dtype)
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.close()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep the temporary cache of the rows in {scratch_folder()}: {error.strerror or error}. "
+            "Free some space there, or set TMPDIR to a folder on a larger disk."
+        ) from None

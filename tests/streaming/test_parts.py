@@ -1,0 +1,89 @@
+from contextlib import closing
+from itertools import pairwise
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from linsep.errors import InputError
+from linsep.training.scaling import Scaling
+from linsep.workflow.corpus import folds
+from linsep.workflow.streaming import budget
+from linsep.workflow.streaming.cache import RowCache
+from linsep.workflow.streaming.holdout import HoldOut
+
+
+def taught(cache, shuffle, epoch=0):
+    """The (rows, labels) of each batch, in the order that a trainer gets them."""
+    batches = []
+    trainer = SimpleNamespace(
+        recipe=SimpleNamespace(shuffle=shuffle, seed=0),
+        scaling=Scaling.none(cache.n_features),
+        learn=lambda batch, order: batches.append((csr_array(batch.X).toarray()[order], batch.labels[order])),
+    )
+    cache.teach(trainer, epoch)
+    return batches
+
+
+@given(
+    st.integers(1, 700), st.integers(1, 30_000), st.lists(st.integers(0, 700)), st.booleans(), st.booleans()
+)
+def test_an_epoch_serves_each_row_once(rows, batch_bytes, cuts, sparse, shuffle):
+    rng = np.random.default_rng(rows)
+    X, y = rng.normal(size=(rows, 4)) * (rng.random((rows, 4)) < 0.4), np.arange(rows)
+    with closing(RowCache(4, 2, batch_bytes)) as cache:
+        for start, stop in pairwise([0, *sorted(cuts), 700]):
+            cache.append(csr_array(X[start:stop]) if sparse else X[start:stop], y[start:stop])
+        served, labels = map(np.concatenate, zip(*taught(cache, shuffle), strict=True))
+        positions = np.concatenate(list(cache.map(lambda batch: batch.positions)))
+    assert (np.sort(labels) if shuffle else labels).tolist() == positions.tolist() == y.tolist()
+    assert served.tolist() == X[labels].tolist()
+
+
+@pytest.mark.parametrize("classes", [2, 100])
+def test_each_batch_of_a_sorted_file_has_every_class_in_proportion(classes):
+    y = np.arange(200_000) * classes // 200_000
+    with closing(RowCache(1, classes, 2**19)) as cache:
+        cache.append(np.arange(200_000.0)[:, None], y)
+        first, second = taught(cache, True), taught(cache, True, epoch=1)
+    assert len(first) > 10
+    for _, labels in first:
+        np.testing.assert_allclose(
+            np.bincount(labels) / len(labels), np.full(classes, 1 / classes), rtol=0.15
+        )
+    assert len(np.intersect1d(first[0][0], second[0][0])) < len(first[0][0]) / 4
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=200), st.integers(1, 50), st.integers(0, 9))
+def test_folds_are_stratified_and_disjoint(labels, chunk, seed):
+    y = np.array(labels)
+    counts, times_held = np.bincount(y, minlength=4).tolist(), 0
+    for part in folds(5, seed):
+        holdout = HoldOut(part, counts)
+        held = np.concatenate([holdout.mask(y[at : at + chunk]) for at in range(0, len(y), chunk)])
+        assert np.bincount(y[held], minlength=4).tolist() == [len(part.ranks(count)) for count in counts]
+        times_held += held
+    assert times_held.max() <= 1
+
+
+def test_held_out_rows_are_spread_over_the_file_and_follow_no_rhythm():
+    holdout = HoldOut(folds(5, 0)[0], [100_000])
+    held = np.array([holdout.mask(np.zeros(1000, int)) for _ in range(100)])
+    np.testing.assert_allclose(held.mean(axis=1), 0.2, atol=0.01)
+    for lag in range(1, 30):
+        assert (held[:, lag:] & held[:, :-lag]).mean() == pytest.approx(0.04, abs=0.004)
+
+
+@pytest.mark.parametrize("memory", ["lots", "", "-1G", "0", "512", 2.5, "1e9", "9" * 400])
+def test_a_budget_that_is_no_size_is_refused(memory):
+    with pytest.raises(InputError, match="--memory must be a size"):
+        budget.memory_budget(memory)
+
+
+def test_the_default_budget_heeds_a_container(tmp_path, monkeypatch):
+    (tmp_path / "memory.max").write_text("2000000\n")
+    monkeypatch.setattr(budget, "CONTAINER_LIMITS", [tmp_path / "memory.max", tmp_path / "absent"])
+    assert budget.memory_budget(None) == 1_000_000
