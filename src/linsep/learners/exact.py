@@ -10,12 +10,14 @@ from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier, parameters
 from linsep.solvers.blas import one_blas_thread
-from linsep.solvers.contests import Contest, join, plan_contests
+from linsep.solvers.contests import Contest, join, plan_contests, solve_contests
 from linsep.solvers.design import Columns
 from linsep.solvers.problem import Trail
+from linsep.threads import thread_count
 from linsep.training.examples import Batch, Examples
-from linsep.training.history import PATH_VALUES, History
+from linsep.training.history import History
 
+SMALL_TABLE = 50_000  # values
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
 
 
@@ -52,8 +54,8 @@ class ExactLearner(LinearClassifier):
     ) -> None:
         if not self.streams and not isinstance(examples, Batch):
             raise InputError(
-                f"{type(self).__name__} needs all the rows in memory at once. For data that is streamed or on "
-                f"a cluster, use Neuron(loss={self.STREAMING_LOSS!r}): --learner neuron --loss {self.STREAMING_LOSS}."
+                f"{type(self).__name__} needs all the rows in memory at once. To stream them or use a "
+                f"cluster, choose the neuron learner with the loss {self.STREAMING_LOSS!r}."
             )
         totals = examples.class_totals(len(classes))
         C = getattr(self, "C", "auto")
@@ -63,13 +65,13 @@ class ExactLearner(LinearClassifier):
         contests, biases = plan_contests(costs, self._split())
         with one_blas_thread():
             columns = Columns.of(examples.statistics(), self.scale, self.fit_intercept)
-            # Paths are thinned from the start, since together they could outgrow X.
-            stride = 1 << (64 * len(biases) * examples.n_features // PATH_VALUES).bit_length()
-            trails = [Trail(self.tol, self.epochs, History(stride=stride)) for _ in contests]
-            for contest, trail in zip(contests, trails, strict=True):
-                trail.history.extend_path(np.zeros((len(contest.planes), examples.n_features + 1)))
-                if self.epochs:
-                    self._solve(examples, columns, contest, totals, trail)
+            trails = solve_contests(
+                contests,
+                lambda contest, trail: self._solve(examples, columns, contest, totals, trail),
+                Trail(self.tol, self.epochs),
+                examples.n_features + 1,
+                self._contests_at_once(examples, len(contests)),
+            )
             history = join(contests, [trail.history for trail in trails], biases, columns, costs @ totals)
             coef, intercept = history.path[-1][:, :-1].copy(), history.path[-1][:, -1].copy()
             planes = Hyperplanes(coef, intercept, classes, self.multiclass, logistic=self._is_logistic())
@@ -78,6 +80,12 @@ class ExactLearner(LinearClassifier):
                 stopped = "separated"
         vars(self).update(self._findings(examples, trails))
         self._adopt(planes, history, stopped)
+
+    def _contests_at_once(self, examples: Examples, n_contests: int) -> int:
+        """Small contests are mostly Python's work, which threads cannot share."""
+        threads = thread_count(self.n_jobs)
+        worth_it = isinstance(examples, Batch) and examples.X.size > SMALL_TABLE and n_contests > threads
+        return threads if worth_it else 1
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:
         vars(self).update(

@@ -33,7 +33,7 @@ class SVM(ExactLearner):
 
     @property
     def margin_(self) -> float | np.ndarray:
-        """The distance from the hyperplane to where the score is ±1, in the units of X; one for each plane."""
+        """Each hyperplane's distance from where its score is ±1, in the units of X."""
         with np.errstate(divide="ignore"):
             margins = 1 / np.linalg.norm(self.coef_, axis=1)
         return margins.item() if len(margins) == 1 else margins

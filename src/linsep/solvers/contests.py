@@ -1,15 +1,17 @@
 """Split a classification into problems, and join their solutions into one model and one history."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from linsep.hyperplanes import REST, sides
 from linsep.solvers.design import Columns, Design
-from linsep.solvers.problem import Problem
+from linsep.solvers.problem import Problem, Trail
 from linsep.training.examples import Batch
-from linsep.training.history import History
+from linsep.training.history import PATH_VALUES, History
 
 WALKOVER = 40.0  # a score whose probability rounds to 1, for a side that has no rows against it
 
@@ -21,6 +23,7 @@ class Contest:
     planes: list[int]
     labels: np.ndarray  # for each class, the label of its rows in the problem
     class_costs: np.ndarray  # 0 for a class that takes no part
+    shares_cores: bool = False  # with other contests, so that it must do with one
 
     def problem(self, columns: Columns, batch: Batch) -> Problem:
         which, classes = np.arange(batch.n_rows, dtype=np.uint32), batch.labels
@@ -30,7 +33,7 @@ class Contest:
         costs = self.class_costs.take(classes)
         if len(batch.weights):
             costs *= batch.weights.take(which)
-        design = Design(batch.X, columns, which, batch.n_jobs)
+        design = Design(batch.X, columns, which, 1 if self.shares_cores else batch.n_jobs)
         return Problem(design, self.labels.take(classes), costs, len(self.planes))
 
 
@@ -49,6 +52,31 @@ def plan_contests(class_costs: np.ndarray, multiclass: str) -> tuple[list[Contes
         if has_down and has_up:
             contests.append(Contest([plane], signs, class_costs * np.abs(signs)))
     return contests, np.array(biases)
+
+
+def solve_contests(
+    contests: list[Contest], solve: Callable[[Contest, Trail], None], blank: Trail, width: int, threads: int
+) -> list[Trail]:
+    """Solve each contest within the limits of `blank`, as many at a time as there are threads."""
+    # Paths are thinned from the start, since together they could outgrow X.
+    size = width * sum(len(contest.planes) for contest in contests)
+    stride = 1 << (64 * size // PATH_VALUES).bit_length()
+
+    def run(contest: Contest) -> Trail:
+        trail = replace(blank, history=History(stride=stride))
+        trail.history.extend_path(np.zeros((len(contest.planes), width)))
+        if trail.left:
+            solve(replace(contest, shares_cores=threads > 1), trail)
+        return trail
+
+    if threads < 2:
+        return list(map(run, contests))
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            return list(pool.map(run, contests))
+        except BaseException:
+            blank.halt.set()
+            raise
 
 
 def join(

@@ -19,6 +19,7 @@ class Hessian(Protocol):
     """A guess at the second derivatives."""
 
     power: int  # the better the guess, the faster the last digits come: aim for tol ** power
+    least: float  # if the guess is only a diagonal, the least curvature that the penalty ensures; else 0
 
     def follow(self, weights: np.ndarray) -> bool:
         """Take note of new weights. Return whether earlier steps can add nothing to the guess."""
@@ -43,7 +44,7 @@ def minimise(
         direction = _direction(point.gradient, steps, hessian)
         size = max(point.value, floor)
         promised = -np.vdot(point.gradient, direction) / 2
-        if promised <= ROUNDING * size or _is_near(values, promised, size, trail.tol, hessian.power):
+        if promised <= ROUNDING * size or _is_near(point, values, promised, size, trail.tol, hessian):
             trail.stopped = "converged"
             break
         if not trail.left:
@@ -63,9 +64,14 @@ def minimise(
     return point.weights
 
 
-def _is_near(values: list[float], promised: float, size: float, tol: float, power: int) -> bool:
-    if power > 1:
-        return promised <= tol**power * size
+def _is_near(
+    point: Point, values: list[float], promised: float, size: float, tol: float, hessian: Hessian
+) -> bool:
+    if hessian.power > 1:
+        return promised <= tol**hessian.power * size
+    # The objective exceeds its optimum by no more than ‖gradient‖² / (2 · least curvature).
+    if hessian.least and np.vdot(point.gradient, point.gradient) > 20 * hessian.least * tol * size:
+        return False
     # A rough Hessian may promise far too little, so the last quarter of the run must agree.
     recent = max(2, len(values) // 4)
     return len(values) > recent and max(10 * promised, values[-1 - recent] - values[-1]) <= tol * size

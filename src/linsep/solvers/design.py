@@ -86,17 +86,19 @@ class Design:
         coef, intercept = self._unscaled(weights)
         scores = np.empty((len(weights), self.n_rows))
 
-        def fill(blocks: list[slice]) -> None:
-            for block in blocks:
-                scores[:, block] = self._multiply(self._part(block, len(weights)), coef, intercept)
+        def fill(block: slice) -> None:
+            scores[:, block] = self._multiply(self._part(block, len(weights)), coef, intercept)
 
-        list(self._in_shares(fill, len(weights)))
+        self.each_block(fill, len(weights))
         return scores
+
+    def each_block(self, work: Callable[[slice], None], n_planes: int = 1) -> None:
+        list(self._in_shares(lambda blocks: list(map(work, blocks)), n_planes))
 
     def sweep(
         self, weights: np.ndarray, judge: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """One pass over X. `judge` turns a block's scores into slopes and a tally. Return slopes·Z and the sum of tallies."""
+        """One pass. `judge` turns a block's scores into slopes and a tally. Return slopes · Z and Σ tally."""
         coef, intercept = self._unscaled(weights)
 
         def visit(blocks: list[slice]) -> tuple:
@@ -118,8 +120,20 @@ class Design:
         return gradient, tallies
 
     def combine(self, factors: np.ndarray) -> np.ndarray:
-        """factors·Z, as a table of one plane."""
-        return self.sweep(np.zeros((1, self.width)), lambda _, block: (factors[None, block], np.zeros(0)))[0]
+        """factors · Z"""
+        weights = np.zeros((len(factors), self.width))
+        return self.sweep(weights, lambda _, block: (factors[:, block], np.zeros(0)))[0]
+
+    def row_products(self) -> np.ndarray:
+        """Z·Zᵀ without the unit, from a few columns at a time."""
+        scaling, products = self.columns.scaling, np.zeros((self.n_rows, self.n_rows))
+        rows = self.which if self.n_rows < self.X.shape[0] else slice(None)
+        X, rows = (self.X, rows) if self._dense else (self.X[rows].tocsc(), slice(None))
+        for part in split(self.width - 1, self.n_rows * self.width // BLOCK_VALUES + 1):
+            Z = (X[rows, part] if self._dense else X[:, part].toarray()) - scaling.centre[part]
+            Z *= scaling.stretch[part]
+            products += Z @ Z.T
+        return products
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
         """Zᵀ · diag(weights) · Z"""

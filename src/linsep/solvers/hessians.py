@@ -29,6 +29,21 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
         np.fill_diagonal(matrix, diagonal * (1 + lift) + 1e-300)
 
 
+def inverse_diagonal(diagonal: np.ndarray, n_rows: int) -> np.ndarray:
+    """At most `n_rows` directions curve more than the penalty does, so only so many columns are damped.
+
+    Treating the others alike keeps the steps in the span of the rows, where the optimum is.
+    """
+    weights = diagonal[..., :-1]
+    if n_rows < weights.shape[-1]:
+        np.maximum(weights, 2 * np.partition(weights, -n_rows)[..., -n_rows, None], out=weights)
+    return reciprocal(diagonal)
+
+
+def reciprocal(values: np.ndarray) -> np.ndarray:
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+
+
 class SampledHessian:
     """Starts as a diagonal. Whenever the passes have cost as much as a factored matrix would, one is made."""
 
@@ -42,7 +57,7 @@ class SampledHessian:
         cost = matrices * (self.sample + side) * side**2 / BLAS_SPEED
         self.interval = cost / pass_cost if matrices * side**2 <= MOST_ENTRIES else np.inf
         self.whole = matrices == 1
-        self.age = self.power = 0
+        self.age, self.power, self.least = 0, 0, 1.0
         self._solve: Solve | None = None
 
     def follow(self, weights: np.ndarray) -> bool:
@@ -52,7 +67,7 @@ class SampledHessian:
             exact = self.whole and self.sample == self.problem.design.n_rows
             self.power = 4 if exact and self.interval <= 1 else 2 if self.whole else 1
             return self.whole
-        if self.power == 0 or (self._is_diagonal and self.age.bit_count() == 1):
+        if self.power == 0 or (self.least and self.age.bit_count() == 1):
             self.power, self._solve = 1, self._diagonal(weights)
         return False
 
@@ -74,18 +89,21 @@ class SampledHessian:
         return part, scores, self.loss.curvature(scores, part.labels) * part.costs
 
     def _diagonal(self, weights: np.ndarray) -> Solve:
-        self._is_diagonal, columns = True, self.problem.design.columns
+        self.least, columns = 1.0, self.problem.design.columns
         totals = self._survey(weights, FEWEST_ROWS)[2].sum(axis=1, keepdims=True)
-        inverse = 1 / (columns.penalised + np.maximum(totals, self._least) * columns.mean_squares)
+        inverse = inverse_diagonal(
+            columns.penalised + np.maximum(totals, self._tiny) * columns.mean_squares,
+            self.problem.design.n_rows,
+        )
         return lambda gradient: gradient * inverse
 
     @property
-    def _least(self) -> float:
+    def _tiny(self) -> float:
         """Keeps the bias's curvature above 0."""
         return 1e-12 * self.problem.costs[0]
 
     def _factored(self, weights: np.ndarray) -> Solve:
-        self._is_diagonal = False
+        self.least = 0.0
         part, scores, curvatures = self._survey(weights, 10 * self.sample)
         if self.coupled:
             matrices = [self._softmax_matrix(part, scores, curvatures.sum(axis=0))]
@@ -126,7 +144,7 @@ class SampledHessian:
     def _ridge(self, curvature: np.ndarray) -> np.ndarray:
         """The penalty, and for columns so empty that a sample may miss them, one row's worth of curvature."""
         columns = self.problem.design.columns
-        ridge = np.maximum(columns.penalised, self._least)
+        ridge = np.maximum(columns.penalised, self._tiny)
         ridge[:-1] = 1
         if self.sample < self.problem.design.n_rows:
             rare = np.flatnonzero((columns.filled > 0) & (columns.filled * self.sample < 10))

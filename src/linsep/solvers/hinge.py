@@ -2,21 +2,32 @@
 
 import numpy as np
 
+from linsep.solvers.coordinates import Dual, may_move
+from linsep.solvers.hessians import BLAS_SPEED
 from linsep.solvers.interior import interior_point
 from linsep.solvers.losses import RoundedHinge
 from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.row_space import NARROW, solve_in_row_space, suits_row_space
 from linsep.solvers.smooth import rough_start, solve_smooth
 
 ON_MARGIN = 1e-5
 WIDEST = 2000  # features that the interior-point method can take
 NARROWING = 4
+MOST_PASSES = 300  # of coordinate descent, before a method that ill-conditioning hurts less takes over
 
 
-def solve_hinge(problem: Problem, trail: Trail) -> np.ndarray:
+def solve_hinge(problem: Problem, trail: Trail) -> None:
     design = problem.design
-    if design.width <= WIDEST and design.n_rows <= 2 * _working_rows(problem):
-        return _solve_whole(problem, trail)
-    return _solve_by_rounding(problem, trail)
+    if design.width > NARROW:
+        _solve_by_coordinates(problem, trail)
+    if trail.stopped == "converged" or not trail.left:
+        return
+    if suits_row_space(problem):
+        solve_in_row_space(problem, _solve_whole, trail)
+    elif design.width <= WIDEST and design.n_rows <= 2 * _working_rows(problem):
+        _solve_whole(problem, trail)
+    else:
+        _solve_by_rounding(problem, trail)
 
 
 def _working_rows(problem: Problem) -> int:
@@ -35,6 +46,27 @@ def _margins(problem: Problem, weights: np.ndarray) -> np.ndarray:
     return problem.design.scores(weights)[0] * problem.labels
 
 
+def _solve_by_coordinates(problem: Problem, trail: Trail) -> None:
+    """Each iteration cuts the gap over the rows that may move, then checks it on all of them."""
+    design, dual = problem.design, Dual(problem)
+    rows, side = min(design.n_rows, _working_rows(problem)), min(design.n_rows, design.width)
+    exact_passes = 20 * rows * side**2 / BLAS_SPEED / (design.n_rows * design.columns.row_values)
+    budget = min(MOST_PASSES, max(30, exact_passes / 2))
+    active, goal = np.arange(design.n_rows, dtype=np.uint32), problem.costs.sum() / 100
+    while trail.left and dual.passes < budget:
+        gap = np.inf
+        while gap > goal and dual.passes < budget and not trail.halt.is_set():
+            active, gap = dual.epoch(active)
+        weights, bound = dual.solution()
+        margins = _margins(problem, weights)
+        value = _note(problem, weights, margins, trail)
+        if abs(value - bound) <= trail.tol * value:
+            trail.stopped, trail.support = "converged", dual.alpha > 0
+            return
+        active = may_move(dual.rests(margins)).nonzero()[0].astype(np.uint32)
+        goal = max(min(gap, value - bound) / 20, min(gap / 2, trail.tol * value / 2))
+
+
 def _solve_whole(problem: Problem, trail: Trail) -> np.ndarray:
     A = problem.design.dense(problem.labels)
     path = interior_point(
@@ -51,9 +83,9 @@ def _solve_whole(problem: Problem, trail: Trail) -> np.ndarray:
 def _solve_by_rounding(problem: Problem, trail: Trail) -> np.ndarray:
     """Round the hinge's corner less and less, until few rows are on it or the rounding no longer matters."""
     loss = RoundedHinge(1.0)
-    weights = rough_start(problem, loss)
+    weights = rough_start(problem, loss, trail)
     while trail.left:
-        stage = Trail(trail.tol**0.5 / 3, trail.most_iterations)
+        stage = trail.detour(trail.tol**0.5 / 3, trail.most_iterations)
         weights = solve_smooth(problem, loss, weights, stage)
         margins = _margins(problem, weights)
         value = _note(problem, weights, margins, trail)
@@ -101,6 +133,6 @@ def _merged(problem: Problem, near: np.ndarray, merged: np.ndarray) -> tuple[np.
     for sign in (-1, 1):
         group = problem.subset(merged & (problem.labels == sign))
         if total := group.costs.sum():
-            rows.append(group.design.combine(group.costs * (sign / total)))
+            rows.append(group.design.combine(group.costs[None] * (sign / total)))
             costs.append(np.array([total]))
     return np.concatenate(rows), np.concatenate(costs)

@@ -1,4 +1,4 @@
-"""Smooth losses. Scores are planes × rows; with one plane, the labels are y = ±1, else the planes' numbers."""
+"""Smooth losses. Scores are planes × rows; labels are y = ±1 for one plane, else the planes' numbers."""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,6 +1,7 @@
 """A problem to solve, and the trail that a solver leaves."""
 
 from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -73,17 +74,22 @@ def draw(importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(eq=False)
 class Trail:
-    """A solver's limits and its progress. The history holds weights on Z, and losses summed with their costs."""
+    """A solver's limits and its progress. The history holds weights on Z, and sums of cost · loss."""
 
     tol: float  # the share by which the objective may exceed its lowest value
     most_iterations: int
     history: History = field(default_factory=History)
     stopped: str = "epoch_limit"
+    halt: Event = field(default_factory=Event)  # set by Ctrl-C, which reaches only the main thread
     support: Any = False  # picks an SVM's support rows
 
     @property
     def left(self) -> int:
-        return self.most_iterations - len(self.history.loss)
+        return 0 if self.halt.is_set() else self.most_iterations - len(self.history.loss)
+
+    def detour(self, tol: float, most_iterations: int) -> "Trail":
+        """For a run whose iterations are not recorded."""
+        return Trail(tol, most_iterations, History(stride=most_iterations + 1), halt=self.halt)
 
     def note(self, weights: np.ndarray, tally: Any) -> None:
         loss, errors, updates = tally

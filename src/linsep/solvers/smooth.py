@@ -5,31 +5,44 @@ from functools import partial
 import numpy as np
 
 from linsep.solvers.descent import minimise
-from linsep.solvers.hessians import SampledHessian
+from linsep.solvers.hessians import BLAS_SPEED, SampledHessian
 from linsep.solvers.losses import LogLoss, Loss, Softmax
 from linsep.solvers.problem import Problem, Trail, draw
+from linsep.solvers.row_space import solve_in_row_space, suits_row_space
 
 THINNING = 16
 ROWS_PER_FEATURE = 20  # fewer tell too little of the optimum to be worth a start
 FEWEST_ROWS = 1000
 
 
-def solve_logistic(problem: Problem, trail: Trail) -> np.ndarray:
+def solve_logistic(problem: Problem, trail: Trail) -> None:
     loss = LogLoss() if problem.n_planes == 1 else Softmax()
-    return solve_smooth(problem, loss, rough_start(problem, loss), trail)
+
+    def solve(problem: Problem, trail: Trail) -> None:
+        solve_smooth(problem, loss, rough_start(problem, loss, trail), trail)
+
+    if not suits_row_space(problem):
+        return solve(problem, trail)
+    # Descent is given as long as the change to the rows' span would take.
+    limit = trail.most_iterations
+    trail.most_iterations = min(limit, problem.design.n_rows // (2 * BLAS_SPEED))
+    solve(problem, trail)
+    trail.most_iterations = limit
+    if trail.left and trail.stopped != "converged":
+        solve_in_row_space(problem, solve, trail)
 
 
 def solve_smooth(problem: Problem, loss: Loss, start: np.ndarray, trail: Trail) -> np.ndarray:
     return minimise(partial(problem.evaluate, loss), SampledHessian(problem, loss), start, trail)
 
 
-def rough_start(problem: Problem, loss: Loss) -> np.ndarray:
-    """The optimum of a sample, which saves most passes over all the rows. Rare classes are drawn more often."""
+def rough_start(problem: Problem, loss: Loss, trail: Trail) -> np.ndarray:
+    """The optimum of a sample, which saves most passes over all the rows. Rare classes are favoured."""
     count = problem.design.n_rows // THINNING
     if count < max(FEWEST_ROWS, ROWS_PER_FEATURE * problem.design.width):
         return problem.zeros()
     classes = problem.labels.astype(np.intp) + 1
-    chosen, counts = draw(np.maximum(np.bincount(classes), 1).__pow__(-0.5).take(classes), count)
+    chosen, counts = draw((1 / np.sqrt(np.bincount(classes) + 1)).take(classes), count)
     sample = problem.subset(chosen)
     sample.costs *= counts
-    return solve_smooth(sample, loss, rough_start(sample, loss), Trail(0.01, 30))
+    return solve_smooth(sample, loss, rough_start(sample, loss, trail), trail.detour(0.01, 30))

@@ -8,6 +8,7 @@ from scipy.linalg import eigh, lapack
 from linsep.solvers.contests import Contest
 from linsep.solvers.descent import minimise
 from linsep.solvers.design import Columns, add_up
+from linsep.solvers.hessians import inverse_diagonal, reciprocal
 from linsep.solvers.losses import Squared
 from linsep.solvers.problem import Point, Trail
 from linsep.training.examples import Batch, Examples
@@ -29,7 +30,7 @@ def solve_squares(
         (gram,) = add_up(examples.map(partial(_gram, contest, columns)))
         hessian = ExactHessian(2 * gram + np.diag(penalty))
     else:
-        hessian = DiagonalHessian(2 * total_cost * columns.mean_squares + penalty)
+        hessian = DiagonalHessian(2 * total_cost * columns.mean_squares + penalty, 2 * ridge, examples.n_rows)
     # With no penalty, wide rows can be fitted exactly, and no share of 0 can be reached.
     floor = 0.0 if ridge else 1e-6 * total_cost
     return minimise(evaluate, hessian, np.zeros((len(contest.planes), width)), trail, floor)
@@ -44,24 +45,20 @@ def _gram(contest: Contest, columns: Columns, batch: Batch) -> tuple:
     return (problem.design.gram(problem.costs),)
 
 
-def _reciprocal(values: np.ndarray) -> np.ndarray:
-    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
-
-
 class ExactHessian:
     """One step solves the normal equations. Collinear columns share their weight."""
 
-    power = 4
+    power, least = 4, 0.0
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self.sizes = np.sqrt(_reciprocal(matrix.diagonal()))
+        self.sizes = np.sqrt(reciprocal(matrix.diagonal()))
         matrix = matrix * self.sizes * self.sizes[:, None]
         np.fill_diagonal(matrix, 1)
         self.factor, failed = lapack.dpotrf(matrix, lower=True)
         self.inverse = None
         if failed or self.factor.diagonal().min() < 1e-4:
             values, vectors = eigh(matrix, driver="evd", check_finite=False)
-            self.inverse = vectors * _reciprocal(values * (values > COLLINEAR * values[-1])) @ vectors.T
+            self.inverse = vectors * reciprocal(values * (values > COLLINEAR * values[-1])) @ vectors.T
 
     def follow(self, weights: np.ndarray) -> bool:
         return True
@@ -75,8 +72,8 @@ class ExactHessian:
 class DiagonalHessian:
     power = 1
 
-    def __init__(self, diagonal: np.ndarray) -> None:
-        self.inverse = _reciprocal(diagonal)
+    def __init__(self, diagonal: np.ndarray, least: float, n_rows: int) -> None:
+        self.inverse, self.least = inverse_diagonal(diagonal, n_rows), least
 
     def follow(self, weights: np.ndarray) -> bool:
         return False

@@ -1,4 +1,4 @@
-"""One step of Mehrotra's predictor-corrector method (1992) for the SVM. `solvers.interior` names the symbols."""
+"""A step of Mehrotra's predictor-corrector method (1992). `solvers.interior` names the symbols."""
 
 import numpy as np
 

@@ -1,0 +1,75 @@
+"""The SVM by dual coordinate descent (Hsieh and others, 2008), the quickest way for wide, well-scaled rows.
+
+Maximise  Σ α - ½‖w‖²  with  w = Σ α·y·(x - m)  and  0 ≤ α ≤ cost,  subject to the balance  Σ α·y = 0.
+The centre m is kept apart from x, so that rows stay sparse; products carry the metric stretch².
+The bias is the balance's multiplier. It follows the balance with a stiffness, as in an augmented Lagrangian.
+"""
+
+import numpy as np
+
+from linsep.kernels.order import fill_shuffled
+from linsep.kernels.solvers import coordinates
+from linsep.kernels.solvers.coordinates import ALPHA, BALANCE, BIAS, COST, LABEL, LENGTH
+from linsep.solvers.problem import Problem
+from linsep.threads import split
+
+STIFFNESS = 0.02  # beside a row's mean squared length
+CALL_VALUES = 1 << 27  # between two chances for Ctrl-C
+EPOCH_VALUES = 20_000  # Python's time for an epoch, in values read
+
+
+class Dual:
+    def __init__(self, problem: Problem) -> None:
+        self.design = design = problem.design
+        scaling = design.columns.scaling
+        self.metric = scaling.stretch**2
+        self.offset = self.metric @ scaling.centre**2
+        self.table = np.zeros((design.n_rows, 5))
+        self.table[:, COST], self.table[:, LABEL] = problem.costs, problem.labels
+        design.each_block(
+            lambda block: coordinates.measure_rows(
+                design.rows, design.which[block], scaling.centre, self.metric, self.offset, self.table[block]
+            )
+        )
+        self.stiffness = STIFFNESS * self.table[:, LENGTH].mean() * design.columns.unit
+        self.coef, self.totals = np.zeros(design.width - 1), np.zeros(3)
+        self.epochs, self.passes = 0, 0.0
+
+    @property
+    def alpha(self) -> np.ndarray:
+        return self.table[:, ALPHA]
+
+    def solution(self) -> tuple[np.ndarray, float]:
+        """The weights on Z, and the dual objective, below which the optimum does not lie."""
+        scaling, balance, bias = self.design.columns.scaling, self.totals[BALANCE], self.totals[BIAS]
+        w = (
+            self.coef / np.where(scaling.stretch, scaling.stretch, 1)
+            - balance * scaling.centre * scaling.stretch
+        )
+        return np.append(w, bias)[None], self.alpha.sum() - w @ w / 2 - bias * balance
+
+    def rests(self, margins: np.ndarray) -> np.ndarray:
+        """How firmly each α is held at 0 or at its cost; below 0, by how much it is off."""
+        depths, alpha = 1 - margins, self.alpha
+        return np.where(alpha == 0, -depths, np.where(alpha == self.table[:, COST], depths, -np.abs(depths)))
+
+    def epoch(self, active: np.ndarray) -> tuple[np.ndarray, float]:
+        """Visit these rows in a random order. Return those that may yet move, and the gap that was met."""
+        design, order, rests = self.design, np.empty(len(active), np.uint32), np.empty(len(active))
+        fill_shuffled(order, 0, self.epochs)
+        order, gap = active.take(order), 0.0
+        values = len(order) * design.columns.row_values
+        for part in split(len(order), int(values) // CALL_VALUES + 1):
+            gap += coordinates.descend(
+                *(design.rows, design.which, order[part], self.table, self.metric),
+                *(self.offset, self.stiffness, self.coef, self.totals, rests[part]),
+            )
+        self.totals[BIAS] += self.stiffness * self.totals[BALANCE]
+        self.epochs += 1
+        self.passes += (values + EPOCH_VALUES) / (design.n_rows * design.columns.row_values)
+        return order[may_move(rests)], gap
+
+
+def may_move(rests: np.ndarray) -> np.ndarray:
+    """Rows that rest more firmly than others are off can be passed over for a while."""
+    return rests <= -0.5 * rests.min(initial=0)
