@@ -74,6 +74,8 @@ def test_rows_know_their_lines(write):
     [
         ("1,2,a\n3,4,b\n", ["column1", "column2", "column3"], 2),
         ("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", ["column1", "column2", "column3"], 4),
+        ("sep=,\n1,2,a\n3,4,b\n5,6,a\n", ["column1", "column2", "column3"], 3),
+        ("0,0\n" + "1,1\n" * 31, ["column1", "column2"], 32),
         ("hot,yes\ncold,no\nhot,no\n", ["column1", "column2"], 3),
         ("sky,play\nhot,yes\ncold,no\nhot,no\n", ["sky", "play"], 3),
         ("x,x,\n1,2,a\n3,4,b\n", ["x", "x_2", "column3"], 2),
@@ -111,7 +113,7 @@ def test_a_comma_that_could_be_either_needs_the_option(learn, features):
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("x,y\n", "no rows of data"),
-        ("x\n1\n2\n", "only one column.*--delimiter"),
+        ("x\n1\n2\n", "fewer than two columns.*--delimiter"),
         ("x,y,z\n1,2,a\n3,b\n5,6,a\n", "line 3: expected 3 cells.*found 2"),
         ("x,y,z\n1,2,a\n3,4,5,b\n5,6,a\n", "line 3: expected 3 cells.*found 4"),
         ("1,a\n3,4,b\n5,6,a\n7,8,b\n", "line 1: expected 3 cells"),

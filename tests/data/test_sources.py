@@ -216,3 +216,10 @@ def test_a_public_test_file_whose_labels_end_in_a_dot(shared_data, learn):
     assert data.plan.encode(test).X.shape == (16_281, data.plan.n_features)
     with pytest.raises(InputError, match=r"line 2: .* '<=50K\.', '>50K\.'"):
         data.labels.apply(test, data.plan)
+
+
+def test_column_names_are_never_patterns(learn, tmp_path):
+    rows = [["*", "^a.*$", "y"], [1, "p", 0], [2, "q", 1]]
+    frame = pl.DataFrame(rows[1:], rows[0], orient="row")
+    for data in frame, frame.write_csv(), workbook(tmp_path / "b.xlsx", {"One": rows}):
+        assert learn(data).plan.feature_names == ["*", "^a.*$=p", "^a.*$=q"]

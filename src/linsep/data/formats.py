@@ -80,6 +80,8 @@ class ParquetReader(Reader):
                 done += frame.height
                 self.progress = done / max(self.rows, 1)
                 yield typed_table(self, frame, lines, request, decimal=self.decimal)
+            if done != self.rows:
+                raise OSError(f"it holds {done:,} of its {self.rows:,} rows")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

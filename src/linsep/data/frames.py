@@ -23,7 +23,8 @@ def from_polars(frame: pl.DataFrame, spelled: Collection[int] = (), **fields: An
     numeric: dict[int, pl.Series] = {}
     texts, declared = {}, {}
     for column, series in enumerate(frame.get_columns()):
-        dtype = series.dtype
+        # Polars would read a name such as `^a.*$` as a pattern.
+        series, dtype = series.alias(""), series.dtype
         if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
             series = pl.Series(
                 [None if cell is None else str(cell) for cell in series.to_list()], dtype=pl.String
@@ -111,7 +112,10 @@ def _from_pandas(series: Any) -> pl.Series:
         return pl.Series(series.to_numpy(np.float64, na_value=np.nan), nan_to_null=True)
     if series.dtype.kind in "mM":
         return pl.Series(series.to_numpy(f"{series.dtype.kind}8[us]"))
-    codes, distinct = series.factorize()
+    try:
+        codes, distinct = series.factorize()
+    except TypeError:  # cells that hold lists
+        codes, distinct = series.map(str, na_action="ignore").factorize()
     values = distinct.tolist()
     if series.dtype.name == "category":
         lookup = pl.Series(list(map(str, values)), dtype=pl.Categorical)

@@ -47,8 +47,8 @@ def reason_to_leave_out(
 
 
 def _numbers_reason(summary: Summary, position: int, name: str, nameless: bool) -> str | None:
-    span = summary.high[position] - summary.low[position]
-    if not summary.whole[position] or span < summary.rows - 1 or summary.rows < 5:
+    spans = summary.high[position] >= summary.low[position] + summary.rows - 1
+    if not summary.whole[position] or not spans or summary.rows < 5:
         return None
     is_id = bool(ID_NAME.fullmatch(name))
     if summary.counting[position] and (is_id or nameless or summary.rows >= COUNTING_ROWS):
@@ -71,7 +71,9 @@ def _meant_as_numbers(values: Values, decimal: str | None) -> bool:
     odd = [value for value in counts if to_number(value, ".") is None]
     bad = sum(counts[value] for value in odd)
     varied = len(numbers) + values.forgotten
-    if varied > 20 and len(odd) <= 2:  # a word of the file's own for a gap, such as "-"
+    if (
+        varied > min(20, max(5, good / 2)) and len(odd) <= 2
+    ):  # a word of the file's own for a gap, such as "-"
         return True
     if bad >= good:
         units = {re.sub(r"[-+\d.,' ]", "", value) if has_unit(value) else None for value in odd}

@@ -104,7 +104,7 @@ def _names_columns_of(plan: ColumnPlan, row: Row) -> bool:
 
 def _is_title(row: Row, width: int) -> bool:
     first = row.cells[0].strip()
-    comment = first.startswith("#") and len(row.cells) != width
+    comment = (first.startswith("#") and len(row.cells) != width) or first.startswith("sep=")
     return comment or (len(row.cells) == 1 < width and not is_number(first))
 
 
@@ -128,7 +128,9 @@ def _is_header(rows: list[Row], sure: bool = False) -> bool | None:
             continue
         if is_number(cell):
             numbers += 1
-            lonely += j in (0, len(first) - 1) and _stands_out(cell, below, repeats)
+            # In a truth table, a class may well have the first row to itself.
+            binary = {cell, *below} in ({"0", "1"}, {"-1", "1"})
+            lonely += j in (0, len(first) - 1) and not binary and _stands_out(cell, below, repeats)
         elif _is_numeric(below):
             above_numbers += 1
         else:

@@ -112,9 +112,10 @@ class Summary:
                     gaps[gapped] += missing.sum(axis=1)
                     total[gapped] += part.sum(axis=1)
         self._add_numbers(table, positions, gaps[slots], total[slots], low[slots], high[slots])
+        landmarks = np.array([low, high, total])[:, slots]
+        self.whole[positions] &= (np.floor(landmarks) == landmarks).all(axis=0)
         # Only a column that spans as many integers as it has rows can number them.
-        self.whole[positions] &= (low[slots] % 1 == 0) & (high[slots] % 1 == 0) & (total[slots] % 1 == 0)
-        spans = high[slots] - low[slots] >= len(table) - 1
+        spans = high[slots] >= low[slots] + len(table) - 1
         self.counting[positions] &= self.whole[positions] & spans & (low[slots] >= 0) & (gaps[slots] == 0)
         for position in positions[self.counting[positions]].tolist():
             numbers = table.number(position)
@@ -138,7 +139,8 @@ class Summary:
             raise not_finite(table.where(row), table.columns[position], np.inf)
         self.gaps[positions] += gaps
         self.numbers[positions] += len(table) - gaps
-        self.total[positions] += total
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.total[positions] += total
         self.low[positions] = np.fmin(self.low[positions], low)
         self.high[positions] = np.fmax(self.high[positions], high)
 

@@ -81,7 +81,7 @@ class Survey:
     def _features(self, finder: Finder) -> list[int]:
         if len(self.columns) < 2:
             raise InputError(
-                f"{self.name} has only one column, and learning needs a label and a feature. "
+                f"{self.name} has fewer than two columns, and learning needs a label and a feature. "
                 "If it should have more, give --delimiter."
             )
         dropped = {finder.find(column, "--drop") for column in self.selection.drop}

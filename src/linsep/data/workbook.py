@@ -52,13 +52,13 @@ def open_workbook(file: File, options: ReadOptions, plan: ColumnPlan | None) -> 
             "Unpack it, or save it again as xlsx or CSV."
         ) from None
     frame = frame[:, : len(layout.columns)]
-    frame = frame.rename(dict(zip(frame.columns, layout.columns, strict=True)))
     filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     lines = np.flatnonzero(filled.to_numpy()) + layout.first_line
     frame = frame.filter(filled)
     # A sheet stores every number as a float, but shows 1 and not 1.0.
     floats = (series for series in frame if series.dtype == pl.Float64)
     frame = frame.with_columns(s.cast(pl.Int64) for s in floats if ((s % 1 == 0) & (s.abs() < 2**53)).all())
+    frame.columns = layout.columns
     return SheetReader(frame, file.name, lines, named=layout.named, decimal=layout.decimal)
 
 
