@@ -10,12 +10,12 @@ the `ColumnPlan`, which a model stores and which turn any later table into the s
 [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
 """
 
-from linsep.data.builtin import BUILT_IN
-from linsep.data.column import Column
-from linsep.data.encode import Encoded
+from linsep.data.columns.column import Column
+from linsep.data.columns.encode import Encoded
+from linsep.data.columns.plan import ColumnPlan
 from linsep.data.labels import Labelled, Labels
 from linsep.data.options import ReadOptions, Selection
-from linsep.data.plan import ColumnPlan
+from linsep.data.readers.builtin import BUILT_IN
 from linsep.data.source import Source, open_source
 from linsep.data.survey import Dataset, Findings, Survey, load
 from linsep.data.table import Table

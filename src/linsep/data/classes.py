@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from linsep.data.cells import fold, is_number, spell, to_number
+from linsep.data.columns.summary import natural_order
 from linsep.data.labels import OTHER_CLASS, Labels, label_key
 from linsep.data.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.data.names import listing, quoted
 from linsep.data.options import Selection
-from linsep.data.summary import natural_order
 from linsep.data.table import Table, Text
 from linsep.errors import InputError
 

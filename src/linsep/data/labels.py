@@ -17,7 +17,7 @@ from linsep.data.table import Table
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 OTHER_CLASS, UNLABELLED, UNKNOWN = -1, -2, -3
 

@@ -10,19 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from linsep.data.builtin import BUILT_IN, built_in
-from linsep.data.files import File
-from linsep.data.formats import open_file
-from linsep.data.frames import from_matrix, is_frame, to_polars
 from linsep.data.names import Finder, listing
 from linsep.data.options import ReadOptions
-from linsep.data.reader import FrameReader, Reader, Request, TableReader
+from linsep.data.readers.builtin import BUILT_IN, built_in
+from linsep.data.readers.files import File
+from linsep.data.readers.formats import open_file
+from linsep.data.readers.frames import from_matrix, is_frame, to_polars
+from linsep.data.readers.reader import FrameReader, Reader, Request, TableReader
 from linsep.data.stack import stack
 from linsep.data.table import Table
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 DATA_FILE = re.compile(
     r"[^._~].*\.(csv|tsv|txt|data?|parquet|pq|xlsx?|ods|arff|libsvm|svm|svmlight)(\.gz)?|part-[\w-]+(\.gz)?",

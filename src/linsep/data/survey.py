@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.data.classes import LabelCounts, advise, label_candidates
-from linsep.data.judge import kind_of, reason_to_leave_out
+from linsep.data.columns.judge import kind_of, reason_to_leave_out
+from linsep.data.columns.plan import ColumnPlan
+from linsep.data.columns.summary import Summary
 from linsep.data.labels import OTHER_CLASS, Labels
 from linsep.data.limits import MAX_COLUMNS
 from linsep.data.names import Finder, quoted, unnamed
 from linsep.data.options import Selection
-from linsep.data.plan import ColumnPlan
 from linsep.data.source import Source
 from linsep.data.stack import stack
-from linsep.data.summary import Summary
 from linsep.data.table import Table
 from linsep.errors import InputError
 

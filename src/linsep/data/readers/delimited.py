@@ -12,18 +12,18 @@ import numpy as np
 import polars as pl
 
 from linsep.data.cells import GAPS
-from linsep.data.dialect import UnclosedQuote, find_delimiter, fitted, split_rows
-from linsep.data.frames import from_polars
-from linsep.data.layout import SAMPLE_ROWS, Row, find_layout
 from linsep.data.options import ReadOptions
 from linsep.data.read_ahead import read_ahead
-from linsep.data.reader import Reader, Request
+from linsep.data.readers.dialect import UnclosedQuote, find_delimiter, fitted, split_rows
+from linsep.data.readers.frames import from_polars
+from linsep.data.readers.layout import SAMPLE_ROWS, Row, find_layout
+from linsep.data.readers.reader import Reader, Request
+from linsep.data.readers.text import TextFile
 from linsep.data.table import Table
-from linsep.data.text import TextFile
 from linsep.threads import CORES
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 THREADS = min(CORES, 4)
 SPACE, LF = b" \n"

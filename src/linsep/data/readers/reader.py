@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linsep.data.frames import from_polars
 from linsep.data.names import unique_names
+from linsep.data.readers.frames import from_polars
 from linsep.data.table import Table
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from linsep.data.files import File
 from linsep.data.limits import MAX_LINE_BYTES
+from linsep.data.readers.files import File
 from linsep.errors import InputError
 
 # Left to choose freely, the detector garbles short Western text.

@@ -10,11 +10,11 @@ import arff
 import numpy as np
 
 from linsep.data.cells import tidy
-from linsep.data.frames import slots_of
 from linsep.data.names import unique_names
-from linsep.data.reader import Reader, Request, with_cells
+from linsep.data.readers.frames import slots_of
+from linsep.data.readers.reader import Reader, Request, with_cells
+from linsep.data.readers.text import TextFile
 from linsep.data.table import Table, Text
-from linsep.data.text import TextFile
 from linsep.errors import InputError
 
 _ATTRIBUTE = r"""(?i)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*"""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.data.column import NEW, Column
+from linsep.data.columns.column import NEW, Column
 from linsep.data.names import quoted
 from linsep.data.table import Table
 from linsep.errors import InputError

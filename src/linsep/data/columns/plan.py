@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from linsep.data.column import Column
-from linsep.data.encode import Encoded, Encoder, checked_matrix, encode_indices
+from linsep.data.columns.column import Column
+from linsep.data.columns.encode import Encoded, Encoder, checked_matrix, encode_indices
+from linsep.data.columns.summary import Summary
 from linsep.data.names import Finder, Lazy, listing, unique_names
 from linsep.data.source import open_source
 from linsep.data.stored import checked, checked_list, loading
-from linsep.data.summary import Summary
 from linsep.data.table import Table
 from linsep.errors import InputError
 

@@ -11,16 +11,16 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from linsep.data.files import File
-from linsep.data.layout import SAMPLE_ROWS, Row, find_layout
 from linsep.data.names import listing
 from linsep.data.options import ReadOptions
-from linsep.data.reader import FrameReader, Request
+from linsep.data.readers.files import File
+from linsep.data.readers.layout import SAMPLE_ROWS, Row, find_layout
+from linsep.data.readers.reader import FrameReader, Request
 from linsep.data.table import Table
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 
 class SheetReader(FrameReader):

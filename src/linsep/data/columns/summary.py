@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from linsep.data.cells import NUMBER_GAPS, category_key, identity, is_ambiguous, is_number, to_number
-from linsep.data.column import Column
-from linsep.data.encode import not_finite, slabs
+from linsep.data.columns.column import Column
+from linsep.data.columns.encode import not_finite, slabs
 from linsep.data.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.data.table import Table, Text
 

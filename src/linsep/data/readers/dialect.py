@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterator
 
-from linsep.data.layout import Row
 from linsep.data.limits import MAX_LINE_BYTES
+from linsep.data.readers.layout import Row
 from linsep.errors import InputError
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from linsep.data.cells import TRUTH, fold, has_unit, is_date, is_number, to_number
+from linsep.data.columns.summary import Summary, Values
 from linsep.data.limits import MAX_CATEGORIES
 from linsep.data.names import quoted
-from linsep.data.summary import Summary, Values
 from linsep.data.table import not_a_number
 from linsep.errors import InputError
 

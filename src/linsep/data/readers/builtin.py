@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linsep.data.frames import slots_of
+from linsep.data.readers.frames import slots_of
 from linsep.data.table import Table, Text
 
 GATES = {"and": (0, 0, 0, 1), "or": (0, 1, 1, 1), "nand": (1, 1, 1, 0), "xor": (0, 1, 1, 0)}

@@ -16,7 +16,7 @@ from linsep.data.options import ReadOptions
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 SAMPLE_ROWS = 500
 MAX_TITLE_ROWS = 50

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linsep.data.files import File
 from linsep.data.libsvm import CHUNK_BYTES, looks_like_libsvm, read_libsvm
 from linsep.data.names import unique_names
 from linsep.data.options import ReadOptions
-from linsep.data.reader import Reader, Request, typed_table, with_cells
+from linsep.data.readers.files import File
+from linsep.data.readers.reader import Reader, Request, typed_table, with_cells
+from linsep.data.readers.text import TextFile
 from linsep.data.table import Table, Text
-from linsep.data.text import TextFile
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.data.plan import ColumnPlan
+    from linsep.data.columns.plan import ColumnPlan
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 NOT_READ = {
@@ -43,17 +43,17 @@ def open_file(file: File, options: ReadOptions, plan: ColumnPlan | None) -> Read
     if file.head.startswith(b"PAR1\x15"):
         return ParquetReader(file, options)
     if file.head.startswith(WORKBOOKS):
-        from linsep.data.workbook import open_workbook
+        from linsep.data.readers.workbook import open_workbook
 
         return open_workbook(file, options, plan)
     if options.delimiter is None and looks_like_libsvm(file.head):
         return LibsvmReader(file)
     text = TextFile(file, options.encoding)
     if re.match(r"(?:\s|%.*)*+@relation", text.head, re.IGNORECASE):
-        from linsep.data.arff import ArffReader
+        from linsep.data.readers.arff import ArffReader
 
         return ArffReader(text)
-    from linsep.data.delimited import DelimitedReader
+    from linsep.data.readers.delimited import DelimitedReader
 
     return DelimitedReader(text, options, plan)
 
