@@ -86,7 +86,7 @@ def _save_steps(run: "Run", path: str) -> None:
     from linsep.views.steps import steps_csv
 
     with replacing(path) as file:
-        file.write(steps_csv(run.record, run.model.plan.feature_names).encode())
+        file.write(steps_csv(run.record, run.model.planes, run.model.plan.feature_names).encode())
 
 
 def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:

@@ -1,0 +1,70 @@
+"""linsep play"""
+
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from linsep.cli.notices import progress, tell
+from linsep.cli.options import Command, column_options, reading_options
+from linsep.errors import InputError
+
+# Always the same if it is free, so that an address works on every machine in a class.
+USUAL_PORT = 1958
+
+
+@click.command("play", cls=Command)
+@click.argument("data", nargs=-1)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"The port to listen on: {USUAL_PORT} unless given or taken, 0 for any.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@column_options
+@reading_options
+def command(data: tuple[str, ...], port: int | None, no_browser: bool, options: dict[str, Any]) -> None:
+    """Watch learners at work in the browser, on points that you can move.
+
+    DATA adds a table of your own to the made-up sets. Only this machine can open the page.
+    """
+    import threading
+    import webbrowser
+
+    from linsep.views.playground import server
+
+    try:
+        listener = server.listen(USUAL_PORT if port is None else port)
+    except InputError:
+        if port is not None:
+            raise
+        listener = server.listen(0)
+    with listener:
+        app = server.application(_own_set(list(data), options))
+        address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        server.warm_up()
+        print(address, flush=True)
+        tell("The playground is running. Ctrl-C stops it.")
+        if not no_browser:
+            # A browser that runs in the terminal does not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            server.server_of(app).run([listener])
+
+
+def _own_set(data: list[str], options: dict[str, Any]) -> dict[str, Any] | None:
+    from pathlib import Path
+
+    from linsep.data import load, open_source
+    from linsep.views.playground.datasets import own
+    from linsep.workflow.options import sort_options
+
+    if not data:
+        if options:
+            raise InputError(f"--{next(iter(options)).replace('_', '-')} needs DATA, a table to apply to.")
+        return None
+    reading, selection, _ = sort_options(options)
+    with progress():
+        source = open_source(data, reading)
+        return own(Path(source.name).name, load(source, selection))

@@ -1,0 +1,125 @@
+// One frame's numbers. All of them come from the recorded run: nothing here applies a rule.
+
+import { html, replace } from "linsep/dom.js";
+import { tag } from "linsep/markers.js";
+import { capital, count, figure, signed } from "linsep/numbers.js";
+
+const LONGEST_FORMULA = 3; // features
+
+export class Arithmetic {
+  element = html("section", { class: "arithmetic", "aria-label": "Arithmetic" });
+
+  /** Make room for the fullest frame. */
+  load({ curves, features, featureCount, planeCount }) {
+    const extra = planeCount > 1 ? 1.6 : 0.8 * (featureCount > curves.features.length);
+    const longest = Math.max(...Object.values(features).map((name) => name.length));
+    this.element.style.setProperty("--lines", curves.features.length + 1 + extra);
+    this.element.style.setProperty("--name-width", `${longest}ch`);
+  }
+
+  /** `plane` is the place, among the curves, of the plane that the reader chose. */
+  show(replay, frame, plane) {
+    const between = frame > 0 && frame < replay.last;
+    replace(this.element, between && replay.steps ? step(replay, frame) : standing(replay, frame, plane));
+  }
+}
+
+function step(replay, frame) {
+  const row = replay.step(frame);
+  const [label, prediction] = [row.label, row.prediction].map((code) => tag(replay.classes[code]));
+  const right = row.label === row.prediction;
+  const outcome = `${right ? "Right" : "Wrong"}: ${replay.changed[frame] ? "update" : "no change"}`;
+  const title = `Step ${count(replay.number[frame])} · epoch ${count(row.epoch)} · row ${count(row.row)}`;
+  const several = replay.planeCount > 1;
+  const each = (values) => [...row.planes].map((plane, i) => named(replay.planes[plane], values[i]));
+  return [
+    heading(title, outcome, right ? "good" : "bad"),
+    facts({
+      Score: several ? each(row.score) : [`${formula(replay, row)} = `, html("b", {}, figure(row.score[0]))],
+      Prediction: [prediction, right ? " matches the label" : [", but the label is ", label]],
+      Error: several
+        ? each(row.error)
+        : [html("b", {}, figure(row.error[0])), replay.change === "step" && `, so the step is ${figure(row.step[0])}`],
+    }),
+    several ? severalNeurons(replay, row) : oneNeuron(replay, row),
+    omissions(replay, row.features.length, row.planes.length),
+  ];
+}
+
+function formula(replay, { x, before: [weights] }) {
+  if (replay.featureCount > LONGEST_FORMULA) return "w·x + b";
+  const term = (value) => (value < 0 ? `(${figure(value)})` : figure(value));
+  return [...[...x].map((value, j) => `${term(weights[j])} × ${term(value)}`), term(weights.at(-1))].join(" + ");
+}
+
+function oneNeuron(replay, { features, x, before: [before], after: [after] }) {
+  const rows = replay.weightNames(features).map((name, j) => {
+    const isFactor = replay.change === "factor" && j < x.length;
+    const change = isFactor ? `× ${figure(after[j] / before[j])}` : signed(after[j] - before[j]);
+    const moved = after[j] !== before[j];
+    return [name, figure(x[j] ?? 1), figure(before[j]), moved ? change : "", weight(after[j], moved)];
+  });
+  return table(["Weight of", "x", "Old", replay.change === "step" ? "Step × x" : "Change", "New"], rows);
+}
+
+function severalNeurons(replay, { features, planes, x, before, after }) {
+  const rows = replay.weightNames(features).map((name, j) => {
+    const cells = after.flatMap((weights, i) => oldAndNew(before[i][j], weights[j]));
+    return [name, figure(x[j] ?? 1), ...cells];
+  });
+  const names = [...planes].map((plane) => replay.planes[plane]);
+  return table(["Weight of", "x", ...names.flatMap(() => ["Old", "New"])], rows, names);
+}
+
+/** A frame with no row: the start, the result, or the end of an epoch or of a solver's iteration. */
+function standing(replay, frame, chosen) {
+  const { features, planes, values } = replay.curves;
+  const between = frame > 0 && frame < replay.last;
+  const shown = planes.length > (between ? 1 : 3) ? [chosen] : [...planes.keys()];
+  const cells = (path) => (between ? oldAndNew(path[frame - 1], path[frame]) : [weight(path[frame])]);
+  const rows = replay.weightNames(features).map((name, j) => [name, ...shown.flatMap((i) => cells(values[i][j]))]);
+  const names = replay.planeCount > 1 ? shown.map((i) => replay.planes[planes[i]]) : [];
+  return [
+    heading(between ? `${capital(replay.unit)} ${count(replay.number[frame])}` : frame ? "Result" : "Start"),
+    between
+      ? facts({ Loss: html("b", {}, figure(replay.loss[frame - 1], 6)) })
+      : html("p", {}, frame ? replay.ending : `Press Play, or go forward one ${replay.unit} at a time.`),
+    between
+      ? table(["Weight of", "Old", "New"], rows, names)
+      : table(["Weight of", ...(names.length ? names : ["Value"])], rows),
+    omissions(replay, features.length, shown.length),
+  ];
+}
+
+function omissions({ featureCount, planeCount }, features, planes) {
+  const parts = [
+    features < featureCount && `${features} of ${count(featureCount)} features`,
+    planes < planeCount && `${planes} of ${count(planeCount)} neurons`,
+  ].filter(Boolean);
+  return parts.length > 0 && html("p", { class: "note" }, `Showing ${parts.join(" and ")}.`);
+}
+
+const heading = (title, badge, tone) =>
+  html("header", {}, html("h3", {}, title), badge && html("span", { class: `badge ${tone}` }, badge));
+
+const facts = (entries) =>
+  html("dl", {}, Object.entries(entries).map(([term, value]) => [html("dt", {}, term), html("dd", {}, value)]));
+
+const named = (name, value) =>
+  html("span", { class: "named" }, `${name}: `, html("b", {}, Number.isNaN(value) ? "not asked" : figure(value)));
+
+const weight = (value, moved) => html("b", { class: moved ? "weight moved" : "weight" }, figure(value));
+
+const oldAndNew = (old, now) => [figure(old), weight(now, old !== now)];
+
+/** Each of `groups` spans two of the last columns. */
+function table(titles, rows, groups = []) {
+  const spans = groups.map((title) => html("th", { colspan: 2, title }, title));
+  const over = spans.length > 0 && html("tr", { class: "groups" }, html("td", { colspan: titles.length - 2 * spans.length }), spans);
+  const columns = html("colgroup", {}, titles.map(() => html("col")));
+  const head = html("tr", {}, titles.map((title) => html("th", { scope: "col", title }, title)));
+  const body = rows.map(([name, ...cells]) =>
+    html("tr", {}, html("th", { scope: "row", title: name }, name), cells.map((cell) => html("td", {}, cell))),
+  );
+  return html("table", {}, columns, html("thead", {}, over, head), html("tbody", {}, body));
+}

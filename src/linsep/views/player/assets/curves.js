@@ -1,0 +1,82 @@
+// Each weight's path through the run, drawn boldly up to the current frame.
+
+import { choice, html, percent, replace, svg } from "linsep/dom.js";
+import { along, count, figure, ticks } from "linsep/numbers.js";
+
+export class Curves {
+  plane = 0;
+  element = html("section", { class: "curves", "aria-label": "Weight curves" });
+
+  /** `redraw()` is called when the reader picks another plane, and `seek(number)` for a click on the chart. */
+  constructor(redraw, seek) {
+    Object.assign(this, { redraw, seek });
+  }
+
+  load(replay) {
+    this.replay = replay;
+    const { planes, features } = replay.curves;
+    if (this.plane >= planes.length) this.plane = 0;
+    const choices = [...planes].map((plane, i) => [i, replay.planes[plane]]);
+    const picker = choice("Neuron", choices, this.plane, (plane) => {
+      this.plane = plane;
+      this.draw();
+      this.redraw();
+    });
+    const names = replay.weightNames(features);
+    const keys = names.map((name, j) => html("li", { class: series(j, names) }, name));
+    this.chart = svg("svg", {
+      class: "chart",
+      role: "img",
+      "aria-label": `The weights at each ${replay.unit}`,
+      onclick: (event) => this.seekTo(event),
+    });
+    const title = html("h3", {}, `Weights by ${replay.unit}`);
+    replace(this.element, html("header", {}, title, planes.length > 1 && picker), this.chart, html("ul", {}, keys));
+    this.draw();
+  }
+
+  draw() {
+    const { number, total, last, curves } = this.replay;
+    // The last frame is the result, which may be an average and so no point of the path.
+    const paths = curves.values[this.plane].map((values) => values.subarray(0, last));
+    const range = padded(paths);
+    const lines = () =>
+      paths.map((values, j) => {
+        const points = [...values].map((value, i) => `${(1000 * number[i]) / total},${100 - 100 * along(range, value)}`);
+        return svg("polyline", { points: points.join(" "), class: series(j, paths) });
+      });
+    const layer = (name) => svg("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none", class: name }, lines());
+    const levels = ticks(range, 5).map((value) => {
+      const y = percent(1 - along(range, value));
+      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value));
+      return [svg("line", { y1: y, y2: y, x2: "100%", class: value ? "" : "zero" }), label];
+    });
+    const moments = ticks({ low: 0, high: total }, Math.min(total, 5)).map((value) =>
+      svg("text", { x: percent(value / total), y: "100%", dy: "1.3em", "text-anchor": "middle" }, count(value)),
+    );
+    this.past = layer("past");
+    this.now = svg("line", { class: "now", y2: "100%" });
+    replace(this.chart, svg("g", { class: "grid" }, levels, moments), layer("future"), this.past, this.now);
+  }
+
+  show(frame) {
+    const share = Math.min(this.replay.number[frame] / this.replay.total, 1);
+    this.past.setAttribute("width", percent(share));
+    this.past.setAttribute("viewBox", `0 0 ${1000 * share} 100`);
+    for (const end of ["x1", "x2"]) this.now.setAttribute(end, percent(share));
+  }
+
+  seekTo({ clientX }) {
+    const { left, width } = this.chart.getBoundingClientRect();
+    this.seek(((clientX - left) / width) * this.replay.total);
+  }
+}
+
+const series = (j, all) => (j === all.length - 1 ? "series bias" : `series series-${j}`);
+
+function padded(paths) {
+  const low = Math.min(0, ...paths.map((values) => Math.min(...values)));
+  const high = Math.max(0, ...paths.map((values) => Math.max(...values)));
+  const room = 0.08 * (high - low) || 1;
+  return { low: low - room, high: high + room };
+}

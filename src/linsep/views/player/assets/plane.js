@@ -1,0 +1,104 @@
+// The rows as points, over the regions that the weights of one moment give to each class.
+
+import { html, percent, replace, svg } from "linsep/dom.js";
+import { mark } from "linsep/markers.js";
+import { along, clamp, figure, ticks } from "linsep/numbers.js";
+
+export class Plane {
+  constructor() {
+    this.grid = svg("g", { class: "grid" });
+    this.regions = svg("g", { class: "regions" });
+    this.ghost = svg("path", { class: "ghost" });
+    this.edges = svg("path", { class: "boundary" });
+    this.points = svg("g", { class: "points" });
+    this.cursor = svg("svg", { class: "cursor" });
+    const shading = svg(
+      "svg",
+      { viewBox: "0 0 10000 10000", preserveAspectRatio: "none", class: "shading" },
+      svg("g", { transform: "matrix(1 0 0 -1 0 10000)" }, this.regions, this.ghost, this.edges),
+    );
+    this.canvas = svg(
+      "svg",
+      { class: "canvas", role: "img", "aria-label": "The rows and the boundary" },
+      shading,
+      this.grid,
+      svg("rect", { class: "frame", width: "100%", height: "100%" }),
+      this.points,
+      this.cursor,
+    );
+    this.names = ["x", "y"].map((axis) => html("div", { class: `${axis}-name` }));
+    this.element = html("div", { class: "plane" }, this.canvas, this.names);
+  }
+
+  setAxes(axes) {
+    this.axes = axes;
+    axes.forEach(({ name }, i) => (this.names[i].textContent = name));
+    const across = ticks(axes[0], 6).map((value) => {
+      const [x] = this.place([value, 0]);
+      const label = svg("text", { x, y: "100%", dy: "1.3em", "text-anchor": "middle" }, figure(value, 9));
+      return [svg("line", { x1: x, x2: x, y2: "100%", class: value ? "" : "zero" }), label];
+    });
+    const up = ticks(axes[1], 6).map((value) => {
+      const [, y] = this.place([0, value]);
+      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value, 9));
+      return [svg("line", { y1: y, y2: y, x2: "100%", class: value ? "" : "zero" }), label];
+    });
+    const widest = Math.max(...up.map(([, label]) => label.textContent.length));
+    this.element.style.setProperty("--tick-width", `${widest}ch`);
+    replace(this.grid, across, up);
+  }
+
+  /** `points` are [x, y, class]. Their elements are reused, so that one that is being dragged lives on. */
+  setPoints(points, classes) {
+    const nodes = this.points.children;
+    this.element.classList.toggle("crowded", points.length > 120);
+    while (nodes.length > points.length) this.points.lastChild.remove();
+    points.forEach((point, index) => {
+      const node = nodes[index] ?? this.points.appendChild(svg("svg", { class: "point", "data-index": index }));
+      if (node.dataset.label !== String(point[2])) {
+        node.dataset.label = point[2];
+        replace(node, svg("circle", { class: "reach" }), svg("circle", { class: "ring" }), mark(classes[point[2]]));
+      }
+      this.put(node, point);
+    });
+  }
+
+  /** `regions` has an outline for each class. `earlier` has the borders before this step, if it moved them. */
+  shade(classes, regions, borders, earlier) {
+    const fills = regions.map((corners, code) => svg("path", { d: path(corners), fill: classes[code].colour }));
+    replace(this.regions, fills);
+    this.edges.setAttribute("d", borders.map(path).join(""));
+    this.ghost.setAttribute("d", earlier.map(path).join(""));
+  }
+
+  markWrong(isWrong) {
+    [...this.points.children].forEach((node, index) => node.classList.toggle("wrong", isWrong(index)));
+  }
+
+  /** Single out the row of this step, which need not be among the points. */
+  highlight(position, style) {
+    replace(this.cursor, position && [svg("circle", { r: 17 }), mark(style)]);
+    if (!position) return;
+    this.put(this.cursor, position);
+    const outside = this.axes.some(({ low, high }, i) => position[i] < low || position[i] > high);
+    if (outside) this.cursor.append(svg("text", { y: 32, "text-anchor": "middle" }, "off the chart"));
+  }
+
+  put(node, position) {
+    const [x, y] = this.place(position);
+    node.setAttribute("x", x);
+    node.setAttribute("y", y);
+  }
+
+  place([x, y]) {
+    return [along(this.axes[0], x), 1 - along(this.axes[1], y)].map((share) => percent(clamp(share, 0, 1)));
+  }
+
+  /** A pointer event's place, as shares of each axis. */
+  shares({ clientX, clientY }) {
+    const { left, bottom, width, height } = this.canvas.getBoundingClientRect();
+    return [(clientX - left) / width, (bottom - clientY) / height];
+  }
+}
+
+const path = (corners) => `M${corners.join(" ")}Z`;

@@ -1,0 +1,78 @@
+"""The moments of a run that the player can stop at: the start, the steps or epochs, and the result."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.training.record import Record
+
+
+@dataclass(eq=False)
+class Frames:
+    """Weights are frames × planes × (features + 1). The start and the result count as frames."""
+
+    unit: str  # "step", "epoch" or "iteration"
+    total: int
+    number: np.ndarray  # 0 for the start, and total + 1 for the result
+    before: np.ndarray
+    after: np.ndarray
+    kept: np.ndarray  # for the frames in between, their positions in the record or in the history's path
+
+    @property
+    def changed(self) -> np.ndarray:
+        return (self.before != self.after).any(axis=(1, 2))
+
+
+def frames_of_steps(record: Record, planes: Hyperplanes, most: int) -> Frames:
+    kept = _thin(np.nan_to_num(record.step).any(axis=1), most)
+    before = _tables(record.weights_before[kept], record.bias_before[kept])
+    after = _tables(record.weights_after[kept], record.bias_after[kept])
+    return _framed("step", record.total, record.number[kept], before[:1], before, after, planes, kept)
+
+
+def frames_of_path(history: Any, unit: str, planes: Hyperplanes, most: int) -> Frames:
+    """Where no steps were recorded, the weights after each epoch, or after each of a solver's iterations."""
+    path = history.path or [_tables(planes.coef, planes.intercept)]
+    kept = 1 + _thin(np.ones(len(path) - 1, bool), most)
+    tables = np.array([path[place] for place in (0, *kept)])
+    number = np.array(history.path_epochs, int)[kept]
+    total = int(number.max(initial=0))
+    return _framed(unit, total, number, tables[:1], tables[:-1], tables[1:], planes, kept)
+
+
+def _framed(
+    unit: str,
+    total: int,
+    number: np.ndarray,
+    start: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    planes: Hyperplanes,
+    kept: np.ndarray,
+) -> Frames:
+    result = _tables(planes.coef, planes.intercept)[None]
+    before, after = (np.concatenate([start, tables, result]) for tables in (before, after))
+    return Frames(unit, total, np.r_[0, number, total + 1], before, after, kept)
+
+
+def _tables(coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    return np.concatenate([coef, intercept[..., None]], axis=-1)
+
+
+def _thin(is_update: np.ndarray, most: int) -> np.ndarray:
+    """At most this many positions: the first few, the last, and an even spread that favours updates.
+
+    >>> _thin(np.arange(100) % 40 == 30, 8).tolist()
+    [0, 1, 2, 30, 50, 70, 98, 99]
+    """
+    positions = np.arange(len(is_update))
+    if len(positions) <= most:
+        return positions
+    chosen = np.r_[: max(1, most // 4), positions[-1]]
+    for candidates in positions[is_update], positions:
+        candidates = np.setdiff1d(candidates, chosen)
+        count = min(most - len(chosen), len(candidates))
+        chosen = np.r_[chosen, candidates[np.linspace(0, len(candidates) - 1, count).round().astype(int)]]
+    return np.sort(chosen)

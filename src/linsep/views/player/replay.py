@@ -1,0 +1,137 @@
+"""Describe a fitted learner's run for the page. `replay.js` is the other end."""
+
+from typing import Any
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.learners.base import LinearClassifier
+from linsep.learners.online import OnlineLearner
+from linsep.learners.winnow import Winnow
+from linsep.training.record import Record
+from linsep.views.geometry.sample import spread_of
+from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
+from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
+from linsep.views.player.page import to_json
+from linsep.views.player.scene import Scene, class_styles, is_shaded, short, votes
+from linsep.workflow.advice import ENDINGS
+from linsep.workflow.text import counted
+
+MOST_FRAMES = 2000
+MOST_BYTES = 1_400_000
+MOST_CURVES = 10  # planes
+MOST_WEIGHTS = 1 << 23  # over all the frames
+
+
+def replay(learner: LinearClassifier, record: Record | None, scene: Scene) -> dict[str, Any]:
+    """The run's recorded steps, or else its epochs or iterations, thinned until they fit in `MOST_BYTES`."""
+    planes = learner.hyperplanes_
+    epoch = "epoch" if isinstance(learner, OnlineLearner) else "iteration"
+    most = most_frames(planes)
+    while True:
+        if record:
+            frames = frames_of_steps(record, planes, most)
+        else:
+            frames = frames_of_path(learner.history_, epoch, planes, most)
+        described = _described(learner, record, frames, scene, epoch)
+        size = len(to_json(described))
+        if size <= MOST_BYTES or most <= 2:
+            return described
+        most = max(2, int(0.9 * min(most, len(frames.kept)) * MOST_BYTES / size))
+
+
+def most_frames(planes: Hyperplanes) -> int:
+    """As many as can be worked out in a second or two."""
+    n_classes = len(planes.classes)
+    affordable = 4000 // n_classes**2 if votes(planes) else 400_000 // n_classes**2
+    return max(4, min(MOST_FRAMES, affordable, MOST_WEIGHTS // planes.coef.size))
+
+
+def _described(
+    learner: Any, record: Record | None, frames: Frames, scene: Scene, epoch: str
+) -> dict[str, Any]:
+    planes = learner.hyperplanes_
+    curves = _curves(frames, scene)
+    steps, loss, change = None, None, "difference"
+    features, neurons = curves["features"], curves["planes"]
+    if record:
+        steps = arithmetic(record, frames) | {"position": _positions(record, frames, scene)}
+        features, neurons = np.union1d(features, steps["features"]), np.union1d(neurons, steps["planes"])
+        multiplies = isinstance(learner, Winnow) and not (learner.balanced or record.scaling.active)
+        change = "factor" if multiplies else kind_of_change(steps)
+    else:
+        loss = np.array(learner.history_.loss)[frames.number[1:-1] - 1]
+    plane_names = planes.names
+    return {
+        "unit": frames.unit,
+        "total": frames.total,
+        "number": frames.number,
+        "changed": frames.changed.view(np.uint8),
+        "classes": class_styles(planes.classes),
+        "featureCount": planes.coef.shape[1],
+        "planeCount": len(planes.coef),
+        "features": {j: short(scene.feature_names[j]) for j in features.tolist()},
+        "planes": {plane: short(plane_names[plane]) for plane in neurons.tolist()},
+        "pictures": _pictures(planes, frames, scene),
+        "curves": curves,
+        "steps": steps,
+        "loss": loss,
+        "change": change,
+        "ending": _ending(learner, frames, epoch),
+        "notes": _notes(learner, record, frames),
+    }
+
+
+def _positions(record: Record, frames: Frames, scene: Scene) -> np.ndarray:
+    positions = scene.view.project(record.x[frames.kept])
+    if record.x.shape[1] == 1:
+        # With one feature a point's height is arbitrary, so a row takes that of the point that it lands on.
+        points = scene.view.project(scene.X)
+        distance = np.abs(positions[:, :1] - points[:, 0])
+        distance[record.label[frames.kept, None] != scene.codes] = np.inf
+        positions[:, 1] = points[distance.argmin(axis=1), 1]
+    return positions
+
+
+def _curves(frames: Frames, scene: Scene) -> dict[str, np.ndarray]:
+    """The paths of the weights that move the final scores most, as planes × weights × frames."""
+    features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * spread_of(scene.X))
+    values = frames.after[:, :MOST_CURVES, np.r_[features, -1]].transpose(1, 2, 0)
+    return {"features": features, "planes": np.arange(len(values)), "values": values}
+
+
+def _pictures(planes: Hyperplanes, frames: Frames, scene: Scene) -> dict[str, Any]:
+    """Most steps change nothing, so frames share pictures: `of` has the one before and after each."""
+    states = np.stack([frames.before, frames.after], axis=1).reshape(-1, *frames.after.shape[1:])
+    is_new = np.r_[True, (states[1:] != states[:-1]).any(axis=(1, 2))]
+    return scene.pictures(planes, states[is_new]) | {"of": (is_new.cumsum() - 1).reshape(-1, 2)}
+
+
+def _ending(learner: Any, frames: Frames, epoch: str) -> str:
+    ending = f"It {ENDINGS[learner.stopped_].format(counted(learner.n_iter_, epoch))}."
+    if not isinstance(learner, OnlineLearner) or np.array_equal(*frames.after[-2:]):
+        return ending
+    kept = {
+        "last": "those after the last batch",
+        "best": "the best that the run passed through",
+        "average": "the average over the run",
+        "auto": "the average over the run, or flawless ones that it passed through",
+    }
+    return f"{ending} These weights are {kept[learner.keep]}."
+
+
+def _notes(learner: Any, record: Record | None, frames: Frames) -> list[str]:
+    notes = []
+    if len(frames.kept) < frames.total:
+        notes.append(
+            f"This long run is thinned to {len(frames.kept):,} of its {frames.total:,} {frames.unit}s."
+        )
+    if frames.unit == "iteration":
+        notes.append("A solver takes all the rows at once, so it has no steps for single rows.")
+    if record and record.scaling.active:
+        notes.append("The rule sees scaled columns; the weights are shown in the data's own units.")
+    if record and getattr(learner, "batch_size", 1) != 1:
+        notes.append("The weights move only when a batch is full.")
+    if not is_shaded(learner.hyperplanes_):
+        notes.append("There are too many classes to shade their regions.")
+    return notes

@@ -1,0 +1,1 @@
+"""`linsep play`: move points about in a browser, and watch the learners respond."""

@@ -1,0 +1,106 @@
+// Keep the controls, the pictures and the address in step with the set-up.
+
+import { columnLists, laneFields, scheduleFields, setButtons, toolButtons } from "linsep/controls.js";
+import { html, replace } from "linsep/dom.js";
+import { Editor, ERASE } from "linsep/editor.js";
+import { Lane } from "linsep/lane.js";
+import { Replay } from "linsep/replay.js";
+import { axesOf, menu, readAddress, writeAddress } from "linsep/setup.js";
+import { Trainer } from "linsep/trainer.js";
+import { Transport } from "linsep/transport.js";
+
+const ADDRESS_DELAY = 150; // milliseconds; browsers limit how often a page may change its address
+
+const part = (id) => document.getElementById(id);
+
+let setup = readAddress();
+let opening = true; // the page opens at the start of a run; after an edit it shows the result
+let addressTimer;
+
+const board = {
+  tool: 0,
+  get points() {
+    return setup.points;
+  },
+  setPoints(points) {
+    const fits = points.length <= menu.mostPoints;
+    if (fits) change({ points });
+    else part("waiting").textContent = `The playground holds up to ${menu.mostPoints} points.`;
+    return fits;
+  },
+};
+const transport = new Transport();
+const trainer = new Trainer(showAnswer, showWaiting);
+const lanes = [0, 1].map(() => {
+  const lane = new Lane(transport);
+  lane.fields = html("div", { class: "fields" });
+  lane.card = html("section", { class: "card" }, lane.fields, lane.element);
+  lane.editor = new Editor(lane.plane, board);
+  return lane;
+});
+
+function change(changed) {
+  setup = { ...setup, ...changed };
+  trainer.ask(setup);
+  if (Object.keys(changed).some((name) => name !== "points")) showControls();
+  for (const { plane } of lanes) plane.setPoints(setup.points, setup.set.classes);
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => writeAddress(setup), ADDRESS_DELAY);
+}
+
+function chooseTool(tool) {
+  board.tool = tool;
+  showControls();
+}
+
+function showControls() {
+  if (board.tool >= setup.set.classes.length) board.tool = 0;
+  refill(part("sets"), setButtons(setup, change));
+  refill(part("columns"), columnLists(setup, change));
+  refill(part("tools"), toolButtons(setup, board.tool, change, chooseTool));
+  refill(part("schedule"), scheduleFields(setup, change));
+  part("lesson").textContent = setup.set.lesson;
+  part("lanes").classList.toggle("erasing", board.tool === ERASE);
+  lanes.forEach((lane, index) => {
+    lane.card.hidden = index >= setup.lanes.length;
+    refill(lane.fields, !lane.card.hidden && laneFields(setup, index, change));
+    lane.plane.setAxes(axesOf(setup));
+  });
+}
+
+/** Replace some controls, and leave the keyboard's focus at the same place among them. */
+function refill(element, controls) {
+  const focusable = () => [...element.querySelectorAll("button, select, input")];
+  const focused = focusable().indexOf(document.activeElement);
+  replace(element, controls);
+  focusable()[focused]?.focus({ preventScroll: true });
+}
+
+function showAnswer({ verdict, lanes: runs }, asked) {
+  // In mid-drag a run that is one move behind is worth showing; one for other choices is not.
+  if (asked.axes !== setup.axes || asked.lanes !== setup.lanes) return;
+  runs.forEach((run, index) => (run.error ? lanes[index].fail(run.error) : lanes[index].load(new Replay(run))));
+  transport.follow(lanes.slice(0, runs.length), opening ? 0 : transport.playing ? transport.moment : Infinity);
+  opening = false;
+  const [word, ...reason] = verdict ? verdict.sentence.split(": ") : ["No verdict", "there is no run to judge."];
+  const tone = { true: "good", false: "bad" }[verdict?.separable] ?? "";
+  replace(part("verdict"), html("span", { class: `badge ${tone}` }, word), " ", reason.join(": "));
+}
+
+function showWaiting(waiting) {
+  part("lanes").ariaBusy = String(waiting);
+  part("waiting").textContent = waiting ? "Compiling this learner. It takes a few seconds, once." : "";
+}
+
+async function share({ target }) {
+  writeAddress(setup);
+  await navigator.clipboard.writeText(location.href);
+  target.textContent = "Copied";
+  setTimeout(() => (target.textContent = "Copy link"), 1500);
+}
+
+part("controls").append(transport.element);
+part("lanes").append(...lanes.map((lane) => lane.card));
+part("share").addEventListener("click", share);
+addEventListener("hashchange", () => change(readAddress()));
+change(setup);

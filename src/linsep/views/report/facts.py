@@ -1,0 +1,161 @@
+"""What the report says in words and tables."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from linsep import __version__
+from linsep.data import Column
+from linsep.model import Model
+from linsep.views.player.scene import Scene, short
+from linsep.workflow.scores import Scores
+from linsep.workflow.text import counted, percent
+
+if TYPE_CHECKING:
+    from linsep.workflow.run import Run
+
+MOST_ROWS = 200  # of any table
+MOST_CATEGORIES = 5
+MOST_TEXT = 400  # characters in a sentence that quotes names
+EQUATION_WEIGHTS = 40
+
+
+class Table(NamedTuple):
+    titles: list[str]
+    rows: list[list[str]]
+    total: int  # more than `rows` has, if it is cut short
+
+
+def facts(run: "Run") -> dict[str, Any]:
+    model, scores = run.model, run.test_scores or run.train_scores
+    return {
+        "version": __version__,
+        "title": f"{model.learner.capitalize().replace('Svm', 'SVM')} on {short(Path(model.training['data']).name)}",
+        "sentence": _sentence(run),
+        "tiles": _tiles(run, scores),
+        "verdict": _verdict(run),
+        "scored": "test" if run.test_scores else "training",
+        "classes": _classes(run, scores),
+        "equation": _equation(model),
+        "data_notes": _data_notes(run),
+        "columns": _columns(run),
+        "parameters": {name: short(value) for name, value in model.parameters.items() if name != "record"},
+    }
+
+
+def view_notes(run: "Run", scene: Scene) -> list[str]:
+    notes = []
+    if len(scene.codes) < run.findings.rows:
+        notes.append(f"The points are a sample of the {run.findings.rows:,} rows.")
+    if scene.X.shape[1] > 2:
+        notes += [
+            f"For the result: {scene.view.caption[0].lower()}{scene.view.caption[1:]}",
+            "Earlier boundaries are slices through the same view. Rings always mark the real mistakes.",
+        ]
+    elif scene.view.caption:
+        notes.append(scene.view.caption)
+    return notes
+
+
+def _sentence(run: "Run") -> str:
+    trained = f"{percent(run.train_accuracy)} of the {counted(run.train_scores.rows, 'training row')} right"
+    tested = "" if run.test_accuracy is None else f", and {percent(run.test_accuracy)} of rows new to it"
+    return f"It {run.ending}. It gets {trained}{tested}."
+
+
+def _tiles(run: "Run", scores: Scores) -> list[tuple[str, str, str]]:
+    """A title, a figure and a remark for each."""
+    spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
+    tested = percent(scores.accuracy) + spread if run.test_scores else "none"
+    train, rows = run.train_scores, "test rows" if run.test_scores else "training rows"
+    return [
+        ("Test accuracy", tested, short(run.estimate.note, MOST_TEXT)),
+        (
+            "Training accuracy",
+            percent(train.accuracy),
+            f"{train.wrong:,} of {counted(train.rows, 'row')} wrong",
+        ),
+        ("Balanced accuracy", percent(scores.balanced_accuracy), f"mean recall, on the {rows}"),
+        ("Baseline", percent(scores.baseline), f"always answering {short(scores.majority)}"),
+    ]
+
+
+def _verdict(run: "Run") -> dict[str, Any]:
+    multiclass = run.model.planes.multiclass
+    if run.verdict is not None and (separable := run.verdict.separable_by(multiclass)) is not None:
+        sentence = run.advice or run.verdict.sentence(multiclass)
+    elif run.train_scores.wrong:
+        separable, sentence = None, f"Undecided: {run.advice[0].lower()}{run.advice[1:]}"
+    else:
+        separable, sentence = True, "Separable: this model gets every training row right."
+    word, _, reason = sentence.partition(": ")
+    return {
+        "tone": {True: "good", False: "bad", None: ""}[separable],
+        "word": word,
+        "reason": short(reason, MOST_TEXT),
+    }
+
+
+def _classes(run: "Run", scores: Scores) -> Table:
+    recall, precision = scores.recall, scores.precision
+    rows = [
+        [short(label), f"{count:,}", _share(recall[label]), _share(precision[label])]
+        for label, count in zip(scores.classes[:MOST_ROWS], scores.confusion.sum(axis=1), strict=False)
+    ]
+    return Table(["Class", "Rows", "Recall", "Precision"], rows, len(scores.classes))
+
+
+def _share(share: float | None) -> str:
+    return "–" if share is None else percent(share)
+
+
+def _equation(model: Model) -> str:
+    planes = model.planes
+    if planes.coef.size > EQUATION_WEIGHTS:
+        return ""
+    named = replace(planes, classes=np.array(list(map(short, planes.classes))))
+    return named.equation(list(map(short, model.plan.feature_names)))
+
+
+def _data_notes(run: "Run") -> list[str]:
+    found, plan, label = run.findings, run.model.plan, run.model.labels.column
+    size = f"{counted(found.rows, 'row')} and {counted(len(plan.columns), 'column')}"
+    notes = [f"The model learned from {size}, as {counted(plan.n_features, 'feature')}."]
+    if label and not plan.indices:
+        notes.append(f"The label is {short(label)}{', the last column' * found.label_guessed}.")
+    for count, why in (found.unlabelled, "with no label"), (found.other_classes, "of other classes"):
+        if count:
+            notes.append(f"Left out: {counted(count, 'row')} {why}.")
+    return notes
+
+
+def _columns(run: "Run") -> Table:
+    plan, gaps = run.model.plan, run.findings.gaps
+    left_out = [
+        [short(name), f"left out: {why}", ""] for name, why in list(plan.left_out.items())[:MOST_ROWS]
+    ]
+    # A plan of millions of plain numbers is shown by its first few.
+    shown = min(len(plan.columns), 10 if plan.indices else MOST_ROWS)
+    columns = (plan.columns[position] for position in range(shown))
+    used = [[short(column.name), _use(column), _gaps(column, gaps.get(column.name, 0))] for column in columns]
+    return Table(["Column", "Used as", "Gaps"], used + left_out, len(plan.columns) + len(plan.left_out))
+
+
+def _use(column: Column) -> str:
+    if column.kind != "category":
+        return "a number" if column.kind == "number" else "yes or no"
+    values = [short(value, 24) for value in column.categories[:MOST_CATEGORIES]]
+    more = ", …" * (len(column.categories) > MOST_CATEGORIES)
+    return f"a category, with {counted(len(column.categories), 'value')}: {', '.join(values)}{more}"
+
+
+def _gaps(column: Column, count: int) -> str:
+    if not count:
+        return ""
+    return (
+        f"{count:,}, filled with {column.fill:.4g}"
+        if column.kind == "number"
+        else f"{count:,}, as a value of their own"
+    )

@@ -1,0 +1,103 @@
+"""The report's plots, as inline SVG whose ink and paper follow the page's light or dark theme."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from linsep import plot
+from linsep.learners.online import OnlineLearner
+from linsep.views.player.scene import votes
+
+if TYPE_CHECKING:
+    from linsep.workflow.run import Run
+
+MOST_BYTES = 1_000_000  # of all the figures
+MOST_POINTS = 600
+MOST_PANELS = 6
+MOST_DRAWN = 30  # classes, in a picture of regions; fewer where pairs vote
+MOST_VOTING = 10
+LONGEST_VECTOR = 200  # points of a curve
+
+# Stand-ins, which the page's own colours replace.
+INK, PAPER = "#1b2230", "#fffffe"
+STYLE: dict[Any, Any] = {
+    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
+    "axes.facecolor": PAPER,
+    "figure.facecolor": PAPER,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "linsep",
+}
+
+
+class Picture(NamedTuple):
+    title: str
+    svg: str  # empty if there was no room for it
+    inches: float
+
+
+def figures(run: "Run") -> dict[str, list[Picture]]:
+    """The pictures of each section."""
+    sections: dict[str, list[Picture]] = {"scores": [], "model": [], "learning": []}
+    room = MOST_BYTES
+    for section, title, draw in _wanted(run):
+        picture = _picture(title, draw)
+        if (size := len(picture.svg.encode())) > room:
+            picture, size = picture._replace(svg=""), 0
+        sections[section].append(picture)
+        room -= size
+    return sections
+
+
+def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
+    planes, test = run.model.planes, run.test_sample
+    has_regions = len(planes.classes) <= (MOST_VOTING if votes(planes) else MOST_DRAWN)
+    yield "scores", "Confusion matrix", partial(plot.confusion, run)
+    if has_regions:
+        regions = partial(plot.regions, max_points=MOST_POINTS)
+        train = run.train_sample
+        for title, rows in ("Training rows", train), ("Test rows", test):
+            if rows:
+                labels = rows.planes.classes[rows.y]
+                yield "model", title, partial(regions, rows.planes, rows.X, labels, names=rows.feature_names)
+    yield "model", "Strongest features", partial(plot.strongest, run)
+    if len(run.learner.history_.loss) < 1:
+        return
+    if isinstance(run.learner, OnlineLearner):
+        yield "learning", "Updates", partial(plot.updates, run)
+    yield "learning", "Loss", partial(plot.loss, run)
+    yield "learning", "Weights", partial(plot.weights, run, planes=range(len(planes.coef))[:MOST_PANELS])
+    if has_regions and len(run.learner.history_.loss) > 1:
+        yield "learning", "Snapshots", partial(plot.snapshots, run, max_points=MOST_POINTS // 4)
+
+
+def _picture(title: str, draw: Callable[..., Any]) -> Picture:
+    text = io.StringIO()
+    # The reader's browser sets the text, so it does not matter that matplotlib's font lacks a script.
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure()
+        draw(figure=figure)
+        for line in (line for ax in figure.axes for line in ax.lines):
+            line.set_rasterized(len(line.get_xydata()) > LONGEST_VECTOR and line.get_color() != INK)
+        figure.savefig(
+            text, format="svg", dpi=130, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+    return Picture(title, _for_page(text.getvalue()), figure.get_figwidth())
+
+
+def _for_page(svg: str) -> str:
+    """Restyle the tags, and never the text between them."""
+
+    def restyle(tag: re.Match[str]) -> str:
+        themed = tag[0].replace(f": {INK}", ": var(--ink)").replace(f": {PAPER}", ": var(--card)")
+        return re.sub(r' xmlns\S*="[^"]*"| id="\w+_\d+"', "", themed)
+
+    # Matplotlib's style sheet would apply to the whole page; page.css has its two rules.
+    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], count=1)
+    return re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]*>", restyle, svg))
