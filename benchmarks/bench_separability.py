@@ -1,8 +1,8 @@
 """Normal rows, labelled by a random hyperplane. "Overlapping" adds so little noise that about one label in
 2,000 changes, so a sample of the rows looks separable. The peer is one `scipy.optimize.linprog` (HiGHS) call
 on all the rows, timed once, which gives a verdict alone; linsep's time includes checking its evidence, and
-the widest margin and the mistake bound where there are any. A peer that is stopped at its time limit makes
-the ratio a lower bound. The limit for a million rows is ten times linsep's time for 100,000."""
+the widest margin and the mistake bound where there are any. Where the peer gives up undecided, the ratio is
+a lower bound. The limit for a million rows is ten times linsep's time for 100,000."""
 
 import time
 from functools import partial

@@ -85,7 +85,8 @@ def _radius(problem: Problem, deadline: Deadline) -> float:
 
 def _with_bound(verdict: Separability, radius: float, plane: np.ndarray, leads: np.ndarray) -> Separability:
     """(R/γ)² holds for the γ of any separating plane, so keep the lowest seen."""
-    bound = float((radius * np.hypot.reduce(plane[0]) / leads.min()) ** 2)
+    bound = (radius * np.hypot.reduce(plane[0]) / leads.min()) ** 2
+    bound = float(f"{bound:.12g}")  # or 51 could come out as 50.999..., and be read as 50 updates
     if leads.min() > 0 and bound < (verdict.mistake_bound or np.inf):
         return replace(verdict, mistake_bound=bound)
     return verdict
