@@ -10,12 +10,30 @@ import numpy as np
 from linsep.kernels.order import fill_shuffled
 from linsep.kernels.solvers import coordinates
 from linsep.kernels.solvers.coordinates import ALPHA, BALANCE, BIAS, COST, LABEL, LENGTH
-from linsep.solvers.problem import Problem
+from linsep.solvers.margins import note_weights
+from linsep.solvers.problem import Problem, Trail
 from linsep.threads import split
 
 STIFFNESS = 0.02  # beside a row's mean squared length
 CALL_VALUES = 1 << 27  # between two chances for Ctrl-C
 EPOCH_VALUES = 20_000  # Python's time for an epoch, in values read
+
+
+def solve_by_coordinates(problem: Problem, most_passes: float, trail: Trail) -> None:
+    """Each iteration cuts the duality gap of the rows that may move, then checks it on all of them."""
+    dual = Dual(problem)
+    active, goal = np.arange(problem.design.n_rows, dtype=np.uint32), problem.costs.sum() / 100
+    while trail.left and dual.passes < most_passes:
+        gap = np.inf
+        while gap > goal and dual.passes < most_passes and trail.left:
+            active, gap = dual.epoch(active)
+        weights, bound = dual.solution()
+        margins, value = note_weights(problem, weights, trail)
+        if abs(value - bound) <= trail.tol * value:
+            trail.stopped, trail.support = "converged", dual.alpha > 0
+            return
+        active = _may_move(dual.rests(margins)).nonzero()[0].astype(np.uint32)
+        goal = max(min(gap, value - bound) / 20, min(gap / 2, trail.tol * value / 2))
 
 
 class Dual:
@@ -67,9 +85,9 @@ class Dual:
         self.totals[BIAS] += self.stiffness * self.totals[BALANCE]
         self.epochs += 1
         self.passes += (values + EPOCH_VALUES) / (design.n_rows * design.columns.row_values)
-        return order[may_move(rests)], gap
+        return order[_may_move(rests)], gap
 
 
-def may_move(rests: np.ndarray) -> np.ndarray:
+def _may_move(rests: np.ndarray) -> np.ndarray:
     """Rows that rest more firmly than others are off can be passed over for a while."""
     return rests <= -0.5 * rests.min(initial=0)

@@ -95,12 +95,21 @@ def _direction(gradient: np.ndarray, steps: deque, hessian: Hessian) -> np.ndarr
 def _search_line(
     evaluate: Callable[[np.ndarray], Point], start: Point, direction: np.ndarray, slope: float
 ) -> Point | None:
-    """The first point that is low enough, backing off to the lowest point of a parabola each time."""
-    length = 1.0
+    """A point that is lower and less steep (Wolfe's conditions), found by fitting parabolas."""
+    short, short_slope, long, long_value, length = 0.0, slope, np.inf, np.inf, 1.0
+    best = start
     for _ in range(MOST_TRIALS):
         point = evaluate(start.weights + length * direction)
-        rise = point.value - start.value
-        if rise <= 1e-4 * length * slope + 10 * ROUNDING * start.value:
+        if not point.value - start.value <= 1e-4 * length * slope + 10 * ROUNDING * start.value:
+            long, long_value = length, point.value
+        elif (new_slope := np.vdot(point.gradient, direction)) < 0.9 * slope:
+            short, short_slope, best = length, new_slope, point
+        else:
             return point
-        length *= max(0.02, -slope * length / (2 * (rise - slope * length)))
-    return None
+        if long == np.inf:
+            length *= 4
+            continue
+        fall = -short_slope * (long - short)
+        share = fall / (2 * (long_value - best.value + fall))
+        length = short + (long - short) * min(0.9, max(0.3 if short else 0.02, share))
+    return best if best.value < start.value else None

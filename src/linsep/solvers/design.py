@@ -68,8 +68,8 @@ class Design:
     def __post_init__(self) -> None:
         self.rows = rows_of(self.X)
         self.n_rows, self.width = len(self.which), self.X.shape[1] + 1
-        self._dense = isinstance(self.X, np.ndarray)
-        self._stored = self.X.size // self.X.shape[0] + 1
+        self.is_dense = isinstance(self.X, np.ndarray)
+        self.stored = self.X.size // self.X.shape[0] + 1
 
     def subset(self, chosen: Any) -> Self:
         return replace(self, which=np.ascontiguousarray(self.which[chosen]))
@@ -124,52 +124,13 @@ class Design:
         weights = np.zeros((len(factors), self.width))
         return self.sweep(weights, lambda _, block: (factors[:, block], np.zeros(0)))[0]
 
-    def row_products(self) -> np.ndarray:
-        """Z·Zᵀ without the unit, from a few columns at a time."""
-        scaling, products = self.columns.scaling, np.zeros((self.n_rows, self.n_rows))
-        rows = self.which if self.n_rows < self.X.shape[0] else slice(None)
-        X, rows = (self.X, rows) if self._dense else (self.X[rows].tocsc(), slice(None))
-        for part in split(self.width - 1, self.n_rows * self.width // BLOCK_VALUES + 1):
-            Z = (X[rows, part] if self._dense else X[:, part].toarray()) - scaling.centre[part]
-            Z *= scaling.stretch[part]
-            products += Z @ Z.T
-        return products
-
-    def gram(self, weights: np.ndarray) -> np.ndarray:
-        """Zᵀ · diag(weights) · Z"""
-
-        def add_blocks(blocks: list[slice]) -> tuple:
-            return add_up((product(weights[block], block),) for block in blocks)
-
-        mostly_zero = not self._dense and 6 * self._stored < self.width
-        product = self._sparse_gram if mostly_zero else self._dense_gram
-        stored = self._stored if mostly_zero else self.width
-        length = max(BLOCK_VALUES // 4 // stored, self.width**2 // stored)
-        return add_up(self._shares(add_blocks, length, stored**2 // 8 + stored))[0]
-
-    def _dense_gram(self, weights: np.ndarray, block: slice) -> np.ndarray:
-        Z = self.dense(np.sqrt(weights), block)
-        return Z.T @ Z
-
-    def _sparse_gram(self, weights: np.ndarray, block: slice) -> np.ndarray:
-        # Only full columns are centred beforehand; the rest lose no digits by being centred afterwards.
-        scaling, gram = self.columns.scaling, np.zeros((self.width, self.width))
-        early = np.where(self.columns.filled > 0.5, scaling.centre, 0)
-        part = Scaling(early, scaling.stretch, 1.0).apply(self.X[self.which[block]])
-        products.add_outer_products(rows_of(part), np.array(weights), gram)
-        gram += np.tril(gram, -1).T
-        late = np.append((scaling.centre - early) * scaling.stretch, 1 - self.columns.unit)
-        gram -= np.outer(late, gram[-1])
-        gram -= np.outer(gram[:, -1], late)
-        return gram
-
     def _unscaled(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         coef, intercept = self.columns.unscale(weights)
         return np.ascontiguousarray(coef.T), intercept[:, None]
 
     def _part(self, block: slice, n_planes: int) -> np.ndarray:
         """A block's rows where BLAS is faster than the kernels, else their numbers."""
-        if not self._dense or n_planes == 1:
+        if not self.is_dense or n_planes == 1:
             return self.which[block]
         return np.asarray(self.X[block if self.n_rows == len(self.X) else self.which[block]], float)
 
@@ -181,10 +142,10 @@ class Design:
         return np.add(scores.T, intercept, order="C")
 
     def _in_shares(self, work: Callable[[list[slice]], Result], n_planes: int) -> Iterator[Result]:
-        length = min(BLOCK_VALUES // self._stored + 16, BLOCK_SCORES // n_planes + 64)
-        return self._shares(work, length, (self._stored + 10) * n_planes)
+        length = min(BLOCK_VALUES // self.stored + 16, BLOCK_SCORES // n_planes + 64)
+        return self.shares(work, length, (self.stored + 10) * n_planes)
 
-    def _shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:
+    def shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:
         """Cut the rows into blocks of about this length, and deal runs of blocks to the threads."""
         total = self.n_rows * row_work
         if total < 2 * SHARE_WORK and self.n_rows <= length:

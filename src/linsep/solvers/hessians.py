@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
+from linsep.solvers.gram import column_products
 from linsep.solvers.losses import Loss, RoundedHinge, Softmax
 from linsep.solvers.problem import Problem, draw
 
@@ -120,10 +121,10 @@ class SampledHessian:
 
     def _plane_matrix(self, part: Problem, curvature: np.ndarray) -> np.ndarray:
         if len(curvature) <= min(self.sample, FEWEST_ROWS):
-            matrix = part.design.gram(curvature)
+            matrix = column_products(part.design, curvature)
         else:
             chosen, counts = draw(curvature, self.sample)
-            matrix = part.design.subset(chosen).gram(curvature[chosen] * counts)
+            matrix = column_products(part.design.subset(chosen), curvature[chosen] * counts)
         matrix.flat[:: len(matrix) + 1] += self._ridge(curvature)
         return matrix
 

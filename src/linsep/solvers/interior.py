@@ -11,6 +11,8 @@ import numpy as np
 
 from linsep.kernels.solvers.interior import ALPHA, ROOM, advance, weigh_rows
 from linsep.solvers.hessians import cholesky
+from linsep.solvers.margins import note_margins, note_weights, objective
+from linsep.solvers.problem import Problem, Trail
 
 MOST_STEPS = 200
 
@@ -20,25 +22,35 @@ class Path(NamedTuple):
     excess: float  # the most by which their objective exceeds the optimum, as a share of it
 
 
-def interior_point(
-    A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, goal: float, most_steps: int
-) -> Path:
+def solve_by_interior_point(problem: Problem, trail: Trail) -> None:
+    A = problem.design.dense(problem.labels)
+    path = interior_point(A, problem.costs, problem.design.columns.penalised, trail)
+    if len(path.weights) > 1:
+        note_margins(path.weights[:-1], path.weights[:-1] @ A.T, problem.costs, trail)
+    note_weights(problem, path.weights[-1:], trail)
+    trail.stopped = (
+        "converged" if path.excess <= trail.tol else "no_progress" if trail.left else "epoch_limit"
+    )
+
+
+def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limits: Trail) -> Path:
+    """Steps are cheap near the end, so it aims far below the tolerance, which settles the support rows."""
+    goal = max(limits.tol**3, 1e-13)
     n_rows, width = A.shape
     state, move, weighed = np.ones((4, n_rows)), np.empty((4, n_rows)), np.empty(A.shape)
     state[ALPHA] = state[ROOM] = costs / 2
     w, dw, margins, firmness = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
-    for _ in range(min(most_steps, MOST_STEPS)):
+    for _ in range(np.clip(limits.left, 1, MOST_STEPS)):
         weigh_rows(A, state, firmness, weighed)
         upper = cholesky(weighed.T @ weighed + penalty).T
         length, gap = advance(A, penalised, upper, firmness, state, move, w, dw, margins)
         unmet *= 1 - length
         path.append(w.copy())
-        value = w[:-1] @ w[:-1] / 2 + costs @ np.maximum(1 - margins, 0)
-        excess = max(gap / value, unmet)
+        excess = max(gap / objective(w, margins, costs), unmet)
         if excess < best or best > 1e-3:
             best, kept = excess, len(path)
-        if not excess > goal or len(path) > kept + 3:
+        if not excess > goal or len(path) > kept + 3 or limits.halt.is_set():
             break
     return Path(np.array(path[:kept]), best)

@@ -91,6 +91,12 @@ class Trail:
         """For a run whose iterations are not recorded."""
         return Trail(tol, most_iterations, History(stride=most_iterations + 1), halt=self.halt)
 
+    def take_back(self) -> np.ndarray:
+        """Forget the latest iteration, and return its weights."""
+        history = self.history
+        del history.loss[-1], history.errors[-1], history.updates[-1], history.path_epochs[-1]
+        return history.path.pop()
+
     def note(self, weights: np.ndarray, tally: Any) -> None:
         loss, errors, updates = tally
         self.history.loss.append(float(loss))

@@ -7,11 +7,14 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from linsep.solvers.design import Columns, Design
+from linsep.solvers.gram import row_products
+from linsep.solvers.hessians import BLAS_SPEED
 from linsep.solvers.problem import Problem, Trail
 from linsep.training.history import History
 from linsep.training.scaling import Scaling
 
 MOST_ROWS = 2500
+FEWEST_PASSES = 20  # that give a first-order method a fair chance
 NARROW = 200  # so few features are quick to work with as they are
 
 
@@ -21,10 +24,26 @@ def suits_row_space(problem: Problem) -> bool:
     )
 
 
-def solve_in_row_space(problem: Problem, solve: Callable[[Problem, Trail], object], trail: Trail) -> None:
+def solve_smooth_wide(problem: Problem, solve: Callable[[Problem, Trail], None], trail: Trail) -> None:
+    """Descent gets a part of the time that the change to the rows' span would take."""
+    design, limit = problem.design, trail.most_iterations
+    if not suits_row_space(problem):
+        solve(problem, trail)
+        return
+    cost = design.n_rows**2 * (design.columns.row_values + 3 * design.n_rows) / BLAS_SPEED
+    passes = cost / (design.n_rows * design.columns.row_values + 10 * design.width) / 3
+    if passes >= FEWEST_PASSES:
+        trail.most_iterations = min(limit, int(passes))
+        solve(problem, trail)
+        trail.most_iterations = limit
+    if trail.left and trail.stopped != "converged":
+        solve_in_row_space(problem, solve, trail)
+
+
+def solve_in_row_space(problem: Problem, solve: Callable[[Problem, Trail], None], trail: Trail) -> None:
     """With Z·Zᵀ = L·Lᵀ, the rows of L have the lengths and angles of those of Z, and so the same optimum."""
     design = problem.design
-    products = design.row_products()
+    products = row_products(design)
     factor, order, rank, _ = lapack.dpstrf(products, lower=True, tol=1e-15 * products.diagonal().max())
     factor, order = np.tril(factor[:, : max(rank, 1)]), order - 1
     L = np.ascontiguousarray(factor[order.argsort()])

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from linsep.solvers.descent import minimise
-from linsep.solvers.hessians import BLAS_SPEED, SampledHessian
+from linsep.solvers.hessians import SampledHessian
 from linsep.solvers.losses import LogLoss, Loss, Softmax
 from linsep.solvers.problem import Problem, Trail, draw
-from linsep.solvers.row_space import solve_in_row_space, suits_row_space
+from linsep.solvers.row_space import solve_smooth_wide
 
 THINNING = 16
 ROWS_PER_FEATURE = 20  # fewer tell too little of the optimum to be worth a start
@@ -21,15 +21,7 @@ def solve_logistic(problem: Problem, trail: Trail) -> None:
     def solve(problem: Problem, trail: Trail) -> None:
         solve_smooth(problem, loss, rough_start(problem, loss, trail), trail)
 
-    if not suits_row_space(problem):
-        return solve(problem, trail)
-    # Descent is given as long as the change to the rows' span would take.
-    limit = trail.most_iterations
-    trail.most_iterations = min(limit, problem.design.n_rows // (2 * BLAS_SPEED))
-    solve(problem, trail)
-    trail.most_iterations = limit
-    if trail.left and trail.stopped != "converged":
-        solve_in_row_space(problem, solve, trail)
+    solve_smooth_wide(problem, solve, trail)
 
 
 def solve_smooth(problem: Problem, loss: Loss, start: np.ndarray, trail: Trail) -> np.ndarray:

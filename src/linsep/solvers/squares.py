@@ -1,6 +1,8 @@
-"""Minimise  Σ cost · (w·z + b - target)² + ridge · ‖w‖²  over rows that come batch by batch."""
+"""Minimise  Σ cost · (w·z + b - target)² + ridge · ‖w‖²  over rows that may come batch by batch."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh, lapack
@@ -8,9 +10,11 @@ from scipy.linalg import eigh, lapack
 from linsep.solvers.contests import Contest
 from linsep.solvers.descent import minimise
 from linsep.solvers.design import Columns, add_up
-from linsep.solvers.hessians import inverse_diagonal, reciprocal
+from linsep.solvers.gram import column_products
+from linsep.solvers.hessians import cholesky, inverse_diagonal, reciprocal
 from linsep.solvers.losses import Squared
-from linsep.solvers.problem import Point, Trail
+from linsep.solvers.problem import Point, Problem, Trail
+from linsep.solvers.row_space import solve_smooth_wide
 from linsep.training.examples import Batch, Examples
 
 ALWAYS_DIRECT, NEVER_DIRECT = 1000, 3000  # features
@@ -19,49 +23,59 @@ COLLINEAR = 1e-13  # an eigenvalue of the correlations this small, beside the la
 
 def solve_squares(
     examples: Examples, columns: Columns, contest: Contest, ridge: float, total_cost: float, trail: Trail
-) -> np.ndarray:
-    penalty, width = 2 * ridge * columns.penalised, len(columns.penalised)
+) -> None:
+    def solve(each: Callable[[Callable], Iterator], columns: Columns, trail: Trail) -> None:
+        penalty, width = 2 * ridge * columns.penalised, len(columns.penalised)
 
-    def evaluate(weights: np.ndarray) -> Point:
-        return Point.of(weights, penalty, *add_up(examples.map(partial(_sweep, contest, columns, weights))))
+        def evaluate(weights: np.ndarray) -> Point:
+            sweep = partial(Problem.sweep, loss=Squared(), weights=weights)
+            return Point.of(weights, penalty, *add_up(each(sweep)))
 
-    hessian: ExactHessian | DiagonalHessian
-    if width <= (NEVER_DIRECT if not ridge or 10 * columns.row_values > width else ALWAYS_DIRECT):
-        (gram,) = add_up(examples.map(partial(_gram, contest, columns)))
-        hessian = ExactHessian(2 * gram + np.diag(penalty))
+        hessian: ExactHessian | DiagonalHessian
+        widest = NEVER_DIRECT if not ridge or 10 * columns.row_values > width else ALWAYS_DIRECT
+        if width <= widest:
+            hessian = ExactHessian(2 * add_up(each(_gram))[0] + np.diag(penalty), regular=ridge > 0)
+        else:
+            hessian = DiagonalHessian(
+                2 * total_cost * columns.mean_squares + penalty, 2 * ridge, examples.n_rows
+            )
+        # With no penalty, wide rows can be fitted exactly, and no share of 0 can be reached.
+        floor = 0.0 if ridge else 1e-6 * total_cost
+        minimise(evaluate, hessian, np.zeros((len(contest.planes), width)), trail, floor)
+
+    def solve_at_once(problem: Problem, trail: Trail) -> None:
+        solve(lambda work: iter([work(problem)]), problem.design.columns, trail)
+
+    if isinstance(examples, Batch):
+        solve_smooth_wide(contest.problem(columns, examples), solve_at_once, trail)
     else:
-        hessian = DiagonalHessian(2 * total_cost * columns.mean_squares + penalty, 2 * ridge, examples.n_rows)
-    # With no penalty, wide rows can be fitted exactly, and no share of 0 can be reached.
-    floor = 0.0 if ridge else 1e-6 * total_cost
-    return minimise(evaluate, hessian, np.zeros((len(contest.planes), width)), trail, floor)
+        solve(lambda work: examples.map(partial(_on_batch, work, contest, columns)), columns, trail)
 
 
-def _sweep(contest: Contest, columns: Columns, weights: np.ndarray, batch: Batch) -> tuple:
-    return contest.problem(columns, batch).sweep(Squared(), weights)
+def _on_batch(work: Callable[[Problem], Any], contest: Contest, columns: Columns, batch: Batch) -> Any:
+    return work(contest.problem(columns, batch))
 
 
-def _gram(contest: Contest, columns: Columns, batch: Batch) -> tuple:
-    problem = contest.problem(columns, batch)
-    return (problem.design.gram(problem.costs),)
+def _gram(problem: Problem) -> tuple:
+    return (column_products(problem.design, problem.costs),)
 
 
 class ExactHessian:
-    """One step solves the normal equations. Collinear columns share their weight."""
+    """One step solves the normal equations. With no penalty, collinear columns share their weight."""
 
     power, least = 4, 0.0
 
-    def __init__(self, matrix: np.ndarray) -> None:
+    def __init__(self, matrix: np.ndarray, regular: bool) -> None:
         self.sizes = np.sqrt(reciprocal(matrix.diagonal()))
         matrix = matrix * self.sizes * self.sizes[:, None]
         np.fill_diagonal(matrix, 1)
-        self.factor, failed = lapack.dpotrf(matrix, lower=True)
-        self.inverse = None
-        if failed or self.factor.diagonal().min() < 1e-4:
+        self.factor, self.inverse = cholesky(matrix), None
+        if not regular and self.factor.diagonal().min() < 1e-4:
             values, vectors = eigh(matrix, driver="evd", check_finite=False)
             self.inverse = vectors * reciprocal(values * (values > COLLINEAR * values[-1])) @ vectors.T
 
     def follow(self, weights: np.ndarray) -> bool:
-        return True
+        return False
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
         if self.inverse is not None:

@@ -1,0 +1,71 @@
+"""The products of Z with itself."""
+
+from functools import partial
+
+import numpy as np
+
+from linsep.kernels.rows import rows_of
+from linsep.kernels.solvers.products import add_outer_products
+from linsep.matrices import Matrix
+from linsep.solvers.design import BLOCK_VALUES, Design, add_up
+from linsep.threads import in_threads, split, thread_count
+from linsep.training.scaling import Scaling
+
+SPARSE_ENOUGH = 6  # columns for each stored value, from which a sparse product beats BLAS
+
+
+def column_products(design: Design, weights: np.ndarray) -> np.ndarray:
+    """Zᵀ · diag(weights) · Z"""
+    sparse = SPARSE_ENOUGH * design.stored < design.width
+    product = partial(_sparse_block if sparse else _dense_block, design, weights)
+    values = design.stored if sparse else design.width
+    length = max(BLOCK_VALUES // 4, design.width**2) // values
+    shares = design.shares(lambda blocks: add_up(map(product, blocks)), length, values**2 // 12 + values)
+    return add_up(shares)[0]
+
+
+def _dense_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
+    Z = design.dense(np.sqrt(weights[block]), block)
+    return (Z.T @ Z,)
+
+
+def _sparse_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
+    (part, shift), products = _partly_centred(design, block), np.zeros((design.width, design.width))
+    add_outer_products(rows_of(part), np.array(weights[block]), products)
+    products += np.tril(products, -1).T
+    shift = np.append(shift, 1 - design.columns.unit)
+    products -= np.outer(shift, products[-1])
+    products -= np.outer(products[:, -1], shift)
+    return (products,)
+
+
+def _partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
+    """Scaled sparse rows, and what is still to be taken off each. Mostly-zero columns lose no digits by that."""
+    scaling = design.columns.scaling
+    centre = np.where(design.columns.filled > 0.5, scaling.centre, 0)
+    part = Scaling(centre, scaling.stretch, 1.0).apply(
+        design.X[design.which[block]].astype(float, copy=False)
+    )
+    return part, (scaling.centre - centre) * scaling.stretch
+
+
+def row_products(design: Design) -> np.ndarray:
+    """Z · Zᵀ, without the unit."""
+    if SPARSE_ENOUGH * design.stored < design.width:
+        part, shift = _partly_centred(design, slice(None))
+        across, overlaps = part.T.tocsr(), part @ shift
+        blocks = split(design.n_rows, part.nnz // 100_000 + 1)
+        products = np.concatenate([(part[block] @ across).toarray() for block in blocks])
+        return products - overlaps - overlaps[:, None] + shift @ shift
+    scaling = design.columns.scaling
+    rows = design.which if design.n_rows < design.X.shape[0] else slice(None)
+
+    def product(part: slice) -> tuple:
+        X = design.X[rows, part]
+        Z = (X if design.is_dense else X.toarray()) - scaling.centre[part]
+        Z *= scaling.stretch[part]
+        return (Z @ Z.T,)
+
+    parts = split(design.width - 1, design.width // max(500, design.n_rows) + 1)
+    turns = split(len(parts), len(parts) // (2 * thread_count(design.n_jobs)) + 1)
+    return add_up(each for turn in turns for each in in_threads(product, parts[turn], design.n_jobs))[0]

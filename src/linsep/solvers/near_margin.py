@@ -1,0 +1,77 @@
+"""The SVM on many rows, of which only the few near the margin need an exact method."""
+
+import numpy as np
+
+from linsep.solvers.interior import interior_point
+from linsep.solvers.losses import RoundedHinge
+from linsep.solvers.margins import note_weights
+from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.smooth import rough_start, solve_smooth
+
+WIDEST = 2000  # features that the interior-point method can take
+NARROWING = 4
+ROUGH = 0.03
+
+
+def working_rows(problem: Problem) -> int:
+    return 500 + 6 * problem.design.width
+
+
+def solve_by_rounding(problem: Problem, trail: Trail) -> None:
+    """Round the hinge's corner less and less, until few rows are on it or the rounding no longer matters."""
+    loss, tol = RoundedHinge(1.0), ROUGH
+    weights = rough_start(problem, loss, trail)
+    while trail.left:
+        stage = trail.detour(tol, trail.most_iterations)
+        weights = solve_smooth(problem, loss, weights, stage)
+        margins, value = note_weights(problem, weights, trail)
+        distances = np.abs(1 - margins)
+        corner = np.flatnonzero(distances < loss.reach)
+        few = problem.design.width <= WIDEST and len(corner) <= working_rows(problem)
+        if few and _solve_near_margin(problem, margins, trail):
+            return
+        # The duality gap, with the rounded hinge's slopes as the multipliers.
+        gap = problem.costs[corner] @ (distances[corner] * (1 - distances[corner] / loss.reach)) / 2 / value
+        if gap > trail.tol / 2:
+            loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap, trail.tol / 2, ROUGH)
+        elif tol > trail.tol / 2:
+            tol = trail.tol / 2
+        else:
+            trail.stopped, trail.support = stage.stopped, margins < 1 + loss.reach
+            return
+
+
+def _solve_near_margin(problem: Problem, margins: np.ndarray, trail: Trail) -> bool:
+    """Solve exactly for the rows near the margin, with each class's rows inside it merged into their mean.
+
+    Merging can only lower the optimum, and leaves it as it is if no merged or omitted row crosses the
+    margin (Portnoy and Koenker, 1997). Those that do cross join the near ones for another round.
+    Return False if too many do.
+    """
+    design, count = problem.design, working_rows(problem)
+    distances, inside = np.abs(1 - margins), margins < 1
+    near = np.zeros(design.n_rows, bool)
+    near[distances.argpartition(count)[:count]] = True
+    while trail.left and np.count_nonzero(near) <= 8 * count:
+        A, costs = _merged(problem, near, inside & ~near)
+        path = interior_point(
+            A, costs, design.columns.penalised, trail.detour(trail.tol, trail.most_iterations)
+        )
+        margins, value = note_weights(problem, path.weights[-1:], trail)
+        crossed = np.flatnonzero(((margins < 1) != inside) & ~near)
+        if problem.costs[crossed] @ np.abs(1 - margins[crossed]) <= trail.tol / 10 * value:
+            trail.stopped = "converged" if path.excess <= trail.tol / 2 else "epoch_limit"
+            return trail.stopped == "converged"
+        near[crossed[distances[crossed].argsort()[: len(costs)]]] = True
+    return False
+
+
+def _merged(problem: Problem, near: np.ndarray, merged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    part = problem.subset(near)
+    rows, costs = [part.design.dense(part.labels)], [part.costs]
+    for sign in (-1, 1):
+        group = problem.subset(merged & (problem.labels == sign))
+        if total := group.costs.sum():
+            rows.append(group.design.combine(group.costs[None] * (sign / total)))
+            costs.append(np.array([total]))
+    return np.concatenate(rows), np.concatenate(costs)
