@@ -31,7 +31,7 @@ def choose_view(
     if len(planes.classes) <= 2:
         view = _two_parts_of_the_score(planes, X, names, strongest)
     elif len(planes.classes) == 3 and planes.multiclass != "ovo":
-        view = _differences_of_scores(planes, X)
+        view = _differences_of_scores(planes, X, names)
     else:
         view = _main_directions(planes, X, names)
         what = f"Projection of {X.shape[1]} features onto the plane in which the scores vary most."
@@ -77,12 +77,13 @@ def _two_parts_of_the_score(
     return view_of_sums(X, axes, np.zeros(2), titles)
 
 
-def _differences_of_scores(planes: Hyperplanes, X: Matrix) -> View:
+def _differences_of_scores(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> View:
     """The highest of three scores depends only on two differences."""
     contrasts = np.array([[-1, 0, 1], [-0.5, 1, -0.5]])
     a, b, c = planes.classes
-    titles = f"score of {c} − score of {a}", f"score of {b} − mean of the other two"
-    return view_of_sums(X, (contrasts @ planes.coef).T, contrasts @ planes.intercept, titles)
+    axes = (contrasts @ planes.coef).T
+    titles = _led_by([f"score of {c} over {a}", f"score of {b} over the others"], axes, X, names)
+    return view_of_sums(X, axes, contrasts @ planes.intercept, titles)
 
 
 def _main_directions(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> View:
@@ -92,9 +93,11 @@ def _main_directions(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> Vi
     scores = X @ coef.T
     middle = scores.mean(axis=0)
     directions = np.linalg.eigh((scores - middle).T @ (scores - middle))[1][:, :-3:-1]
-    axes, spread = coef.T @ directions, spread_of(X)
-    titles = []
-    for number, axis in enumerate(axes.T, 1):
-        first, second = np.argsort(-np.abs(axis) * spread, kind="stable")[:2].tolist()
-        titles.append(f"direction {number} (led by {names[first]}, {names[second]})")
-    return view_of_sums(X, axes, -middle @ directions, (titles[0], titles[1]))
+    axes = coef.T @ directions
+    titles = _led_by(["direction 1", "direction 2"], axes, X, names)
+    return view_of_sums(X, axes, -middle @ directions, titles)
+
+
+def _led_by(titles: list[str], axes: np.ndarray, X: Matrix, names: Sequence[str]) -> tuple[str, str]:
+    first, second = (np.abs(axes.T) * spread_of(X)).argmax(axis=1).tolist()
+    return f"{titles[0]} (led by {names[first]})", f"{titles[1]} (led by {names[second]})"

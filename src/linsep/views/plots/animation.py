@@ -19,11 +19,11 @@ from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_o
 from linsep.views.plots.curves import count_along
 from linsep.views.plots.scene import sample_note, shown_rows, tally
 from linsep.views.plots.subject import Rows, Subject, positions_of
-from linsep.views.plots.weights import draw_bias, draw_paths, strengths
+from linsep.views.plots.weights import draw_bias, draw_paths, feature_spread
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
-NAMED_WEIGHTS = 5
+NAMED_WEIGHTS = 6
 
 
 class Moment(NamedTuple):
@@ -89,7 +89,7 @@ def animation(
         sample_note(len(rows.codes), rows.total),
         f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
     )
-    _draw_weights(drawing, subject, strengths(subject, X, y), every, unit)
+    _draw_weights(drawing, subject, feature_spread(subject, X, y), every, unit)
     images = list(_play(drawing, subject, rows, view, moments))
     # With one palette for all, a frame stores only the pixels that changed.
     samples = np.vstack([np.asarray(image) for image in images[:: len(images) // 3 + 1] + images[-1:]])
@@ -127,9 +127,10 @@ def _stage(dpi: float) -> Drawing:
 
 
 def _draw_weights(
-    drawing: Drawing, subject: Subject, strength: np.ndarray, every: list[Moment], unit: str
+    drawing: Drawing, subject: Subject, spread: np.ndarray | None, every: list[Moment], unit: str
 ) -> None:
     ax, times, titles = drawing.axes[1], [moment.time for moment in every], subject.planes.names
+    strength = np.abs(subject.planes.coef) * (1 if spread is None else spread)
     top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
     planes, columns = np.unravel_index(top, strength.shape)
     owners = [f"{titles[plane]}: " * (len(titles) > 1) for plane in planes]

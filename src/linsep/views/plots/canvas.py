@@ -73,11 +73,11 @@ def panels(
         if figure is None:
             import matplotlib.pyplot as plt
 
-            figure = plt.figure()
+            figure = plt.figure(layout="constrained")
+        if isinstance(figure, Figure) and list(figure.get_size_inches()) == list(rcParams["figure.figsize"]):
+            figure.set_size_inches(size[0] * columns + 1.2, size[1] * rows + 0.3)
         if isinstance(figure, Figure) and figure.get_layout_engine() is None:
             figure.set_layout_engine("constrained")
-            if list(figure.get_size_inches()) == list(rcParams["figure.figsize"]):
-                figure.set_size_inches(size[0] * columns + 1.2, size[1] * rows + 0.3)
         axes = [figure.add_subplot(rows, columns, n + 1, projection=projection) for n in range(count)]
         for each in axes:
             each.spines[["top", "right"]].set_visible(False)
@@ -100,7 +100,9 @@ def set_title(ax: Any, text: str) -> None:
 
 def name_axes(ax: Any, *names: str) -> None:
     for letter, name in zip("xyz", names, strict=False):
-        getattr(ax, f"set_{letter}label")(_wrapped(short(name, 90), 46), **literal())
+        text = short(name, 110)
+        text = text.replace(" (led by ", "\n(led by ") if " (led by " in text else _wrapped(text, 44)
+        getattr(ax, f"set_{letter}label")(text, **literal())
 
 
 def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = False) -> None:
@@ -117,11 +119,10 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     if below:
         columns = max(1, min(6, 60 // (max(map(len, entries)) + 4)))
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "frameon": False, "columnspacing": 1}
-    elif drawing.fills_figure and len(axes) > 1:
-        owner, place = owner.figure, {"loc": "outside right center", "frameon": False}
+    elif drawing.fills_figure and (len(axes) > 1 or owner.name == "3d"):
+        owner, place = owner.figure, {"loc": "outside right upper", "frameon": False}
     elif _roomy(owner) and (drawing.fills_figure or len(entries) > 6):
-        beside = 1.12 if owner.name == "3d" else 1.0
-        place = {"loc": "upper left", "bbox_to_anchor": (beside, 1), "frameon": False}
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     legend = owner.legend(entries.values(), entries, fontsize="small", ncols=columns, **place)
     for text in legend.get_texts():
         text.set(**literal())

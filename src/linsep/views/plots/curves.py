@@ -10,7 +10,7 @@ from linsep.views.geometry import colour, marker
 from linsep.views.plots.canvas import Drawing, add_legend, name_axes, panels
 from linsep.views.plots.subject import Subject
 
-MARKED_POINTS = 40
+MARKED_POINTS = 25
 SIZE = (5.2, 3.4)
 
 
@@ -51,11 +51,10 @@ def _history(model: Any, X: Any, y: Any) -> Any:
 def _draw(drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, line: dict[str, Any]) -> Drawing:
     ax = drawing.ax
     for name, values in series.items():
-        few = len(values) <= MARKED_POINTS
-        (curve,) = ax.plot(np.arange(1, len(values) + 1), values, **look(len(ax.lines), few), clip_on=False)
+        style = look(len(ax.lines), len(values))
+        (curve,) = ax.plot(np.arange(1, len(values) + 1), values, **style)
         curve.set(**{"label": name if len(series) > 1 else None, **line})
     ax.update_datalim([(1, 0)])
-    curve.sticky_edges.y[:] = [0]
     ax.autoscale_view()
     count_along(ax, "epoch", unit)
     ax.yaxis.set_major_locator(MaxNLocator(6, integer="loss" not in series, steps=[1, 2, 5, 10]))
@@ -63,10 +62,12 @@ def _draw(drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, line: d
     return drawing
 
 
-def look(number: int, marked: bool) -> dict[str, Any]:
+def look(number: int, length: int) -> dict[str, Any]:
     """Curves differ by marker too: at every point of a short one, here and there on a long one."""
     style = {"color": colour(number), "marker": marker(number), "markersize": 4.5, "linewidth": 1.6}
-    return style if marked else {**style, "markevery": (0.04 * number, 0.25), "linewidth": 1.2}
+    if length <= MARKED_POINTS:
+        return style
+    return {**style, "markevery": (length * (number % 6 + 1) // 36, length // 5), "linewidth": 1.2}
 
 
 def count_along(ax: Any, counted: str, measured: str) -> None:

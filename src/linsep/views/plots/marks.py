@@ -15,6 +15,8 @@ from linsep.views.plots.text import legend_label
 
 VECTOR_POINTS = 2000  # more are drawn as one image, which keeps an SVG or PDF small
 LEGEND_CLASSES = 36
+# At one nominal size, a square has twice the ink of a triangle.
+AREAS = {"s": 0.8, "D": 0.7, "^": 1.25, "v": 1.25, "<": 1.25, "*": 1.9, "P": 1.2, "X": 1.2, "p": 1.15}
 
 
 def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
@@ -24,21 +26,20 @@ def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
     if not names[1]:
         ax.set_yticks([])
     if ax.name == "3d":
-        ax.view_init(elev=20, azim=-65)
-        ax.set_box_aspect(None, zoom=0.92)
+        ax.view_init(elev=18, azim=-55)
+        ax.set_box_aspect(None, zoom=0.95)
         ax.locator_params(nbins=5)
 
 
 def marker_area(count: int, scale: float = 1.0) -> float:
-    return scale * float(np.clip(520 / np.sqrt(count), 2, 46))
+    return scale * float(np.clip(600 / np.sqrt(count), 2, 48))
 
 
 def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[Any], scale: float = 1) -> None:
-    crowded = len(points) > VECTOR_POINTS
+    crowded, area = len(points) > VECTOR_POINTS, marker_area(len(points), scale)
     style = {
-        "s": marker_area(len(points), scale),
         "edgecolors": paper(),
-        "linewidths": 0 if crowded else 0.5,
+        "linewidths": 0.5 if area > 20 else 0,
         "alpha": 0.7 if crowded else 0.95,
         "zorder": 3,
         **({"depthshade": False} if ax.name == "3d" else {"rasterized": crowded}),
@@ -50,8 +51,9 @@ def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[An
         some, their = points[turn::turns], codes[turn::turns]
         for code, name in enumerate(classes):
             label = legend_label(name) if named and not turn else None
-            look = {"color": geometry.colour(code), "marker": geometry.marker(code), "label": label}
-            ax.scatter(*some[their == code].T, **look, **style)
+            shape = geometry.marker(code)
+            look = {"color": geometry.colour(code), "marker": shape, "s": area * AREAS.get(shape, 1)}
+            ax.scatter(*some[their == code].T, label=label, **look, **style)
 
 
 def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
@@ -98,4 +100,20 @@ def sheets(ax: Any, planes: Hyperplanes, limits: np.ndarray) -> int:
     if polygons:
         look = {"facecolor": (0.5, 0.5, 0.5, 0.22), "edgecolor": ink(), "linewidth": 0.8, "label": "boundary"}
         ax.add_collection3d(Poly3DCollection(polygons, **look), autolim=False)
+        _look_along(ax, planes, limits)
     return len(polygons)
+
+
+def _look_along(ax: Any, planes: Hyperplanes, limits: np.ndarray) -> None:
+    """Turn the box until the boundaries are seen nearly edge on, so that they hide few rows."""
+    whole = len(planes.classes) <= 2 or planes.multiclass == "ovo"
+    normals = (planes.coef if whole else np.diff(planes.coef, axis=0)) * np.ptp(limits, axis=1)
+    normals /= ax.get_box_aspect()
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-300)
+    # Views straight along an axis would lose the sense of depth.
+    angles = [
+        (up, side + turn) for up in (18, 10, 28) for side in (-90, 0, 90, 180) for turn in (35, 20, 55, 70)
+    ]
+    up, around = np.radians(angles).T
+    sights = np.column_stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    ax.view_init(*angles[np.abs(np.abs(sights @ normals.T) - 0.1).max(axis=1).round(1).argmin()])

@@ -54,13 +54,16 @@ class Scene:
             marks.ring(ax, points[wrong], len(points), scale)
         marks.frame(ax, limits, self.view.names)
 
-    def draw_margin(self, ax: Any, limits: np.ndarray, level: float | None) -> None:
-        """Dash the lines where the score is ±level; by default, if no row is wrong, through the nearest."""
-        if len(self.planes.classes) != 2 or not self.planes.coef.any() or len(limits) > 2:
-            return
-        if level is None and self.rows.labelled and self.view.faithful and not self.wrong.any():
-            level = float(np.abs(self.planes.scores(self.rows.X)).min())
-        if level:
+    def margin_level(self, is_svm: bool) -> float:
+        """The score at the margin: 1 for an SVM, else the nearest row's if none is wrong, else 0."""
+        if len(self.planes.classes) != 2 or not self.planes.coef.any():
+            return 0.0
+        if is_svm or not (self.rows.labelled and self.view.faithful) or self.wrong.any():
+            return float(is_svm)
+        return float(np.abs(self.planes.scores(self.rows.X)).min())
+
+    def draw_margin(self, ax: Any, limits: np.ndarray, level: float) -> None:
+        if level and len(limits) == 2:
             flat, box = self.view.restrict(self.planes), Box(*limits.ravel())
             sides = [geometry.segment(flat, box, level=side * level) for side in (-1, 1)]
             look = {"linewidth": 0.9, "linestyle": (0, (4, 3)), "alpha": 0.65}

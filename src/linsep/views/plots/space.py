@@ -97,12 +97,11 @@ def regions(
     drawing = _panels(ax, figure, len(scenes), len(view.names))
     limits = geometry.limits(np.vstack([geometry.limits(scene.points, 0).T for scene in scenes]))
     svm = hasattr(type(subject.learner), "margin_") or (subject.model and subject.model.learner == "svm")
-    notes = []
+    notes, level = [], scenes[0].margin_level(bool(svm)) if margin else 0.0
     for panel, scene, role in zip(drawing.axes, scenes, ["Training: ", "Test: "], strict=False):
         scene.draw_rows(panel, limits)
         notes += [draw_model(panel, scene.view.restrict(scene.planes), limits, shaded, **line), *scene.notes]
-        if margin and scene is scenes[0]:
-            scene.draw_margin(panel, limits, 1.0 if svm else None)
+        scene.draw_margin(panel, limits, level * (scene.planes is subject.planes))
         set_title(panel, role * (len(scenes) > 1) + scene.tally)
     if len(scenes) > 1 and len(limits) == 2 and drawing.fills_figure:
         drawing.axes[1].sharex(drawing.ax)
@@ -167,5 +166,5 @@ def _is_solid(ax: Any) -> bool:
 def _panels(ax: Any, figure: Any, count: int, dimensions: int) -> Drawing:
     if ax is not None and _is_solid(ax) != (dimensions == 3):
         raise InputError("Three features need an ax made with projection='3d', and such an ax needs three.")
-    size = (6.0, 5.6) if dimensions == 3 else (6.0, 4.6) if count == 1 else (4.6, 4.1)
+    size = (5.8, 5.0) if dimensions == 3 else (6.0, 4.6) if count == 1 else (4.6, 4.1)
     return panels(ax, figure, count, size, solid=dimensions == 3)

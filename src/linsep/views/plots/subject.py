@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from linsep.data import ColumnPlan, Labels, Selection, load, open_source
+from linsep.data import ColumnPlan, Dataset, Labels, Selection, Table, load, open_source
 from linsep.data.names import Finder, listing
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
@@ -54,10 +54,12 @@ class Subject:
     def rows(self, X: Any, y: Any) -> Rows | None:
         """These rows as the model sees them; without any, a run's training rows."""
         if X is None:
+            if self.run and (batch := self.run._rows):
+                return Rows(batch.X, batch.labels, batch.n_rows)
             sample = self.run and self.run.train_sample
             return sample and Rows(sample.X, sample.y, sample.total)
         if self.model:
-            table = self.model.open(X).read()
+            table = X if isinstance(X, Table) else self.model.open(X).read()
             if isinstance(y, str) or (y is None and self.model.plan.label_position(table) is not None):
                 table, codes, *_ = self.model.labels.apply(table, self.model.plan, y)
                 return _checked(self.model.plan.encode(table).X, codes)
@@ -68,7 +70,7 @@ class Subject:
         if y is None:
             return Rows(X, self.planes.predict_codes(X), X.shape[0], labelled=False)
         present, codes = encode_labels(y, X.shape[0])
-        labels = self.model.labels if self.model else Labels.for_classes(self.planes.classes)
+        labels = self.labels
         own = {label: code for code, label in enumerate(self.planes.classes.tolist())}
         lookup = np.array([own.get(label, labels.code(str(label))) for label in present.tolist()])
         if lookup.min() < 0:
@@ -82,6 +84,10 @@ class Subject:
         if rows is None or not rows.labelled:
             raise InputError("This picture needs labelled rows: give X and y after the model.")
         return rows
+
+    @property
+    def labels(self) -> Labels:
+        return self.model.labels if self.model else Labels.for_classes(self.planes.classes)
 
     @property
     def history(self) -> Any:
@@ -111,10 +117,10 @@ def is_model(thing: Any) -> bool:
 
 def plain_rows(X: Any, y: Any, names: Sequence[str] | None) -> tuple[Rows, Sequence[Any], Sequence[str]]:
     """Rows with no model, their classes and their features' names. `y` may name a column of a raw table."""
-    if y is None and not (isinstance(X, str | os.PathLike) or hasattr(X, "columns")):
+    if y is None and not (isinstance(X, str | os.PathLike | Dataset) or hasattr(X, "columns")):
         raise InputError("Give each row's class as y.")
-    if y is None or isinstance(y, str | Selection):
-        found = load(open_source(X), y if isinstance(y, Selection) else Selection(label=y))
+    if y is None or isinstance(y, str):
+        found = X if isinstance(X, Dataset) else load(open_source(X), Selection(label=y))
         rows = _checked(found.plan.encode(found.table).X, found.y)
         return rows, found.labels.classes, _names(rows.X.shape[1], names, found.plan.feature_names)
     matrix = as_matrix(X, by_rows=False)
@@ -150,8 +156,11 @@ def _checked(X: Matrix, codes: np.ndarray) -> Rows:
 
 
 def _columns(X: Any) -> list[str] | None:
-    columns = list(getattr(X, "columns", ()))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
+    if not hasattr(X, "columns"):
+        return None
+    from linsep.learners.inputs import feature_names_of
+
+    return feature_names_of(X)
 
 
 def _names(count: int, given: Sequence[str] | None, *known: Sequence[str] | None) -> Sequence[str]:

@@ -1,17 +1,17 @@
 """The weights: how each got to its value, and which matter most."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from linsep.data import ColumnPlan
 from linsep.errors import InputError
 from linsep.model import Model
 from linsep.views.geometry import colour
 from linsep.views.geometry.sample import spread_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
-from linsep.views.plots.curves import MARKED_POINTS, count_along, look
+from linsep.views.plots.curves import count_along, look
 from linsep.views.plots.subject import Subject
 from linsep.views.plots.text import legend_label, literal, short
 
@@ -35,23 +35,26 @@ def weights(
     The `most` strongest features of a panel are named. `planes` chooses panels by their row in `coef_`.
     """
     subject = Subject.of(model, X, y, names)
-    history, titles, strength = subject.history, subject.planes.names, strengths(subject, X, y)
+    history, titles, spread = subject.history, subject.planes.names, feature_spread(subject, X, y)
     chosen = list(range(len(titles))[:MOST_PANELS] if planes is None else planes)
     if not chosen or not set(chosen) <= set(range(len(titles))):
         raise InputError(f"planes must hold numbers from 0 to {len(titles) - 1}, not {chosen}.")
     every = len(subject.names) <= most
+    # Among many features, the largest weights would only be those with the smallest units.
+    units = np.ones(len(subject.names)) if every or spread is None else spread
     size = (6.0, 3.8) if len(chosen) == 1 else (3.4 if every else 4.8, 3.0)
     drawing = panels(ax, figure, len(chosen), size)
     for panel, plane in zip(drawing.axes, chosen, strict=True):
-        order = np.arange(len(subject.names)) if every else np.argsort(-strength[plane], kind="stable")
-        columns = [*order[: most + FAINT_PATHS], -1]
-        paths = np.array([table[plane, columns] for table in history.path])
-        draw_paths(
-            panel, history.path_epochs, paths[:, :-1], [subject.names[j] for j in order[:most].tolist()]
+        strength = np.zeros(len(units)) if every else np.abs(subject.planes.coef[plane]) * units
+        order = np.argsort(-strength, kind="stable")[: most + FAINT_PATHS]
+        paths = np.array([table[plane, order] for table in history.path]) * units[order]
+        draw_paths(panel, history.path_epochs, paths, [subject.names[j] for j in order[:most].tolist()])
+        if units is not spread:
+            draw_bias(panel, history.path_epochs, history.bias[:, plane])
+        count_along(panel, "epoch", "weight × standard deviation" if units is spread else "weight")
+        set_title(
+            panel, titles[plane] if len(titles) > 1 else f"Positive weights favour class {titles[plane]}"
         )
-        draw_bias(panel, history.path_epochs, paths[:, -1])
-        count_along(panel, "epoch", "weight")
-        set_title(panel, titles[plane] if len(titles) > 1 else f"Positive weights favour {titles[plane]}")
         if not every:
             add_legend(drawing, [panel])
     if every:
@@ -77,17 +80,20 @@ def strongest(
 ) -> Drawing:
     """A bar for each of the features that move the scores most, and the class that it favours."""
     subject = Subject.of(model, X, y, names)
-    spread = _spread(subject, X, y)
-    effects = replace(_model(subject), spread=spread).strongest(most)
+    spread = feature_spread(subject, X, y)
+    # A plan that names each feature by its position lets `names` apply.
+    plan = ColumnPlan.for_indices(range(len(subject.names)))
+    effects = Model(subject.planes, subject.labels, plan, "", spread=spread).strongest(most)
+    features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
     drawing = panels(ax, figure, size=(5.6, 1.0 + 0.3 * len(effects)))
-    ax, renamed = drawing.ax, dict(zip(_model(subject).plan.feature_names, subject.names, strict=True))
+    ax = drawing.ax
     colours = [colour(places[str(effect.favours)]) for effect in effects]
     bars = ax.barh(range(len(effects)), [effect.effect for effect in effects], 0.7, color=colours)
     ax.bar_label(
         bars, [f"→ {short(effect.favours, 24)}" for effect in effects], padding=4, size="small", **literal()
     )
-    ax.set_yticks(range(len(effects)), [short(renamed[effect.feature]) for effect in effects], **literal())
+    ax.set_yticks(range(len(effects)), [short(name) for name in features], **literal())
     ax.yaxis.set_inverted(True)
     ax.margins(x=0.25, y=0.02)
     name_axes(ax, "|weight|" if spread is None else "|weight| × the feature's standard deviation")
@@ -100,17 +106,11 @@ def draw_paths(ax: Any, times: Any, paths: np.ndarray, names: Sequence[str]) -> 
     ax.axhline(0, color=ink(), linewidth=0.6, alpha=0.5)
     ax.plot(times, paths[:, len(names) :], color="grey", linewidth=0.6, alpha=0.3)
     for number, name in enumerate(names):
-        style = look(number, len(times) <= MARKED_POINTS // 2)
-        ax.plot(times, paths[:, number], label=legend_label(name), **style)
+        ax.plot(times, paths[:, number], label=legend_label(name), **look(number, len(times)))
 
 
 def draw_bias(ax: Any, times: Any, path: np.ndarray) -> None:
     ax.plot(times, path, color=ink(), linestyle=(0, (4, 2)), linewidth=1.1, alpha=0.7, label="(bias)")
-
-
-def strengths(subject: Subject, X: Any, y: Any) -> np.ndarray:
-    spread = _spread(subject, X, y)
-    return np.abs(subject.planes.coef) * (1 if spread is None else spread)
 
 
 def working_note(subject: Subject) -> str:
@@ -119,12 +119,6 @@ def working_note(subject: Subject) -> str:
     return "These are the working weights; the model keeps their average or the best of them."
 
 
-def _spread(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
+def feature_spread(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
     rows = None if X is None else subject.rows(X, y)
     return spread_of(rows.X) if rows else subject.model.spread if subject.model else None
-
-
-def _model(subject: Subject) -> Model:
-    from linsep.learners.saving import model_of
-
-    return subject.model or model_of(subject.learner)
