@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-import importlib.util
+import importlib
 import io
 import sys
 from collections.abc import Sequence
@@ -10,30 +10,26 @@ from collections.abc import Sequence
 import click
 
 from linsep import __version__
-from linsep.cli.notices import notices, tell
+from linsep.cli.notices import showing_notices, tell
 from linsep.errors import InputError
 
-# Each is the `command` of the module of its name. Those modules import heavy libraries only when they run.
+# Each is the `command` of the module of its name, which imports heavy libraries only when it runs.
 COMMANDS = ("train", "predict", "evaluate", "show", "compare", "check", "plot", "play")
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS or not importlib.util.find_spec(f"{__name__}.{cmd_name}"):
-            return None
-        return importlib.import_module(f"{__name__}.{cmd_name}").command
+        return list(self.commands)  # unsorted
 
 
 @click.group(
     cls=Commands,
+    commands={name: importlib.import_module(f"{__name__}.{name}").command for name in COMMANDS},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Try `linsep train iris`, or `linsep COMMAND --help`.",
 )
 @click.version_option(__version__, message="linsep %(version)s")
-def linsep() -> None:
+def group() -> None:
     """The perceptron and its single-neuron relatives."""
 
 
@@ -45,8 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with notices():
-            linsep.main(arguments, "linsep", standalone_mode=False)
+        with showing_notices():
+            group.main(arguments, "linsep", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         sys.exit(2)

@@ -28,7 +28,7 @@ class _Notices(logging.Handler):
 
 
 @contextmanager
-def notices() -> Iterator[None]:
+def showing_notices() -> Iterator[None]:
     logger, handler = logging.getLogger("linsep"), _Notices()
     level = logger.level
     logger.addHandler(handler)

@@ -104,12 +104,16 @@ def add_strongest(page: Page, model: Model, most: int) -> None:
     if not (effects := model.strongest(most)):
         return
     rows = [
-        [e.feature, e.favours, f"{e.weight:.4g}", f"{e.effect:.3g}", _bar(e, effects[0])] for e in effects
+        [e.feature, e.favours, _figure(e.weight), _figure(e.effect), _bar(e, effects[0])] for e in effects
     ]
     measure = "|weight|; the columns' spread is unknown" if model.spread is None else "weight × spread"
     grid = table(["feature", "favours", "weight", "effect", measure], rows, left=2)
     grid.columns[-1].justify = "left"
     page.add("Strongest", grid)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
 def _bar(effect: Effect, largest: Effect) -> str:

@@ -58,7 +58,12 @@ class Explanation:
 
 
 def _largest(values: np.ndarray, most: int) -> np.ndarray:
-    return np.argsort(-np.abs(values), kind="stable")[..., :most]
+    """The positions of the largest values in each row, whatever their sign, the largest first."""
+    sizes = -np.abs(values)
+    if not 0 < 4 * most < sizes.shape[-1]:
+        return sizes.argsort(kind="stable")[..., :most]
+    places = np.sort(sizes.argpartition(most)[..., :most])
+    return np.take_along_axis(places, np.take_along_axis(sizes, places, -1).argsort(kind="stable"), -1)
 
 
 def class_scorers(planes: Hyperplanes) -> tuple[np.ndarray, np.ndarray]:

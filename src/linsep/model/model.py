@@ -13,7 +13,7 @@ from linsep.data.names import quoted
 from linsep.data.stored import loading
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.matrices import Matrix
+from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
@@ -132,7 +132,10 @@ class Model:
     def open(self, data: Any, **reading: Any) -> Source:
         return open_source(data, ReadOptions(**reading), self.plan)
 
-    def _matrices(self, data: Any, reading: dict[str, Any]) -> Iterator[Matrix]:
+    def _matrices(self, data: Any, reading: dict[str, Any]) -> Iterable[Matrix]:
+        is_plain = type(data) is np.ndarray and data.dtype in FLOATS and data.size
+        if is_plain and self.plan.indices and data.shape[1:] == self.coef_.shape[1:]:
+            return [data]  # nothing to encode, and scoring finds any bad value without a pass of its own
         return (X for _, X in encoded(self.plan, self.open(data, **reading).chunks(chunk_bytes=None)))
 
 

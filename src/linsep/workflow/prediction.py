@@ -13,11 +13,13 @@ from linsep.data.names import Finder, quoted, unique_names
 from linsep.errors import InputError
 from linsep.matrices import Matrix
 from linsep.model import Model
-from linsep.model.explanation import explain
+from linsep.model.explanation import WIDEST_CENTRED, explain
 from linsep.model.model import encoded
+from linsep.threads import split
 from linsep.workflow.text import FORMULA, HARMLESS, printable, spreadsheet_text
 
 ALL = "all"
+BLOCK_VALUES = 1 << 22  # scores or contributions held at once
 
 
 def predictions(
@@ -36,25 +38,27 @@ def predictions(
         carried = list(range(len(source.columns)))
     else:
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
-    labels = model.labels.classes
-    classes = pl.Series("prediction", labels if model.classes_.dtype != object else list(map(str, labels)))
+    width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
     for table, X in encoded(model.plan, source.chunks(cells=bool(carried))):
-        raw = model.planes.scores(X)
-        columns = [classes.gather(model.planes.choose(raw))]
-        if scores:
-            names = ["score"] if raw.shape[1] == 1 else [f"score_{name}" for name in model.planes.names]
-            columns += map(pl.Series, names, raw.T)
-        if probabilities:
-            columns += map(
-                pl.Series, [f"probability_{label}" for label in labels], model.probabilities(raw).T
-            )
-        if reasons:
-            columns += _reasons(model, X, reasons)
-        kept = [] if table.cells is None else [table.cells.to_series(at) for at in carried]
-        # Where names clash, the carried column gives way.
-        names = unique_names(column.name for column in columns + kept)
-        named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
-        yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
+        for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):
+            columns = _answers(model, X[rows], scores, probabilities, reasons)
+            kept = [] if table.cells is None else [table.cells.to_series(at)[rows] for at in carried]
+            # Where names clash, the carried column gives way.
+            names = unique_names(column.name for column in columns + kept)
+            named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
+            yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
+
+
+def _answers(model: Model, X: Matrix, scores: bool, probabilities: bool, reasons: int) -> list[pl.Series]:
+    labels, raw = model.labels.classes, model.planes.scores(X)
+    classes = pl.Series("prediction", list(map(str, labels)) if model.classes_.dtype == object else labels)
+    columns = [classes.gather(model.planes.choose(raw))]
+    if scores:
+        names = ["score"] if raw.shape[1] == 1 else [f"score_{name}" for name in model.planes.names]
+        columns += map(pl.Series, names, raw.T)
+    if probabilities:
+        columns += map(pl.Series, [f"probability_{label}" for label in labels], model.probabilities(raw).T)
+    return columns + (_reasons(model, X, reasons) if reasons else [])
 
 
 def _reasons(model: Model, X: Matrix, most: int) -> list[pl.Series]:

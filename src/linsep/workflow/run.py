@@ -69,7 +69,7 @@ class Run:
         if self._rows is None or not hasattr(self.learner, "record"):
             return None
         again = copy.copy(self._start).set_params(record=REPLAY_STEPS)
-        again.fit_examples(self._rows, self.model.classes_, getattr(self.learner, "feature_names_in_", None))
+        again.fit_examples(self._rows, self.model.classes_)
         # The rows may be the caller's own array, and have changed since.
         return again.record_ if np.allclose(again.coef_, self.model.coef_) else None
 

@@ -1,0 +1,169 @@
+import csv
+import io
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import linsep
+from linsep.workflow.prediction import write_csv
+
+
+def test_columns_are_matched_by_name_and_every_row_is_answered(shop, sh):
+    sh.write("new.csv", "note,TOWN,price", "007,south,50", "b,east,2", "c,,45", "d,north,?")
+    rows = sh.csv("predict shop.linsep new.csv --carry note,price")
+    assert [list(row.values()) for row in rows[:3]] == [
+        ["007", "50", "yes"],
+        ["b", "2", "no"],
+        ["c", "45", "yes"],
+    ]
+    assert len(rows) == 4
+    assert "1 in 'town'" in sh.err
+
+
+def test_a_missing_column_is_an_error_and_spares_the_old_output(shop, sh):
+    sh.write("new.csv", "town,size", "south,1")
+    sh.write("out.csv", "old")
+    assert "'price'" in sh.error("predict shop.linsep new.csv -o out.csv")
+    assert Path("out.csv").read_text() == "old\n"
+
+
+def test_a_file_with_no_rows_gives_just_the_header(shop, sh):
+    sh.write("new.csv", "price,town")
+    assert sh("predict shop.linsep new.csv --scores") == "prediction,score\n"
+    assert sh.json("predict shop.linsep new.csv --explain") == {"predictions": []}
+
+
+def test_a_carried_column_never_hides_the_prediction(shop, sh):
+    sh.write("new.csv", "price,town,prediction", "50,south,old")
+    assert sh.csv("predict shop.linsep new.csv --carry all") == [
+        {"price": "50", "town": "south", "prediction_4": "old", "prediction": "yes"}
+    ]
+
+
+def test_scores_and_probabilities_are_the_models(sh):
+    sh("train iris --calibrate --epochs 20 -o m")
+    frame, model = pl.read_csv(sh("predict m iris --scores --probabilities").encode()), linsep.load("m")
+    np.testing.assert_array_equal(frame[[f"score_{name}" for name in model.classes_]], model.scores("iris"))
+    np.testing.assert_array_equal(frame.select("^probability_.*$"), model.predict_proba("iris"))
+
+
+def test_no_probabilities_unless_they_are_real(shop, sh):
+    assert "--calibrate" in sh.error("predict shop.linsep shop.csv --probabilities")
+
+
+def test_an_explanation_adds_up(shop, sh):
+    for row in sh.csv("predict shop.linsep shop.csv --explain --reasons 1"):
+        parts = [float(row[name]) for name in ("base", "contribution_1", "others")]
+        assert sum(parts) == pytest.approx(float(row["score"]))
+        assert abs(parts[1]) >= abs(parts[2])
+        assert row["reason_1"] in ("price", "town")
+
+
+def test_many_chunks_keep_their_order_in_every_format(shop, sh):
+    count = 60_000
+    prices = np.random.default_rng(0).uniform(0, 50, count)
+    frame = pl.DataFrame({"id": np.arange(count), "price": prices}).with_columns(
+        town=pl.lit("north"), note=pl.lit("x" * 200)
+    )
+    frame.write_csv("many.csv")
+    expected = linsep.load("shop.linsep").predict(frame).tolist()
+    sh("predict shop.linsep many.csv --carry id -o out.parquet")
+    for result in (
+        pl.read_parquet("out.parquet"),
+        pl.read_csv(sh("predict shop.linsep many.csv --carry id").encode()),
+        pl.DataFrame(sh.json("predict shop.linsep many.csv --carry id")["predictions"]),
+    ):
+        assert result["id"].cast(int).to_list() == list(range(count))
+        assert result["prediction"].to_list() == expected
+
+
+def test_evaluate_counts_what_predict_gets_right(sh):
+    sh("train iris --epochs 1 -o m")
+    right = [row["species"] == row["prediction"] for row in sh.csv("predict m iris --carry species")]
+    result = sh.json("evaluate m iris")
+    assert (result["rows"], result["accuracy"]) == (150, np.mean(right))
+    assert re.search(rf"{np.mean(right):.1%} on 150 rows\n.*balanced.*33.3%", sh("evaluate m iris"))
+
+
+def test_banknotes(sh, shared_data):
+    data = shared_data / "banknote_authentication.csv"
+    sh(f"train {data} -o m")
+    truth = [line.rpartition(",")[2] for line in data.read_text().splitlines()]
+    assert np.mean([row["prediction"] for row in sh.csv(f"predict m {data}")] == np.array(truth)) >= 0.98
+
+
+def test_adult_with_its_oddly_spelled_test_file(sh, shared_data):
+    sh(f"train {shared_data}/adult.data --holdout 0 --json -o m")
+    assert len(sh.csv(f"predict m {shared_data}/adult.test")) == 16_281
+    assert "'<=50K.', '>50K.'" in sh.error(f"evaluate m {shared_data}/adult.test")
+
+
+def test_libsvm_indices_unseen_in_training_weigh_nothing(sh):
+    sh.write("train.svm", "1 1:1", "-1 2:1")
+    sh.write("test.svm", "1 1:1", "1 1:1 9:1000")
+    sh("train train.svm -o m")
+    plain, with_unseen = sh.csv("predict m test.svm --scores")
+    assert plain == with_unseen
+
+
+ODD = ["=1+1", "@x", "-2+3", "+A1", "</script><b>x", "[red]", "$a_b$", ":smile:", "-1", "+", "-", "a\x1b[2Jb"]
+
+
+@pytest.fixture
+def odd(sh):
+    with Path("odd.csv").open("w", newline="") as file:
+        rows = [(label, label) for label in ODD for _ in range(2)]
+        csv.writer(file).writerows([("=x\x07", "[bold]y"), *rows])
+    return sh("train odd.csv --header --features 1 -o m")
+
+
+def test_text_is_no_formula_in_csv_and_unchanged_elsewhere(odd, sh):
+    rows = sh.csv("predict m odd.csv --carry 1 --explain")[::2]
+    guarded = [f"'{label}" for label in ODD[:4]] + ODD[4:]
+    assert [row["prediction"] for row in rows] == [row["'=x\x07"] for row in rows] == guarded
+    assert {row["reason_1"] for row in rows} == {"'=x\x07"}
+    assert [row["prediction"] for row in sh.json("predict m odd.csv")["predictions"][::2]] == ODD
+    sh("predict m odd.csv -o out.parquet")
+    assert pl.read_parquet("out.parquet")["prediction"].to_list()[::2] == ODD
+
+
+def test_a_carried_category_is_no_formula_either():
+    write_csv([pl.DataFrame({"a": pl.Series(["=1+1"], dtype=pl.Categorical)})], file := io.BytesIO())
+    assert file.getvalue() == b"a\n'=1+1\n"
+
+
+def test_text_stays_text_on_the_terminal(odd, sh):
+    pages = [sh("show m"), sh("evaluate m odd.csv"), sh("check odd.csv --header --features 1")]
+    for page in pages:
+        assert all(label.replace("\x1b", r"\x1b") in page for label in ODD)
+    assert "[bold]y" in odd
+    assert not re.search("[\x1b\x07]", "".join([odd, *pages, sh.error("train odd.csv --header --label z")]))
+
+    terminal = io.BytesIO()
+    terminal.isatty = lambda: True
+    write_csv([pl.DataFrame({"a": ODD[-1:]})], terminal)
+    assert terminal.getvalue() == b"a\na\\x1b[2Jb\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", "numpy polars rich sklearn"),
+        ("predict shop.linsep -", "sklearn matplotlib numba scipy"),
+        ("evaluate shop.linsep shop.csv", "sklearn matplotlib numba"),
+        ("show shop.linsep", "sklearn matplotlib numba polars"),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(line, unwanted, shop):
+    command = [sys.executable, "-X", "importtime", "-m", "linsep", *line.split()]
+    result = subprocess.run(
+        command, input="price,town\n1,north\n", capture_output=True, text=True, check=True
+    )
+    imported = set(re.findall(r"\| +(\w+)", result.stderr))
+    assert "click" in imported
+    assert not imported & set(unwanted.split())
