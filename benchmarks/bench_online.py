@@ -1,6 +1,6 @@
-"""Whole `fit` calls of five epochs without scaling, unless a line says otherwise, on generated rows with 5% wrong
-labels. The limit is one matrix-vector product per epoch on one core. Quality is the training accuracy, or the
-objective where the learner has one."""
+"""Whole `fit` calls of five epochs without scaling, unless a line says otherwise, on generated rows with 5%
+wrong labels. The limit is one matrix-vector product per epoch on one core. Quality is the training accuracy,
+or the objective where the learner has one."""
 
 import gzip
 import warnings
@@ -112,7 +112,8 @@ def relatives(shape, X, y):
     for loss, (their_name, formula) in LOSSES.items():
 
         def objective(clf, formula=formula):
-            return f"{formula((2 * y - 1) * clf.decision_function(X)).mean() + L2 / 2 * np.sum(clf.coef_**2):.4f}"
+            losses = formula((2 * y - 1) * clf.decision_function(X))
+            return f"{losses.mean() + L2 / 2 * np.sum(clf.coef_**2):.4f}"
 
         theirs = linear_model.SGDClassifier(loss=their_name, alpha=L2, **THEIRS)
         yield race(

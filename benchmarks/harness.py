@@ -1,4 +1,4 @@
-"""Time linsep and its peers side by side. Each `bench_*.py` lists its `CASES`: functions that yield `Line`s."""
+"""Time linsep and its peers side by side. Each `bench_*.py` lists `CASES`, which yield `Line`s."""
 
 import os
 import subprocess

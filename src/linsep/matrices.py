@@ -22,7 +22,10 @@ def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
     if not (ready and X.dtype.kind in "fiub"):
         from sklearn.utils import check_array
 
-        X = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+        try:
+            X = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+        except ValueError as fault:
+            raise InputError(str(fault)) from None
     if isinstance(X, np.ndarray):
         if X.dtype in FLOATS and (X.flags.c_contiguous or not by_rows):
             return X

@@ -1,5 +1,6 @@
 """Row access. A loop written with these functions runs on dense and on sparse rows alike."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,17 @@ class SparseRows(NamedTuple):
     starts: np.ndarray
 
 
-Rows = DenseRows | ScaledRows | SparseRows
+class StretchedRows(NamedTuple):
+    """Sparse rows that are scaled as they are read. No column is centred."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    stretch: np.ndarray
+    buffer: np.ndarray
+
+
+Rows = DenseRows | ScaledRows | SparseRows | StretchedRows
 
 
 class Row(NamedTuple):
@@ -58,13 +69,28 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
+def row_buffer(n_features: int) -> np.ndarray:
+    return aligned_zeros(n_features)[:n_features]
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """The last axis is padded so that each vector starts a cache line, and no vector load straddles two."""
+    line = CACHE_LINE // 8
+    shape = *shape[:-1], -(-shape[-1] // line) * line
+    if shape[-1] <= line:
+        return np.zeros(shape)
+    room = np.zeros(math.prod(shape) + line)
+    start = -room.ctypes.data % CACHE_LINE // 8
+    return room[start : start - line].reshape(shape)
+
+
 def _by_layout(choose: Any) -> Any:
     """Declare a kernel function whose body is chosen, while compiling, from its arguments' types."""
 
     def function(*arguments: Any) -> Any:
         raise TypeError(f"{choose.__name__} runs only inside a kernel")
 
-    options = {"forceinline": True, "fastmath": False, **OPTIONS}
+    options: Any = {"forceinline": True, "fastmath": False, **OPTIONS}
     overload(function, jit_options=options, strict=False)(choose)
     return function
 
@@ -86,7 +112,15 @@ def load(rows: Any, i: Any) -> Any:
         start, end = rows.starts[i], rows.starts[i + 1]
         return Row(rows.values[start:end], rows.columns[start:end])
 
-    return {DenseRows: dense, ScaledRows: scaled, SparseRows: sparse}[rows.instance_class]
+    def stretched(rows: StretchedRows, i: int) -> Row:
+        start, end = rows.starts[i], rows.starts[i + 1]
+        values, columns = rows.values[start:end], rows.columns[start:end]
+        for k in range(len(values)):
+            rows.buffer[k] = values[k] * rows.stretch[columns[k]]
+        return Row(rows.buffer[: len(values)], columns)
+
+    layouts = {DenseRows: dense, ScaledRows: scaled, SparseRows: sparse, StretchedRows: stretched}
+    return layouts[rows.instance_class]
 
 
 @_by_layout
@@ -148,20 +182,24 @@ def prefetch_row(rows: Any, soon: Any, later: Any) -> Any:
         _prefetch_run(rows.values, start, length)
         _prefetch_run(rows.columns, start, length)
 
-    return sparse if rows.instance_class is SparseRows else dense
+    return sparse if "starts" in rows.fields else dense
 
 
-@inline
-def _prefetch_run(array: np.ndarray, start: int, length: int) -> None:
-    position, last = start, start + min(length, PREFETCH_BYTES // array.itemsize) - 1
-    while position < last:
-        prefetch(array, position)
-        position += CACHE_LINE // array.itemsize
-    prefetch(array, last)
+@_by_layout
+def _prefetch_run(array: Any, start: Any, length: Any) -> Any:
+    most, per_line = (8 * size // array.dtype.bitwidth for size in (PREFETCH_BYTES, CACHE_LINE))
+
+    def run(array: np.ndarray, start: int, length: int) -> None:
+        position, last = start, start + min(length, most) - 1
+        while position < last:
+            prefetch(array, position)
+            position += per_line
+        prefetch(array, last)
+
+    return run
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
     """Hint that the array's element at this flat position is needed soon. A hint never faults."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -174,3 +212,6 @@ def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
         builder.call(hint, [address, for_reading, keep_close, is_data])
 
     return types.void(array, position), emit
+
+
+prefetch: Any = intrinsic(_prefetch)

@@ -40,6 +40,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     TEXTBOOK: ClassVar[dict[str, Any]] = {"scale": None}
 
+    streams: ClassVar[bool] = True  # whether it can learn from rows that are not all in memory
+    _statistics: ClassVar[Any] = None
+
     @classmethod
     def textbook(cls, **overrides: Any) -> Self:
         """The rule as courses teach it, with none of the aids that the defaults add."""
@@ -107,7 +110,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _name_features(self, names: Sequence[str] | None) -> None:
         if names is None:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             self.feature_names_in_ = np.asarray(names, object)
 
@@ -125,6 +128,16 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     @property
     def intercept_(self) -> np.ndarray:
         return self.hyperplanes_.intercept
+
+    @property
+    def feature_mean_(self) -> np.ndarray:
+        """Each column's mean, where the fit measured it in order to scale."""
+        return self._statistics.mean
+
+    @property
+    def feature_spread_(self) -> np.ndarray:
+        """Likewise its standard deviation. Weight × spread is a feature's effect, whatever its unit."""
+        return self._statistics.spread
 
     def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
         """The score as a formula; with more than two classes, a line for each plane."""

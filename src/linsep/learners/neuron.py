@@ -27,7 +27,7 @@ class _GradientDescent(OnlineLearner):
     momentum: float = 0.0
     nesterov: bool = False
     batch_size: int | str | None = 1
-    l2: float = 0.0
+    l2: float | str = 0.0
     l1: float = 0.0
 
     TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "learning_rate": 0.01, "decay": 0}
@@ -41,20 +41,21 @@ class _GradientDescent(OnlineLearner):
             )
         if self.nesterov and not self.momentum:
             raise InputError("nesterov needs a momentum above 0, such as 0.9.")
-        batch_size = math.inf if self.batch_size in ("full", None) else float(self.batch_size)  # type: ignore[arg-type]
+        batch_size = math.inf if self.batch_size in ("full", None) else float(self.batch_size)
+        l2 = 0.0 if self.l2 == "auto" else float(self.l2)
         settings: dict[str, float] = {
             "decay": self.decay,
             "adam": adam,
             "momentum": self.momentum,
             "nesterov": self.nesterov,
             "batch_size": batch_size,
-            "l2": self.l2,
+            "l2": l2,
             "l1": self.l1,
             "tie": 0,  # or a start at zero would never move
         }
         if self.learning_rate != "auto":
             settings["rate"] = float(self.learning_rate)
-            if not adam and 2 * settings["rate"] * self.l2 >= 1:
+            if not adam and 2 * settings["rate"] * l2 >= 1:
                 raise InputError(
                     "Training would diverge: lower learning_rate or l2 until their product is below 0.5."
                 )

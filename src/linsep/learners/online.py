@@ -75,7 +75,7 @@ class OnlineLearner(LinearClassifier):
                 raise InputError(f"A warm start needs the classes {known}; partial_fit can take others.")
             training = setup.revise(self._training, recipe)
             training.history = copy.deepcopy(training.history)
-            training.running = None
+            training.running, statistics = None, self._statistics
         else:
             statistics = setup.measure(recipe, examples, feature_names)
             training = setup.begin(recipe, classes, examples.n_features, statistics)
@@ -83,7 +83,7 @@ class OnlineLearner(LinearClassifier):
             training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
         training.run(examples, training.epoch + self.epochs, on_epoch)
         self.adopt(training)
-        vars(self)["_classes_are_fixed"] = False
+        self.__dict__.update(_classes_are_fixed=False, _statistics=statistics if recipe.scale else None)
 
     def _check_columns(self, examples: Examples, names: Sequence[str] | None, recipe: Recipe) -> None:
         check_feature_names(getattr(self, "feature_names_in_", None), names)
@@ -93,7 +93,7 @@ class OnlineLearner(LinearClassifier):
 
     def adopt(self, training: Training) -> Self:
         """Become the learner of this run as it stands; a checkpoint does so in mid-run."""
-        vars(self).update(
+        self.__dict__.update(
             _training=training,
             _one_row=None,
             classes_=training.classes,
@@ -117,7 +117,7 @@ class OnlineLearner(LinearClassifier):
         training.stopped = "epoch_limit"
         if first:
             self._name_features(batch.feature_names)
-        vars(self)["_classes_are_fixed"] = self._classes_are_fixed or classes is not None
+        self.__dict__["_classes_are_fixed"] = self._classes_are_fixed or classes is not None
         return self.adopt(training)
 
     def _go_on(self, batch: Batch, present: np.ndarray, declared: Any, measured: bool = True) -> Training:
@@ -147,7 +147,7 @@ class OnlineLearner(LinearClassifier):
         return training
 
     def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0) -> Step:
-        """Learn one row, a 1-D array or a list. Return its score, prediction and error, and the step taken."""
+        """Learn one row, a 1-D array or a list. Return its score, prediction, error and step."""
         one_row = self._one_row
         if one_row and sample_weight == 1.0 and (code := one_row.codes.get(label)) is not None:
             return one_row.learn(x, code, 1.0)
@@ -165,7 +165,7 @@ class OnlineLearner(LinearClassifier):
             batch.check_values()
             one_row = OneRow(self._go_on(batch, present, None, measured=False))
         step = one_row.learn(x, one_row.codes[label], float(weight))
-        vars(self.adopt(one_row.training))["_one_row"] = one_row
+        self.adopt(one_row.training).__dict__["_one_row"] = one_row
         return step
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -199,5 +199,5 @@ class OnlineLearner(LinearClassifier):
         n_features = planes.coef.shape[1]
         training = training_from(state, self._recipe(n_features), planes.classes, n_features)
         training.chosen = planes
-        vars(self)["_classes_are_fixed"] = bool(state.get("classes_are_fixed", False))
+        self.__dict__["_classes_are_fixed"] = bool(state.get("classes_are_fixed", False))
         return self.adopt(training)

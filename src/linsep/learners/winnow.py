@@ -16,7 +16,8 @@ BALANCED_MARGIN = 1.0
 
 @parameters
 class Winnow(OnlineLearner):
-    """A row is positive if w·x + b ≥ threshold. After an underestimate,  wⱼ ← wⱼ · η^xⱼ;  an overestimate divides.
+    """A row is positive if w·x + b ≥ threshold. An underestimate multiplies each wⱼ by η^xⱼ; an
+    overestimate divides it.
 
     Mistakes grow only with the logarithm of the number of features, so it suits rows in which few of them
     matter. `update="product"` multiplies by η·xⱼ instead. The `balanced` form, the default, lets each weight
@@ -66,9 +67,9 @@ class Winnow(OnlineLearner):
 
 
 def _require_positive(columns: ColumnStatistics, names: Sequence[str] | None) -> None:
-    for j in (columns.lowest <= 0).nonzero()[0]:
+    for j in (columns.lowest <= 0).nonzero()[0].tolist():
         column = f"{j} (counting from 0)" if names is None else repr(names[j])
         raise InputError(
-            f"update='product' multiplies weights by the values, so these must be above 0, but column {column} "
+            f"update='product' multiplies by the values, so they must be above 0, but column {column} "
             f"goes down to {columns.lowest[j]:g}. Use update='power'."
         )

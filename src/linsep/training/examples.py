@@ -96,7 +96,7 @@ class Batch(Examples):
         self.labels = read_only(codes.astype(np.int32).take(self.labels))
 
     def rows(self, scaling: Scaling, buffered: bool = False) -> Rows:
-        """Kept for the next epoch, since scaling a sparse matrix copies it."""
+        """Kept for the next epoch, since centring a sparse matrix copies it."""
         if self._scaled is None or self._scaled[0] is not scaling:
             self._scaled = scaling, scaling.rows(self.X, buffered)
         return self._scaled[1]

@@ -10,7 +10,7 @@ from linsep.hyperplanes import REST, sides
 from linsep.kernels.online import state
 from linsep.kernels.online.optimisers import vectors_needed
 from linsep.kernels.online.state import WEIGHTS, Layer
-from linsep.kernels.rows import CACHE_LINE
+from linsep.kernels.rows import aligned_zeros
 from linsep.training.recipe import Recipe
 from linsep.training.scaling import Scaling
 
@@ -27,10 +27,10 @@ def new_layer(recipe: Recipe, n_classes: int, n_features: int) -> Layer:
     n_planes = n_classes * (n_classes - 1) // 2 if recipe.multiclass == "ovo" or n_classes == 2 else n_classes
     if n_planes * max(n_features, n_classes) > WEIGHT_LIMIT:
         raise InputError(
-            f"{n_classes:,} classes and {n_features:,} features need {n_planes:,} hyperplanes, with more than "
+            f"{n_classes:,} classes and {n_features:,} features need {n_planes:,} hyperplanes, with over "
             f"{WEIGHT_LIMIT:,} numbers in all. Use fewer classes or features."
         )
-    vectors = _aligned_zeros(n_planes, vectors_needed(recipe.method.optimiser), n_features + 1)
+    vectors = aligned_zeros(n_planes, vectors_needed(recipe.method.optimiser), n_features + 1)
     targets, duties = _division_of_labour(n_classes, recipe.multiclass == "ovo")
     neurons = _NEW_NEURON.repeat(n_planes)
     return Layer(
@@ -44,17 +44,6 @@ def settings_of(recipe: Recipe) -> np.ndarray:
     return np.fromiter(values, float, len(state.DEFAULT_SETTINGS)).view(state.SETTINGS)
 
 
-def _aligned_zeros(n_planes: int, n_vectors: int, length: int) -> np.ndarray:
-    """Each vector starts a cache line, so that no vector load straddles two."""
-    line = CACHE_LINE // 8
-    shape = n_planes, n_vectors, -(-length // line) * line
-    if length <= line:
-        return np.zeros(shape)
-    room = np.zeros(shape[0] * shape[1] * shape[2] + line)
-    start = -room.ctypes.data % CACHE_LINE // 8
-    return room[start : start - line].reshape(shape)
-
-
 @functools.lru_cache(8)
 def _division_of_labour(n_classes: int, pairs: bool) -> tuple[np.ndarray, np.ndarray]:
     planes = sides(n_classes, "ovo" if pairs else "ovr")
@@ -66,7 +55,7 @@ def _division_of_labour(n_classes: int, pairs: bool) -> tuple[np.ndarray, np.nda
 
 
 def set_start(layer: Layer, recipe: Recipe, scaling: Scaling) -> None:
-    """Numbers that the user gave are in the units of X; random and default ones apply to the scaled columns."""
+    """The user's numbers are in the units of X; random and default ones apply to the scaled columns."""
     init, method = recipe.init, recipe.method
     if init is None and recipe.init_bias is None and not method.start:
         return

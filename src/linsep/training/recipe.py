@@ -30,8 +30,8 @@ class Method:
 
     @property
     def can_diverge(self) -> bool:
-        """Only the squared loss has errors that grow with the score, and Adam's steps are bounded."""
-        return self.rule is rules.squared and not self.settings.get("adam")
+        """Only squared errors grow with the score. Adam and the automatic rate bound steps."""
+        return self.rule is rules.squared and not (self.settings.get("adam") or "max_reach" in self.settings)
 
     @property
     def rests_after_clean_epoch(self) -> bool:

@@ -64,7 +64,7 @@ class _Step(NamedTuple):
 
 
 class Recorder:
-    """Keeps every step up to a limit. Past it, it keeps the first ones, the last, and an even spread between."""
+    """Keeps every step up to a limit; past it, the first ones, the last, and an even spread between."""
 
     def __init__(self, limit: int, layer: Layer) -> None:
         self.limit = max(4, min(limit, VALUE_LIMIT // (3 * len(layer.neurons) * (layer.n_features + 1))))

@@ -1,6 +1,7 @@
 """A run as named arrays, from which it can go on exactly."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -28,39 +29,59 @@ COUNTERS = ("seen", "steps", "shrink", "shrink_sum", "owed", "pending")
 SAVED_PATH_VALUES = 1 << 18  # the path only serves pictures, and should not outweigh the model
 
 
-def state_of(training: Training) -> dict[str, np.ndarray]:
-    layer, scaling, history = training.trainer.layer, training.trainer.scaling, training.history
-    progress, vectors = training.progress, layer.vectors[:, :, : layer.n_features + 1]
+def read_array(state: State, name: str, *shape: int) -> np.ndarray:
+    """Kernels do not check bounds, so no array of another shape may reach them."""
+    if name not in state or state[name].shape != shape or state[name].dtype.kind not in "fiu":
+        raise InputError(f"The model's training state is damaged: {name!r} is missing or misshapen.")
+    return np.array(state[name], float, order="C")
+
+
+def history_state(history: History) -> dict[str, np.ndarray]:
     points = min(len(history.path), max(2, SAVED_PATH_VALUES // history.path[0].size))
     kept = np.linspace(0, len(history.path) - 1, points).round().astype(int)
+    return {
+        "updates": np.array(history.updates, np.int64),
+        "errors": np.array(history.errors, np.int64),
+        "loss": np.array(history.loss, float),
+        "path": np.array([history.path[point] for point in kept]),
+        "path_epochs": np.array(history.path_epochs, np.int64)[kept],
+    }
+
+
+def history_from(state: State, n_planes: int, n_features: int) -> History:
+    def read_list(name: str, kind: type) -> list:
+        return read_array(state, name, np.size(state.get(name, ()))).astype(kind).tolist()
+
+    path_epochs = read_list("path_epochs", int)
+    path = list(read_array(state, "path", max(len(path_epochs), 1), n_planes, n_features + 1))
+    return History(
+        read_list("updates", int), read_list("errors", int), read_list("loss", float), path_epochs, path
+    )
+
+
+def state_of(training: Training) -> dict[str, np.ndarray]:
+    layer, scaling, progress = training.trainer.layer, training.trainer.scaling, training.progress
+    vectors = layer.vectors[:, :, : layer.n_features + 1]
     state = {
         **{name: vectors[:, slot] for name, slot in VECTORS.items() if slot < vectors.shape[1]},
         **{name: layer.neurons[name] for name in COUNTERS},
         "centre": scaling.centre,
         "stretch": scaling.stretch,
         "row_length": scaling.row_length,
-        "updates": np.array(history.updates, np.int64),
-        "errors": np.array(history.errors, np.int64),
-        "loss": history.loss,
-        "path": [history.path[point] for point in kept],
-        "path_epochs": np.array(history.path_epochs, np.int64)[kept],
+        **history_state(training.history),
         "progress": [progress.lowest_cost, progress.largest_size, progress.stale_epochs],
         "stopped": training.stopped or "",
     }
     if training.pocket is not None:
         state["pocket"] = training.pocket
     if training.running:
-        state |= {"running_table": training.running.table, "running_total": training.running.total}
+        running = training.running.about_mean() if training.running.total else training.running
+        state |= {"running_table": running.table, "running_total": running.total}
     return {name: np.array(values) for name, values in state.items()}
 
 
 def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features: int) -> Training:
-    def read(name: str, *shape: int) -> np.ndarray:
-        """Kernels do not check bounds, so no array of another shape may reach them."""
-        if name not in state or state[name].shape != shape or state[name].dtype.kind not in "fiu":
-            raise InputError(f"The model's training state is damaged: {name!r} is missing or misshapen.")
-        return np.array(state[name], float, order="C")
-
+    read = partial(read_array, state)
     layer = new_layer(recipe, len(classes), n_features)
     shape = len(layer.neurons), n_features + 1
     for name, slot in VECTORS.items():
@@ -74,14 +95,7 @@ def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features:
     active = bool(recipe.scale or centre.any() or (stretch != 1).any())
     scaling = Scaling(centre, stretch, float(read("row_length")), active)
     training = Training(Trainer(recipe, layer, scaling), classes)
-    epochs, points = np.size(state.get("loss", ())), np.size(state.get("path_epochs", ()))
-    training.history = History(
-        read("updates", epochs).astype(int).tolist(),
-        read("errors", epochs).astype(int).tolist(),
-        read("loss", epochs).tolist(),
-        read("path_epochs", points).astype(int).tolist(),
-        list(read("path", max(points, 1), *shape)),
-    )
+    training.history = history_from(state, shape[0], n_features)
     lowest_cost, largest_size, stale_epochs = read("progress", 3).tolist()
     training.progress = Progress(lowest_cost, largest_size, int(stale_epochs))
     training.stopped = str(state.get("stopped", "")) or None

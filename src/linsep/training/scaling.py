@@ -9,7 +9,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.kernels import columns
 from linsep.kernels.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
-from linsep.kernels.rows import Rows, ScaledRows, SparseRows, rows_of
+from linsep.kernels.rows import Rows, ScaledRows, SparseRows, StretchedRows, row_buffer, rows_of
 from linsep.matrices import Matrix, row_shares
 from linsep.threads import in_threads
 
@@ -69,8 +69,9 @@ class ColumnStatistics:
         return cls(table, total)
 
     def __add__(self, other: "ColumnStatistics") -> "ColumnStatistics":
-        if not self.total:
-            return other
+        return self._merged(other) if self.total else other
+
+    def _merged(self, other: "ColumnStatistics") -> "ColumnStatistics":
         table, theirs = self.table.copy(), other.table
         with np.errstate(all="ignore"):
             shift = theirs[ORIGIN] - table[ORIGIN]
@@ -80,6 +81,12 @@ class ColumnStatistics:
         table[LOWEST] = np.minimum(table[LOWEST], theirs[LOWEST])
         table[HIGHEST] = np.maximum(table[HIGHEST], theirs[HIGHEST])
         return ColumnStatistics(table, self.total + other.total)
+
+    def about_mean(self) -> "ColumnStatistics":
+        """The same figures, with no trace of the first row."""
+        origin = ColumnStatistics.empty(self.table.shape[1])
+        origin.table[ORIGIN] = self.mean
+        return origin._merged(self)
 
     @property
     def is_sound(self) -> bool:
@@ -131,9 +138,11 @@ class Scaling:
     def rows(self, X: Matrix, buffered: bool = False) -> Rows:
         """The scaled rows, for a kernel. `buffered` widens each to float64 once, for many neurons to read."""
         if not isinstance(X, np.ndarray):
-            return rows_of(self.apply(X))
+            if self.centre.any() or (self.stretch == 1).all():
+                return rows_of(self.apply(X))
+            return StretchedRows(*rows_of(X), self.stretch, row_buffer(X.shape[1]))  # type: ignore[call-arg]
         if self.active or buffered:
-            return ScaledRows(rows_of(X).values, self.centre, self.stretch, np.empty(X.shape[1]))
+            return ScaledRows(rows_of(X).values, self.centre, self.stretch, row_buffer(X.shape[1]))
         return rows_of(X)
 
     def apply(self, X: Matrix) -> Matrix:

@@ -85,7 +85,7 @@ def follow_statistics(training: Training, more: ColumnStatistics) -> None:
 
 
 def lone_side(classes: np.ndarray) -> int:
-    """While only one class is known, 1 and True are taken for the positive one, and any other label is not."""
+    """While only one class is known, it is taken for the positive one if it is 1 or True."""
     return int(len(classes) == 1 and classes.dtype.kind in "biuf" and classes[0] == 1)
 
 

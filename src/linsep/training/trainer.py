@@ -9,7 +9,7 @@ from linsep.errors import DivergenceError
 from linsep.kernels.online import contests, loop, optimisers
 from linsep.kernels.online.state import Layer
 from linsep.kernels.online.weights import read_weights
-from linsep.kernels.rows import Rows, ScaledRows
+from linsep.kernels.rows import Rows, row_buffer
 from linsep.threads import in_threads, split, thread_count
 from linsep.training.examples import Batch
 from linsep.training.recipe import Recipe
@@ -71,9 +71,8 @@ class Trainer:
         teams = self._teams(rows)
         for stint in split(len(order), work * len(order) // STINT + 1):
             part = order[stint]
-            learned = in_threads(
-                lambda team, part=part: kernel(*team, batch.labels, batch.weights, part), teams
-            )  # type: ignore[misc]
+            jobs = [(*team, batch.labels, batch.weights, part) for team in teams]
+            learned = in_threads(lambda job: kernel(*job), jobs)
             if min(learned) < len(part):
                 raise self.failure(batch)
 
@@ -97,7 +96,7 @@ class Trainer:
         return [
             (
                 layer._replace(duties=layer.duties[:, share].copy()),
-                rows._replace(buffer=np.empty_like(rows.buffer)) if isinstance(rows, ScaledRows) else rows,
+                rows._replace(buffer=row_buffer(layer.n_features)) if hasattr(rows, "buffer") else rows,  # type: ignore[call-arg]
             )
             for share in split(len(layer.neurons), thread_count(self.recipe.n_jobs))
         ]

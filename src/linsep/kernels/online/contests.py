@@ -61,7 +61,7 @@ def _best_other(neurons: np.ndarray, label: int) -> int:
 
 @inline
 def _tally(neuron: Neuron, wrong: bool, loss: float, weight: float) -> None:
-    if weight:
+    if weight and (neuron.error or loss):
         neuron.updates += neuron.error != 0
         neuron.errors += wrong
         neuron.loss += weight * loss

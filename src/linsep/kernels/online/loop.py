@@ -70,7 +70,7 @@ def rows_kernel(learn_row: Part) -> Part:
                 prefetch_row(rows, soon, order[position + 2 * AHEAD])
                 prefetch(labels, soon)
             i = order[position]
-            if not learn_row(layer, load(rows, i), labels[i], weights[i] if len(weights) else 1.0):
+            if not learn_row(layer, load(rows, i), np.uint32(labels[i]), weights[i] if len(weights) else 1.0):
                 return position
         return len(order)
 
@@ -78,7 +78,7 @@ def rows_kernel(learn_row: Part) -> Part:
 
 
 @functools.cache
-def one_row_kernel(learn_row: Part) -> Part:
+def one_row_kernel(learn_row: Part) -> Any:
     def learn_one(
         layer: Layer, rows: ScaledRows, table: np.ndarray, total: float, mode: int, label: int, weight: float
     ) -> tuple[bool, float, float, float, float]:
@@ -109,7 +109,8 @@ def set_row_length(layer: Layer, length: float) -> None:
     """Tell the rules the mean squared length of a row. Python calls this too."""
     settings = layer.settings[0]
     length = length + settings["bias_input"] or 1.0
-    settings["row_length"] = length
+    if settings["margin_steps"]:
+        settings["margin"] = settings["margin_steps"] * settings["rate"] * settings["error_size"] * length
     exponent = settings["rate_exponent"]
     # The L2 term keeps a step of the penalty from taking more than half of a weight.
     settings["rate_unit"] = length**exponent + 4 * settings["rate"] * settings["l2"] if exponent else 1.0

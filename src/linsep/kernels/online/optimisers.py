@@ -1,4 +1,4 @@
-"""How an error changes a neuron's weights. `error` includes the row's weight; `bias` is the bias's position."""
+"""How an error changes a neuron's weights. `error` includes the row's weight; `bias` is a position."""
 
 import math
 
@@ -32,7 +32,7 @@ def add(vectors: np.ndarray, neuron: Neuron, bias: int, row: Row, error: float, 
 def multiply(
     vectors: np.ndarray, neuron: Neuron, bias: int, row: Row, error: float, settings: Settings
 ) -> None:
-    """Littlestone (1988): multiply each weight by rate^x after an underestimate; divide after an overestimate."""
+    """Littlestone (1988): multiply each weight by rate^x after an underestimate, else divide."""
     neuron.step = error
     if error:
         values = row.values

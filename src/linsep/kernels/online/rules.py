@@ -22,9 +22,8 @@ def is_wrong(score: float, target: float, settings: Settings) -> bool:
 @inline
 def perceptron(score: float, target: float, length: float, settings: Settings) -> Outcome:
     """Rosenblatt (1958): target minus output. A row inside the margin counts as a mistake."""
-    one_step = settings.rate * settings.error_size * settings.row_length
-    shortfall = settings.margin + settings.margin_steps * one_step - target * score
-    if is_wrong(score, target, settings) | (shortfall > 0):
+    shortfall = settings.margin - target * score
+    if shortfall > 0 or (score == 0 and target != settings.tie):
         return settings.error_size * target, shortfall
     return 0.0, 0.0
 

@@ -32,7 +32,7 @@ NEURON = np.dtype(
         ("owed", "f8"),  # the L1 penalty that each weight could have had
         ("pending", "f8"),  # rows in the current batch
         ("touched", "f8"),
-        ("padding", "f8", 3),  # keeps threads off each other's cache lines
+        ("padding", "f8", 19),  # keeps threads off each other's cache lines
     ]
 )
 
@@ -41,13 +41,12 @@ DEFAULT_SETTINGS = {
     "decay": 0.0,
     "bias_input": 1.0,  # the constant that the bias is a weight on; 0 for no intercept
     "averages": 0.0,
-    "row_length": 1.0,  # mean squared length of a row, bias input included
-    "rate_exponent": 0.0,  # the rate, or C, is divided by row_length to this power ...
+    "rate_exponent": 0.0,  # the rate, or C, is divided by a typical ‖x‖² to this power ...
     "rate_unit": 1.0,  # ... which is this
     "tie": -1.0,  # the output for a score of 0; 0 is wrong for both classes
     "error_size": 1.0,
     "margin": 0.0,
-    "margin_steps": 0.0,  # a further margin, in units of what one update adds to a typical row's score
+    "margin_steps": 0.0,  # sets the margin, in units of what one update adds to a typical row's score
     "threshold": 0.0,
     "form": 0.0,  # which variant of a rule
     "C": 1.0,
