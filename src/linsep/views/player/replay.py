@@ -13,7 +13,7 @@ from linsep.views.geometry.sample import spread_of
 from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
 from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
 from linsep.views.player.page import to_json
-from linsep.views.player.scene import Scene, class_styles, is_shaded, short, votes
+from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, short, votes
 from linsep.workflow.advice import ENDINGS
 from linsep.workflow.text import counted
 
@@ -42,8 +42,9 @@ def replay(learner: LinearClassifier, record: Record | None, scene: Scene) -> di
 
 def most_frames(planes: Hyperplanes) -> int:
     """As many as can be worked out in a second or two."""
-    n_classes = len(planes.classes)
-    affordable = 4000 // n_classes**2 if votes(planes) else 400_000 // n_classes**2
+    affordable = 10_000 // len(planes.coef)
+    if is_shaded(planes):
+        affordable = (2000 if votes(planes) else 300_000) // len(planes.classes) ** 2
     return max(4, min(MOST_FRAMES, affordable, MOST_WEIGHTS // planes.coef.size))
 
 
@@ -51,7 +52,7 @@ def _described(
     learner: Any, record: Record | None, frames: Frames, scene: Scene, epoch: str
 ) -> dict[str, Any]:
     planes = learner.hyperplanes_
-    curves = _curves(frames, scene)
+    curves = _curves(frames, scene, scaled=learner.scale is not None)
     steps, loss, change = None, None, "difference"
     features, neurons = curves["features"], curves["planes"]
     if record:
@@ -67,7 +68,7 @@ def _described(
         "total": frames.total,
         "number": frames.number,
         "changed": frames.changed.view(np.uint8),
-        "classes": class_styles(planes.classes),
+        "classes": _styles(planes, scene, steps),
         "featureCount": planes.coef.shape[1],
         "planeCount": len(planes.coef),
         "features": {j: short(scene.feature_names[j]) for j in features.tolist()},
@@ -82,6 +83,14 @@ def _described(
     }
 
 
+def _styles(planes: Hyperplanes, scene: Scene, steps: dict[str, np.ndarray] | None) -> list[Any]:
+    """Of thousands of classes, only those that the page can show are described."""
+    shown = {*range(max(MOST_SHADED.values())), *scene.codes.tolist()}
+    if steps:
+        shown |= {*steps["label"].tolist(), *steps["prediction"].tolist()}
+    return [style if code in shown else None for code, style in enumerate(class_styles(planes.classes))]
+
+
 def _positions(record: Record, frames: Frames, scene: Scene) -> np.ndarray:
     positions = scene.view.project(record.x[frames.kept])
     if record.x.shape[1] == 1:
@@ -93,11 +102,18 @@ def _positions(record: Record, frames: Frames, scene: Scene) -> np.ndarray:
     return positions
 
 
-def _curves(frames: Frames, scene: Scene) -> dict[str, np.ndarray]:
+def _curves(frames: Frames, scene: Scene, scaled: bool) -> dict[str, Any]:
     """The paths of the weights that move the final scores most, as planes × weights × frames."""
-    features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * spread_of(scene.X))
+    spread = spread_of(scene.X)
+    features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * spread)
     values = frames.after[:, :MOST_CURVES, np.r_[features, -1]].transpose(1, 2, 0)
-    return {"features": features, "planes": np.arange(len(values)), "values": values}
+    return {
+        "features": features,
+        "planes": np.arange(len(values)),
+        "values": values,
+        # In the data's units, the weights of scaled columns may be too unlike to share a chart.
+        "spread": spread[features] if scaled else None,
+    }
 
 
 def _pictures(planes: Hyperplanes, frames: Frames, scene: Scene) -> dict[str, Any]:
@@ -128,6 +144,10 @@ def _notes(learner: Any, record: Record | None, frames: Frames) -> list[str]:
         )
     if frames.unit == "iteration":
         notes.append("A solver takes all the rows at once, so it has no steps for single rows.")
+    if frames.unit == "epoch" and frames.total:
+        notes.append("No steps were recorded, so whole epochs are shown. Train with record=True to get them.")
+    if isinstance(learner, Winnow) and (learner.threshold or not learner.balanced):
+        notes.append("Winnow's threshold is taken off the bias, so that a score's sign is the prediction.")
     if record and record.scaling.active:
         notes.append("The rule sees scaled columns; the weights are shown in the data's own units.")
     if record and getattr(learner, "batch_size", 1) != 1:

@@ -51,6 +51,8 @@ def race(setup: Setup) -> dict[str, Any]:
     table = np.array(setup.points, float).reshape(-1, 3)
     if (table[:, 2] >= len(setup.classes)).any():
         raise InputError("A point's class is not among the classes.")
+    if any(axis.low >= axis.high for axis in setup.axes):
+        raise InputError("An axis must run from low to high.")
     X = np.ascontiguousarray(table[:, :2])
     present, codes = np.unique(table[:, 2].astype(int), return_inverse=True)
     if len(present) < 2:

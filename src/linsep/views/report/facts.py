@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 200  # of any table
 MOST_CATEGORIES = 5
 MOST_TEXT = 400  # characters in a sentence that quotes names
-EQUATION_WEIGHTS = 40
+EQUATION_FEATURES, EQUATION_PLANES = 12, 6
 
 
 class Table(NamedTuple):
@@ -30,9 +30,10 @@ class Table(NamedTuple):
 
 def facts(run: "Run") -> dict[str, Any]:
     model, scores = run.model, run.test_scores or run.train_scores
+    learner = "SVM" if model.learner == "svm" else model.learner.capitalize()
     return {
         "version": __version__,
-        "title": f"{model.learner.capitalize().replace('Svm', 'SVM')} on {short(Path(model.training['data']).name)}",
+        "title": f"{learner} on {short(Path(model.training['data']).name)}",
         "sentence": _sentence(run),
         "tiles": _tiles(run, scores),
         "verdict": _verdict(run),
@@ -61,8 +62,8 @@ def view_notes(run: "Run", scene: Scene) -> list[str]:
 
 def _sentence(run: "Run") -> str:
     trained = f"{percent(run.train_accuracy)} of the {counted(run.train_scores.rows, 'training row')} right"
-    tested = "" if run.test_accuracy is None else f", and {percent(run.test_accuracy)} of rows new to it"
-    return f"It {run.ending}. It gets {trained}{tested}."
+    tested = "" if run.test_accuracy is None else f" ({percent(run.test_accuracy)} on test rows)"
+    return f"It {run.ending}, and gets {trained}{tested}."
 
 
 def _tiles(run: "Run", scores: Scores) -> list[tuple[str, str, str]]:
@@ -113,7 +114,7 @@ def _share(share: float | None) -> str:
 
 def _equation(model: Model) -> str:
     planes = model.planes
-    if planes.coef.size > EQUATION_WEIGHTS:
+    if planes.coef.shape[1] > EQUATION_FEATURES or len(planes.coef) > EQUATION_PLANES:
         return ""
     named = replace(planes, classes=np.array(list(map(short, planes.classes))))
     return named.equation(list(map(short, model.plan.feature_names)))
@@ -124,7 +125,7 @@ def _data_notes(run: "Run") -> list[str]:
     size = f"{counted(found.rows, 'row')} and {counted(len(plan.columns), 'column')}"
     notes = [f"The model learned from {size}, as {counted(plan.n_features, 'feature')}."]
     if label and not plan.indices:
-        notes.append(f"The label is {short(label)}{', the last column' * found.label_guessed}.")
+        notes.append(f"The label is “{short(label)}”{', the last column' * found.label_guessed}.")
     for count, why in (found.unlabelled, "with no label"), (found.other_classes, "of other classes"):
         if count:
             notes.append(f"Left out: {counted(count, 'row')} {why}.")

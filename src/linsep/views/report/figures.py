@@ -22,7 +22,8 @@ MOST_POINTS = 600
 MOST_PANELS = 6
 MOST_DRAWN = 30  # classes, in a picture of regions; fewer where pairs vote
 MOST_VOTING = 10
-LONGEST_VECTOR = 200  # points of a curve
+MOST_CONFUSED = 300  # classes in a confusion matrix
+MOST_CORNERS = 1500  # of a panel's curves; more become an image
 
 # Stand-ins, which the page's own colours replace.
 INK, PAPER = "#1b2230", "#fffffe"
@@ -55,18 +56,15 @@ def figures(run: "Run") -> dict[str, list[Picture]]:
 
 
 def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
-    planes, test = run.model.planes, run.test_sample
+    planes = run.model.planes
     has_regions = len(planes.classes) <= (MOST_VOTING if votes(planes) else MOST_DRAWN)
-    yield "scores", "Confusion matrix", partial(plot.confusion, run)
+    if len(planes.classes) <= MOST_CONFUSED:
+        yield "scores", "Confusion matrix", partial(plot.confusion, run)
     if has_regions:
-        regions = partial(plot.regions, max_points=MOST_POINTS)
-        train = run.train_sample
-        for title, rows in ("Training rows", train), ("Test rows", test):
-            if rows:
-                labels = rows.planes.classes[rows.y]
-                yield "model", title, partial(regions, rows.planes, rows.X, labels, names=rows.feature_names)
+        tested = run.test_sample is not None
+        yield "model", "Regions", partial(plot.regions, run, test=tested, max_points=MOST_POINTS)
     yield "model", "Strongest features", partial(plot.strongest, run)
-    if len(run.learner.history_.loss) < 1:
+    if not run.learner.history_.loss:
         return
     if isinstance(run.learner, OnlineLearner):
         yield "learning", "Updates", partial(plot.updates, run)
@@ -83,8 +81,10 @@ def _picture(title: str, draw: Callable[..., Any]) -> Picture:
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure()
         draw(figure=figure)
-        for line in (line for ax in figure.axes for line in ax.lines):
-            line.set_rasterized(len(line.get_xydata()) > LONGEST_VECTOR and line.get_color() != INK)
+        for ax in figure.axes:
+            crowded = sum(len(line.get_xydata()) for line in ax.lines) > MOST_CORNERS
+            for line in ax.lines:
+                line.set_rasterized(crowded and line.get_color() != INK)
         figure.savefig(
             text, format="svg", dpi=130, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
         )

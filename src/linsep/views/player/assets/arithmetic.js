@@ -5,6 +5,10 @@ import { tag } from "linsep/markers.js";
 import { capital, count, figure, signed } from "linsep/numbers.js";
 
 const LONGEST_FORMULA = 3; // features
+const OUTCOMES = [
+  ["Wrong: no change", "Wrong: update"],
+  ["Right: no change", "Right, still updates"],
+];
 
 export class Arithmetic {
   element = html("section", { class: "arithmetic", "aria-label": "Arithmetic" });
@@ -14,7 +18,7 @@ export class Arithmetic {
     const extra = planeCount > 1 ? 1.6 : 0.8 * (featureCount > curves.features.length);
     const longest = Math.max(...Object.values(features).map((name) => name.length));
     this.element.style.setProperty("--lines", curves.features.length + 1 + extra);
-    this.element.style.setProperty("--name-width", `${longest}ch`);
+    this.element.style.setProperty("--name-width", `${longest + 2}ch`);
   }
 
   /** `plane` is the place, among the curves, of the plane that the reader chose. */
@@ -28,7 +32,7 @@ function step(replay, frame) {
   const row = replay.step(frame);
   const [label, prediction] = [row.label, row.prediction].map((code) => tag(replay.classes[code]));
   const right = row.label === row.prediction;
-  const outcome = `${right ? "Right" : "Wrong"}: ${replay.changed[frame] ? "update" : "no change"}`;
+  const outcome = OUTCOMES[Number(right)][replay.changed[frame]];
   const title = `Step ${count(replay.number[frame])} · epoch ${count(row.epoch)} · row ${count(row.row)}`;
   const several = replay.planeCount > 1;
   const each = (values) => [...row.planes].map((plane, i) => named(replay.planes[plane], values[i]));
@@ -64,7 +68,7 @@ function oneNeuron(replay, { features, x, before: [before], after: [after] }) {
 
 function severalNeurons(replay, { features, planes, x, before, after }) {
   const rows = replay.weightNames(features).map((name, j) => {
-    const cells = after.flatMap((weights, i) => oldAndNew(before[i][j], weights[j]));
+    const cells = after.flatMap((weights, i) => oldAndNew(before[i][j], weights[j], 3));
     return [name, figure(x[j] ?? 1), ...cells];
   });
   const names = [...planes].map((plane) => replay.planes[plane]);
@@ -108,9 +112,10 @@ const facts = (entries) =>
 const named = (name, value) =>
   html("span", { class: "named" }, `${name}: `, html("b", {}, Number.isNaN(value) ? "not asked" : figure(value)));
 
-const weight = (value, moved) => html("b", { class: moved ? "weight moved" : "weight" }, figure(value));
+const weight = (value, moved, digits) =>
+  html("b", { class: moved ? "weight moved" : "weight" }, figure(value, digits));
 
-const oldAndNew = (old, now) => [figure(old), weight(now, old !== now)];
+const oldAndNew = (old, now, digits) => [figure(old, digits), weight(now, old !== now, digits)];
 
 /** Each of `groups` spans two of the last columns. */
 function table(titles, rows, groups = []) {
@@ -121,5 +126,6 @@ function table(titles, rows, groups = []) {
   const body = rows.map(([name, ...cells]) =>
     html("tr", {}, html("th", { scope: "row", title: name }, name), cells.map((cell) => html("td", {}, cell))),
   );
-  return html("table", {}, columns, html("thead", {}, over, head), html("tbody", {}, body));
+  const grid = html("table", {}, columns, html("thead", {}, over, head), html("tbody", {}, body));
+  return html("div", { class: "weights", style: `--numbers: ${titles.length - 1}` }, grid);
 }

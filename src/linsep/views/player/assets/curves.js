@@ -14,7 +14,7 @@ export class Curves {
 
   load(replay) {
     this.replay = replay;
-    const { planes, features } = replay.curves;
+    const { planes, features, spread } = replay.curves;
     if (this.plane >= planes.length) this.plane = 0;
     const choices = [...planes].map((plane, i) => [i, replay.planes[plane]]);
     const picker = choice("Neuron", choices, this.plane, (plane) => {
@@ -23,32 +23,35 @@ export class Curves {
       this.redraw();
     });
     const names = replay.weightNames(features);
-    const keys = names.map((name, j) => html("li", { class: series(j, names) }, name));
+    const keys = names.slice(0, spread?.length).map((name, j) => html("li", { class: series(j, features) }, name));
     this.chart = svg("svg", {
       class: "chart",
       role: "img",
       "aria-label": `The weights at each ${replay.unit}`,
       onclick: (event) => this.seekTo(event),
     });
-    const title = html("h3", {}, `Weights by ${replay.unit}`);
+    const title = html("h3", {}, `Weights${spread ? " × spread," : ""} by ${replay.unit}`);
     replace(this.element, html("header", {}, title, planes.length > 1 && picker), this.chart, html("ul", {}, keys));
     this.draw();
   }
 
   draw() {
-    const { number, total, last, curves } = this.replay;
+    const { number, last, curves } = this.replay;
+    const total = this.replay.total || 1;
     // The last frame is the result, which may be an average and so no point of the path.
-    const paths = curves.values[this.plane].map((values) => values.subarray(0, last));
+    const paths = curves.values[this.plane]
+      .slice(0, curves.spread?.length)
+      .map((values, j) => values.subarray(0, last).map((weight) => weight * (curves.spread?.[j] ?? 1)));
     const range = padded(paths);
     const lines = () =>
       paths.map((values, j) => {
         const points = [...values].map((value, i) => `${(1000 * number[i]) / total},${100 - 100 * along(range, value)}`);
-        return svg("polyline", { points: points.join(" "), class: series(j, paths) });
+        return svg("polyline", { points: points.join(" "), class: series(j, curves.features) });
       });
     const layer = (name) => svg("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none", class: name }, lines());
     const levels = ticks(range, 5).map((value) => {
       const y = percent(1 - along(range, value));
-      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value));
+      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value, 3));
       return [svg("line", { y1: y, y2: y, x2: "100%", class: value ? "" : "zero" }), label];
     });
     const moments = ticks({ low: 0, high: total }, Math.min(total, 5)).map((value) =>
@@ -60,7 +63,7 @@ export class Curves {
   }
 
   show(frame) {
-    const share = Math.min(this.replay.number[frame] / this.replay.total, 1);
+    const share = Math.min(this.replay.number[frame] / (this.replay.total || 1), 1);
     this.past.setAttribute("width", percent(share));
     this.past.setAttribute("viewBox", `0 0 ${1000 * share} 100`);
     for (const end of ["x1", "x2"]) this.now.setAttribute(end, percent(share));
@@ -72,7 +75,7 @@ export class Curves {
   }
 }
 
-const series = (j, all) => (j === all.length - 1 ? "series bias" : `series series-${j}`);
+const series = (j, features) => (j === features.length ? "series bias" : `series series-${j}`);
 
 function padded(paths) {
   const low = Math.min(0, ...paths.map((values) => Math.min(...values)));

@@ -27,8 +27,8 @@ export class Lane {
     const ghost = html("span", { class: "key-ghost" }, "before the update");
     const legend = html("div", { class: "legend" }, this.classes, this.tally, keys, ghost);
     const numbers = html("div", { class: "numbers" }, this.message, this.arithmetic.element, this.curves.element);
-    const picture = html("div", { class: "picture" }, this.plane.element, legend, this.notes);
-    this.element = html("div", { class: "lane" }, html("div", { class: "panels" }, picture, numbers));
+    const picture = html("div", { class: "picture" }, this.plane.element, legend);
+    this.element = html("div", { class: "lane" }, html("div", { class: "panels" }, picture, numbers), this.notes);
   }
 
   load(replay) {

@@ -32,18 +32,22 @@ export class Plane {
 
   setAxes(axes) {
     this.axes = axes;
-    axes.forEach(({ name }, i) => (this.names[i].textContent = name));
+    this.names.forEach((element, i) => {
+      element.textContent = axes[i].name;
+      element.classList.toggle("long", axes[i].name.length > 30);
+    });
     const across = ticks(axes[0], 6).map((value) => {
       const [x] = this.place([value, 0]);
       const label = svg("text", { x, y: "100%", dy: "1.3em", "text-anchor": "middle" }, figure(value, 9));
       return [svg("line", { x1: x, x2: x, y2: "100%", class: value ? "" : "zero" }), label];
     });
-    const up = ticks(axes[1], 6).map((value) => {
+    // With one feature the upright axis has no name, and no meaning.
+    const up = (axes[1].name ? ticks(axes[1], 6) : []).map((value) => {
       const [, y] = this.place([0, value]);
       const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value, 9));
       return [svg("line", { y1: y, y2: y, x2: "100%", class: value ? "" : "zero" }), label];
     });
-    const widest = Math.max(...up.map(([, label]) => label.textContent.length));
+    const widest = Math.max(0, ...up.map(([, label]) => label.textContent.length));
     this.element.style.setProperty("--tick-width", `${widest}ch`);
     replace(this.grid, across, up);
   }

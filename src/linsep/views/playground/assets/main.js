@@ -63,6 +63,7 @@ function showControls() {
   part("lanes").classList.toggle("erasing", board.tool === ERASE);
   lanes.forEach((lane, index) => {
     lane.card.hidden = index >= setup.lanes.length;
+    if (lane.card.hidden) lane.fail("");
     refill(lane.fields, !lane.card.hidden && laneFields(setup, index, change));
     lane.plane.setAxes(axesOf(setup));
   });

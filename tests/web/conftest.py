@@ -1,0 +1,76 @@
+import contextlib
+import shutil
+import threading
+
+import pytest
+
+from linsep.views.playground import server
+
+
+# Not for the whole session: Playwright holds this thread's event loop while it is open.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("install Chromium, and put it on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open addresses. The test fails if a page logs an error or asks for anything outside its own address."""
+    contexts, faults = [], []
+
+    def open_page(address, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 900}, **options}))
+        page, home = contexts[-1].new_page(), (address.partition("#")[0], "data:")
+        page.set_default_timeout(60_000)  # a kernel may have to be compiled
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda request: request.url.startswith(home) or faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """Start real playground servers, and return their addresses."""
+    with contextlib.ExitStack() as stack:
+
+        def start(own=None):
+            listener, running = server.listen(0), server.server_of(server.application(own))
+            thread = threading.Thread(target=running.run, args=[[listener]])
+            stack.callback(thread.join)
+            stack.callback(setattr, running, "should_exit", True)
+            address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            thread.start()
+            return address
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def address(serve):
+    return serve()
+
+
+@pytest.fixture
+def shown_weights():
+    """The weights that a player shows now: a row for each feature and then the bias, a column per neuron."""
+
+    def read(player):
+        rows = player.locator(".arithmetic tbody tr").all()
+        return [
+            [float(cell.replace("−", "-")) for cell in row.locator(".weight").all_inner_texts()]
+            for row in rows
+        ]
+
+    return read

@@ -1,0 +1,159 @@
+import numpy as np
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+import linsep
+from linsep.cli import main
+
+HOSTILE = ["</script><b>x", "$a_b$", "'\"&amp;<!--", "[red]=1+1"]
+
+
+@pytest.fixture
+def report_of(visit, tmp_path):
+    def open_report(run, **options):
+        run.save_report(tmp_path / "report.html")
+        assert (tmp_path / "report.html").stat().st_size < 3_000_000
+        return visit((tmp_path / "report.html").as_uri(), **options)
+
+    return open_report
+
+
+@pytest.fixture(scope="module")
+def and_report(tmp_path_factory):
+    path = tmp_path_factory.mktemp("and") / "report.html"
+    main(["train", "and", "--textbook", "--targets", "binary", "--report", str(path)])
+    return path.as_uri()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_step_shows_its_arithmetic_and_moves_the_picture(visit, and_report):
+    page = visit(and_report)
+    for _ in range(4):
+        press(page, "Step forward")
+    expect(page.locator(".arithmetic header")).to_have_text("Step 4 · epoch 1 · row 4Wrong: update")
+    expect(page.locator(".arithmetic dd")).to_have_text(
+        ["0 × 1 + 0 × 1 + 0 = 0", "0, but the label is 1", "1, so the step is 1"]
+    )
+    expect(page.locator(".arithmetic tbody tr:first-child td")).to_have_text(["1", "0", "+1", "1"])
+    expect(page.locator(".point.wrong")).to_have_count(3)
+    cursor, point = page.locator(".cursor"), page.locator(".point").nth(3)
+    assert [cursor.get_attribute(axis) for axis in "xy"] == [point.get_attribute(axis) for axis in "xy"]
+    moving = [(".boundary", "d"), (".past", "width"), (".cursor", "x")]
+    later = [page.locator(part).get_attribute(name) for part, name in moving]
+    press(page, "Step back")
+    expect(page.locator(".counter")).to_have_text("Step 3 of 24")
+    press(page, "Step back")
+    assert all(page.locator(part).get_attribute(name) not in later for part, name in moving)
+
+
+def test_the_keyboard_and_the_scrubber_move_through_the_run(visit, and_report):
+    page = visit(and_report)
+    for key, counter in [
+        ("ArrowRight", "Step 1 of 24"),
+        ("Shift+ArrowRight", "Step 4 of 24"),
+        ("ArrowLeft", "Step 3 of 24"),
+        ("End", "Result after 24 steps"),
+        ("Home", "Step 0 of 24"),
+    ]:
+        page.keyboard.press(key)
+        expect(page.locator(".counter")).to_have_text(counter)
+    page.get_by_role("slider", name="Position in the run").fill("17")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".counter")).to_have_text("Step 18 of 24")
+
+
+def test_it_plays_at_the_chosen_speed_and_pauses(visit, and_report):
+    page = visit(and_report)
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.get_by_label("Speed").select_option("3")
+    press(page, "Play")
+    page.clock.run_for(2100)
+    press(page, "Pause")
+    page.clock.run_for(2000)
+    expect(page.locator(".counter")).to_have_text("Step 7 of 24")
+    page.keyboard.press("Space")
+    page.clock.run_for(7000)
+    expect(page.locator(".counter")).to_have_text("Result after 24 steps")
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("options", "unit"),
+    [
+        ({"textbook": True, "classes": ["setosa", "versicolor"]}, "step"),
+        ({"epochs": 30}, "step"),
+        ({"learner": "logistic"}, "iteration"),
+    ],
+)
+def test_the_last_frame_shows_the_runs_weights(report_of, shown_weights, options, unit):
+    run = linsep.train("iris", **options)
+    page = report_of(run)
+    press(page, "Go to the result")
+    expect(page.locator(".counter")).to_contain_text(unit)
+    weights = np.vstack([run.model.coef_.T, run.model.intercept_])
+    np.testing.assert_allclose(shown_weights(page), weights, rtol=5e-4)
+    expect(page.locator(".point.wrong")).to_have_count(run.train_scores.wrong)
+    if "textbook" in options:
+        press(page, "Step back")
+        np.testing.assert_allclose(shown_weights(page), weights, rtol=5e-4)
+
+
+def test_it_tells_the_scores_the_verdict_and_the_columns(report_of):
+    table = {"id": range(1, 201), "size": [1.0, 2.0, 3.0, None] * 50, "kind": list("aabbb") * 40}
+    run = linsep.train(pl.DataFrame({**table, "y": list("ppq") * 66 + ["p", "q"]}), epochs=3)
+    page = report_of(run, viewport={"width": 360, "height": 700}, color_scheme="dark")
+    expect(page.locator(".tiles b").first).to_have_text(f"{run.test_accuracy:.1%}")
+    expect(page.locator("#verdict .badge")).to_have_text("Not separable")
+    for text in "50, filled with 2", "a category, with 2 values: a, b", "left out:", "contains sampled rows":
+        expect(page.get_by_text(text)).to_be_visible()
+    expect(page.locator("figure svg")).to_have_count(7)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_names_and_labels_stay_text(report_of):
+    table = pl.DataFrame({HOSTILE[0]: [0.5, 1, 2, 3], HOSTILE[1]: [1.5, 0.5, 4, 2], HOSTILE[2]: HOSTILE})
+    page = report_of(linsep.train(table, epochs=2))
+    press(page, "Step forward")
+    assert sorted(page.locator(".legend .tag").all_inner_texts()) == sorted(HOSTILE)
+    expect(page.locator(".x-name, .y-name")).to_have_text(HOSTILE[:2])
+    assert set(HOSTILE) <= set(page.locator("figure text").all_text_contents())
+    assert "x" not in [text[:1] for text in page.locator("b").all_inner_texts()]
+
+
+def test_many_classes_and_long_names_stay_small(report_of):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(random.normal(size=(3000, 250)), [f"{j}{'<é' * 2000}" for j in range(250)])
+    table = table.with_columns(y=pl.Series([f"{k % 120}{'&' * 150}" for k in range(3000)]))
+    page = report_of(linsep.train(table, epochs=2, holdout=0))
+    press(page, "Step forward")
+    expect(page.locator(".lane > .note")).to_contain_text("too many classes")
+    expect(page.locator(".arithmetic .note")).to_have_text("Showing 6 of 250 features and 2 of 120 neurons.")
+
+
+def test_a_streamed_run_replays_its_steps(visit, tmp_path, shown_weights, capsys):
+    X = np.random.default_rng(0).normal(size=(200_000, 3)).round(3)
+    data, report, model = (tmp_path / name for name in ("rows.csv", "report.html", "model.linsep"))
+    pl.DataFrame(X).with_columns(y=X.sum(axis=1) > 0.2).write_csv(data)
+    main(["train", str(data), "--memory", "4M", "--epochs", "2", "--report", str(report), "-o", str(model)])
+    page = visit(report.as_uri())
+    expect(page.locator(".lane > .note")).to_contain_text("of its 400,000 steps")
+    press(page, "Go to the result")
+    np.testing.assert_allclose(shown_weights(page)[:-1], linsep.load(model).coef_.T, rtol=5e-4)
+
+
+def test_a_notebook_and_its_reports_leave_each_other_alone(visit, tmp_path):
+    cell = linsep.train(pl.DataFrame({"x": [0.5, 1], "y": HOSTILE[::2]}), textbook=True)._repr_html_()
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(f"<meta charset=utf-8><style>button {{ display: none }}</style>{cell}{cell}", "utf-8")
+    page = visit(notebook.as_uri())
+    first, second = (page.frame_locator("iframe").nth(place) for place in range(2))
+    first.get_by_role("button", name="Step forward").click()
+    expect(first.locator(".counter")).to_contain_text("Step 1 ")
+    expect(second.locator(".counter")).to_contain_text("Step 0 ")
+    expect(first.locator(".legend .tag")).to_have_text(sorted(HOSTILE[::2]))
+    assert page.locator("body > *").evaluate_all("all => all.map(e => e.tagName)") == ["IFRAME"] * 2
