@@ -16,6 +16,7 @@ from linsep.solvers.problem import Trail
 from linsep.threads import thread_count
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
+from linsep.training.saved_state import history_from, history_state
 
 SMALL_TABLE = 50_000  # values
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
@@ -26,7 +27,7 @@ class ExactLearner(LinearClassifier):
     tol: float = 1e-4
     epochs: int = 1000
 
-    streams: ClassVar[bool] = False  # whether it can learn from rows that are not all in memory
+    streams: ClassVar[bool] = False
     STREAMING_LOSS: ClassVar[str] = ""  # the loss with which Neuron approaches the same optimum
 
     _planes: ClassVar[Any] = None
@@ -64,7 +65,7 @@ class ExactLearner(LinearClassifier):
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
         contests, biases = plan_contests(costs, self._split())
         with one_blas_thread():
-            columns = Columns.of(examples.statistics(), self.scale, self.fit_intercept)
+            columns = Columns.of(statistics := examples.statistics(), self.scale, self.fit_intercept)
             trails = solve_contests(
                 contests,
                 lambda contest, trail: self._solve(examples, columns, contest, totals, trail),
@@ -78,7 +79,7 @@ class ExactLearner(LinearClassifier):
             stopped = max((trail.stopped for trail in trails), key=STOPS.index, default="converged")
             if stopped == "converged" and not examples.count_wrong(planes, 0):
                 stopped = "separated"
-        vars(self).update(self._findings(examples, trails))
+        vars(self).update(self._findings(examples, trails), _statistics=statistics)
         self._adopt(planes, history, stopped)
 
     def _contests_at_once(self, examples: Examples, n_contests: int) -> int:
@@ -107,8 +108,9 @@ class ExactLearner(LinearClassifier):
         return False
 
     def saved_state(self) -> dict[str, np.ndarray]:
-        return {"stopped": np.array(self.stopped_)}
+        return {**history_state(vars(self)["history_"]), "stopped": np.array(vars(self)["stopped_"])}
 
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
-        self._adopt(planes, History(), str(state["stopped"]))
+        self.check_parameters()
+        self._adopt(planes, history_from(state, *planes.coef.shape), str(state.get("stopped", "")))
         return self

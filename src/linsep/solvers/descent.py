@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from linsep.solvers.problem import Point, Trail
 
@@ -82,13 +83,13 @@ def _direction(gradient: np.ndarray, steps: deque, hessian: Hessian) -> np.ndarr
     direction, shares = -gradient, []
     for step, change, bend in reversed(steps):
         shares.append(np.vdot(step, direction) / bend)
-        direction -= shares[-1] * change
-    direction = hessian.solve(direction)
+        daxpy(change.ravel(), direction.ravel(), a=-shares[-1])
+    direction = np.ascontiguousarray(hessian.solve(direction))
     if steps and hessian.power == 1:
         _, change, bend = steps[-1]
         direction *= bend / np.vdot(change, hessian.solve(change))
     for step, change, bend in steps:
-        direction += (shares.pop() - np.vdot(change, direction) / bend) * step
+        daxpy(step.ravel(), direction.ravel(), a=shares.pop() - np.vdot(change, direction) / bend)
     return direction
 
 
@@ -99,7 +100,7 @@ def _search_line(
     short, short_slope, long, long_value, length = 0.0, slope, np.inf, np.inf, 1.0
     best = start
     for _ in range(MOST_TRIALS):
-        point = evaluate(start.weights + length * direction)
+        point = evaluate(start.weights + (direction if length == 1 else length * direction))
         if not point.value - start.value <= 1e-4 * length * slope + 10 * ROUNDING * start.value:
             long, long_value = length, point.value
         elif (new_slope := np.vdot(point.gradient, direction)) < 0.9 * slope:

@@ -16,9 +16,9 @@ from linsep.training.scaling import ColumnStatistics, Scaling
 
 Result = TypeVar("Result")
 
-BLOCK_VALUES = 1 << 19  # a block is read twice, and the second time comes from the cache
+BLOCK_VALUES = 1 << 20  # a block is read twice, and the second time comes from the cache
 BLOCK_SCORES = 1 << 15
-SHARE_WORK = 1 << 19  # multiplications that are worth a thread
+SHARE_WORK = 1 << 20  # multiplications that are worth a thread
 ROUND_WORK = 1 << 31  # multiplications between two chances for Ctrl-C
 MOST_SHARES = 8
 
@@ -52,9 +52,6 @@ class Columns:
         """The non-zero values in a row. Methods are chosen by this, so storage does not change the model."""
         return round(self.filled.sum(), 3) + 1
 
-    def unscale(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.scaling.unscale(weights[:, :-1], weights[:, -1])
-
 
 @dataclass(eq=False)
 class Design:
@@ -70,6 +67,7 @@ class Design:
         self.n_rows, self.width = len(self.which), self.X.shape[1] + 1
         self.is_dense = isinstance(self.X, np.ndarray)
         self.stored = self.X.size // self.X.shape[0] + 1
+        self._latest: tuple[Any, Any] = None, None  # weights, and their scores
 
     def subset(self, chosen: Any) -> Self:
         return replace(self, which=np.ascontiguousarray(self.which[chosen]))
@@ -81,8 +79,12 @@ class Design:
         products.gather(self.rows, which, scaling.centre, scaling.stretch, self.columns.unit, sizes, out)
         return out
 
-    def scores(self, weights: np.ndarray) -> np.ndarray:
-        """W·Zᵀ, as planes × rows."""
+    def scores(self, weights: np.ndarray, step: int = 1) -> np.ndarray:
+        """W·Zᵀ, as planes × rows, for every `step`-th row."""
+        if self._latest[0] is weights:
+            return self._latest[1][:, ::step]
+        if step > 1:
+            return self.subset(slice(None, None, step)).scores(weights)
         coef, intercept = self._unscaled(weights)
         scores = np.empty((len(weights), self.n_rows))
 
@@ -99,25 +101,33 @@ class Design:
         self, weights: np.ndarray, judge: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
     ) -> tuple[np.ndarray, np.ndarray]:
         """One pass. `judge` turns a block's scores into slopes and a tally. Return slopes · Z and Σ tally."""
-        coef, intercept = self._unscaled(weights)
+        (coef, intercept), scaling, n_planes = self._unscaled(weights), self.columns.scaling, len(weights)
+        # A solver often wants the same scores again, so they are kept if that takes little memory.
+        kept = (
+            np.empty((n_planes, self.n_rows)) if n_planes == 1 or n_planes * self.n_rows < 1 << 17 else None
+        )
 
         def visit(blocks: list[slice]) -> tuple:
-            sums, totals, tallies = np.zeros(coef.shape), 0.0, 0.0
-            for block in blocks:
-                part = self._part(block, len(weights))
-                slopes, tally = judge(self._multiply(part, coef, intercept), block)
-                if part.ndim == 2:
-                    sums += (slopes @ part).T
-                else:
-                    products.add_transposed(self.rows, part, np.ascontiguousarray(slopes.T), sums)
-                totals, tallies = totals + slopes.sum(axis=1), tallies + tally
-            return sums, totals, tallies
+            sums, gradient = np.zeros(coef.shape), np.empty(weights.shape)
+            totals, tallies = add_up(visit_block(block, sums) for block in blocks)
+            products.rescale(sums, totals, scaling.centre, scaling.stretch, self.columns.unit, gradient)
+            return gradient, tallies
 
-        sums, totals, tallies = add_up(self._in_shares(visit, len(weights)))
-        scaling, gradient = self.columns.scaling, np.empty(weights.shape)
-        np.multiply(sums.T - totals[:, None] * scaling.centre, scaling.stretch, out=gradient[:, :-1])
-        gradient[:, -1] = totals * self.columns.unit
-        return gradient, tallies
+        def visit_block(block: slice, sums: np.ndarray) -> tuple:
+            part = self._part(block, n_planes)
+            scores = self._multiply(part, coef, intercept)
+            if kept is not None:
+                kept[:, block] = scores
+            slopes, tally = judge(scores, block)
+            if part.ndim == 2:
+                sums += (slopes @ part).T
+            else:
+                products.add_transposed(self.rows, part, np.ascontiguousarray(slopes.T), sums)
+            return np.add.reduce(slopes, axis=1), tally
+
+        result = add_up(self._in_shares(visit, n_planes))
+        self._latest = None if kept is None else weights, kept
+        return result
 
     def combine(self, factors: np.ndarray) -> np.ndarray:
         """factors · Z"""
@@ -125,8 +135,13 @@ class Design:
         return self.sweep(weights, lambda _, block: (factors[:, block], np.zeros(0)))[0]
 
     def _unscaled(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        coef, intercept = self.columns.unscale(weights)
-        return np.ascontiguousarray(coef.T), intercept[:, None]
+        coef, intercept, scaling = (
+            np.empty((self.width - 1, len(weights))),
+            np.empty(len(weights)),
+            self.columns.scaling,
+        )
+        products.unscale(weights, scaling.centre, scaling.stretch, coef, intercept)
+        return coef, intercept[:, None]
 
     def _part(self, block: slice, n_planes: int) -> np.ndarray:
         """A block's rows where BLAS is faster than the kernels, else their numbers."""
@@ -143,7 +158,7 @@ class Design:
 
     def _in_shares(self, work: Callable[[list[slice]], Result], n_planes: int) -> Iterator[Result]:
         length = min(BLOCK_VALUES // self.stored + 16, BLOCK_SCORES // n_planes + 64)
-        return self.shares(work, length, (self.stored + 10) * n_planes)
+        return self.shares(work, length, pass_work(self.stored, n_planes))
 
     def shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:
         """Cut the rows into blocks of about this length, and deal runs of blocks to the threads."""
@@ -157,6 +172,11 @@ class Design:
         for turn in split(len(blocks), rounds):
             runs = [blocks[turn][share] for share in split(len(blocks[turn]), shares)]
             yield from in_threads(work, runs, self.n_jobs)
+
+
+def pass_work(row_values: float, n_planes: int) -> int:
+    """A pass's time for each row, counted in values read. Further planes find them in the cache."""
+    return int(row_values * (0.8 + n_planes / 5) + 10 * n_planes)
 
 
 def add_up(parts: Iterator[tuple]) -> tuple:

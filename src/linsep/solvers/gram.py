@@ -19,7 +19,7 @@ def column_products(design: Design, weights: np.ndarray) -> np.ndarray:
     sparse = SPARSE_ENOUGH * design.stored < design.width
     product = partial(_sparse_block if sparse else _dense_block, design, weights)
     values = design.stored if sparse else design.width
-    length = max(BLOCK_VALUES // 4, design.width**2) // values
+    length = max(BLOCK_VALUES // 8, design.width**2) // values
     shares = design.shares(lambda blocks: add_up(map(product, blocks)), length, values**2 // 12 + values)
     return add_up(shares)[0]
 

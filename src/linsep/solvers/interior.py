@@ -11,7 +11,7 @@ import numpy as np
 
 from linsep.kernels.solvers.interior import ALPHA, ROOM, advance, weigh_rows
 from linsep.solvers.hessians import cholesky
-from linsep.solvers.margins import note_margins, note_weights, objective
+from linsep.solvers.margins import note_margins, note_weights
 from linsep.solvers.problem import Problem, Trail
 
 MOST_STEPS = 200
@@ -42,13 +42,13 @@ def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limi
     w, dw, margins, firmness = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
-    for _ in range(np.clip(limits.left, 1, MOST_STEPS)):
+    for _ in range(min(max(limits.left, 1), MOST_STEPS)):
         weigh_rows(A, state, firmness, weighed)
         upper = cholesky(weighed.T @ weighed + penalty).T
-        length, gap = advance(A, penalised, upper, firmness, state, move, w, dw, margins)
+        length, gap, value = advance(A, costs, penalised, upper, firmness, state, move, w, dw, margins)
         unmet *= 1 - length
         path.append(w.copy())
-        excess = max(gap / objective(w, margins, costs), unmet)
+        excess = max(gap / value, unmet)
         if excess < best or best > 1e-3:
             best, kept = excess, len(path)
         if not excess > goal or len(path) > kept + 3 or limits.halt.is_set():

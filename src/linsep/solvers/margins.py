@@ -10,7 +10,7 @@ CLEARANCE = 1 + 1e-10  # beyond the reach of rounding
 
 def objective(weights: np.ndarray, margins: np.ndarray, costs: np.ndarray) -> float:
     w = weights.ravel()[:-1]
-    return w @ w / 2 + costs @ np.maximum(1 - margins, 0)
+    return w.dot(w) / 2 + costs.dot(np.maximum(1 - margins, 0))
 
 
 def note_margins(path: np.ndarray, margins: np.ndarray, costs: np.ndarray, trail: Trail) -> None:

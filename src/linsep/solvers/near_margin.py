@@ -14,7 +14,7 @@ ROUGH = 0.03
 
 
 def working_rows(problem: Problem) -> int:
-    return 500 + 6 * problem.design.width
+    return 500 + 7 * problem.design.width
 
 
 def solve_by_rounding(problem: Problem, trail: Trail) -> None:

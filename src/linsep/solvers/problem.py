@@ -23,7 +23,8 @@ class Point(NamedTuple):
     def of(cls, weights: np.ndarray, penalty: np.ndarray, gradient: np.ndarray, tally: np.ndarray) -> Self:
         """Add ½ Σ penalty · w² to the rows' part."""
         pull = penalty * weights
-        return cls(weights, tally[0] + np.vdot(pull, weights) / 2, gradient + pull, tally)
+        gradient += pull
+        return cls(weights, tally[0] + np.vdot(pull, weights) / 2, gradient, tally)
 
 
 @dataclass(eq=False)
@@ -61,15 +62,15 @@ class Problem:
 
 def draw(importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """About `count` rows, evenly spaced by importance, and how many rows each stands for."""
-    if np.count_nonzero(importance > 0) <= count:
-        chosen = importance.nonzero()[0]
-        return chosen, np.ones(len(chosen))
-    chances = np.minimum(importance * (count / importance.sum()), 1)
+    candidates = (importance > 0).nonzero()[0]
+    if len(candidates) <= count:
+        return candidates, np.ones(len(candidates))
+    chances = np.minimum(importance.take(candidates) * (count / importance.sum()), 1)
     # Rows that are certain to be drawn leave room for more of the others.
     chances = np.minimum(chances * (count / chances.sum()), 1)
     ends = chances.cumsum()
     chosen = ends.searchsorted(np.arange(np.pi - 3, ends[-1]))
-    return chosen, 1 / chances[chosen]
+    return candidates[chosen], 1 / chances[chosen]
 
 
 @dataclass(eq=False)

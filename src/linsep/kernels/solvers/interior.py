@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linsep.kernels.jit import inline, kernel
+from linsep.kernels.jit import inline, inline_sum, kernel
 from linsep.kernels.rows import Row, add_row, dot
 
 # The rows of `state` and `move`. ALPHA · SURPLUS and ROOM · SLACK are driven to 0 together.
@@ -22,6 +22,7 @@ def weigh_rows(A: np.ndarray, state: np.ndarray, firmness: np.ndarray, out: np.n
 @kernel
 def advance(
     A: np.ndarray,
+    costs: np.ndarray,
     penalised: np.ndarray,
     upper: np.ndarray,
     firmness: np.ndarray,
@@ -30,8 +31,8 @@ def advance(
     w: np.ndarray,
     dw: np.ndarray,
     margins: np.ndarray,
-) -> tuple[float, float]:
-    """Move `w`, `state` and `margins`. Return the step's length and the new α·s + ν·ξ."""
+) -> tuple[float, float, float]:
+    """Move `w`, `state` and `margins`. Return the step's length, α·s + ν·ξ, and the objective."""
     length = target = 0.0
     for corrector in range(2):
         for j in range(len(w)):
@@ -50,24 +51,28 @@ def advance(
             move[ALPHA, i], move[ROOM, i] = change, -change
             move[SURPLUS, i] -= state[SURPLUS, i] * (1 + change / state[ALPHA, i])
             move[SLACK, i] -= state[SLACK, i] * (1 - change / state[ROOM, i])
-            for part in range(4):
-                steepest = max(steepest, -move[part, i] / (0.995 * state[part, i]))
+        for part in range(4):
+            for i in range(len(A)):
+                if move[part, i] < -0.995 * steepest * state[part, i]:
+                    steepest = -move[part, i] / (0.995 * state[part, i])
         length = 1 / steepest
         now, then = _gap(state, move, 0.0), _gap(state, move, length)
         target = (then / now) ** 3 * now / (2 * len(A))
     add_row(w, Row(dw, None), length)
     for part in range(4):
         add_row(state[part], Row(move[part], None), length)
+    value = dot(w, Row(w[:-1], None)) / 2
     for i in range(len(A)):
         margins[i] = dot(w, Row(A[i], None))
-    return length, then
+        value += costs[i] * max(1 - margins[i], 0.0)
+    return length, then, value
 
 
-@inline
+@inline_sum
 def _gap(state: np.ndarray, move: np.ndarray, length: float) -> float:
     total = 0.0
-    for i in range(state.shape[1]):
-        for dual, primal in ((ALPHA, SURPLUS), (ROOM, SLACK)):
+    for dual, primal in ((ALPHA, SURPLUS), (ROOM, SLACK)):
+        for i in range(state.shape[1]):
             total += (state[dual, i] + length * move[dual, i]) * (state[primal, i] + length * move[primal, i])
     return total
 

@@ -76,3 +76,33 @@ def add_outer_products(rows: SparseRows, weights: np.ndarray, out: np.ndarray) -
             add_row(out[columns[k]], Row(values[: k + 1], columns), weights[i] * values[k])
         add_row(out[-1], row, weights[i])
         out[-1, -1] += weights[i]
+
+
+@kernel
+def unscale(
+    weights: np.ndarray, centre: np.ndarray, stretch: np.ndarray, coef: np.ndarray, intercept: np.ndarray
+) -> None:
+    """Turn weights on Z, planes × (features + 1), into those on X, features × planes."""
+    for plane in range(len(weights)):
+        intercept[plane] = weights[plane, -1]
+    for j in range(len(centre)):
+        for plane in range(len(weights)):
+            coef[j, plane] = weights[plane, j] * stretch[j]
+            intercept[plane] -= coef[j, plane] * centre[j]
+
+
+@kernel
+def rescale(
+    sums: np.ndarray,
+    totals: np.ndarray,
+    centre: np.ndarray,
+    stretch: np.ndarray,
+    unit: float,
+    out: np.ndarray,
+) -> None:
+    """Turn Xᵀ · factors, and the sums of the factors, into factorsᵀ · Z."""
+    for j in range(len(centre)):
+        for plane in range(len(out)):
+            out[plane, j] = (sums[j, plane] - totals[plane] * centre[j]) * stretch[j]
+    for plane in range(len(out)):
+        out[plane, -1] = totals[plane] * unit
