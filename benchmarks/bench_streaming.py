@@ -1,7 +1,7 @@
 """Whole processes, from the LIBSVM text of the Libsvm benchmark to a saved model, with `--memory 512M`.
 
-Each parses the text once into a cache of its own and then runs five epochs on all the rows. linsep also scales
-the columns, shuffles, and scores the training rows. Accuracy is on 50,000 other rows.
+Each parses the text once into a cache of its own and then runs five epochs on all the rows. linsep also
+scales the columns, shuffles, and scores the training rows. Accuracy is on 50,000 other rows.
 """
 
 from bench_libsvm import time_linsep, time_vw

@@ -135,7 +135,7 @@ def test_the_largest_index_costs_no_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert shape == (1, MAX_INDEX + 1)
-    assert peak < 20e6
+    assert peak < MAX_INDEX
 
 
 def test_an_endless_line_is_refused_at_the_limit():

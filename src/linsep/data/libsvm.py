@@ -55,6 +55,8 @@ def looks_like_libsvm(head: bytes) -> bool:
 
 def read_libsvm(stream: BinaryIO, name: str, chunk_bytes: int = CHUNK_BYTES) -> Iterator[SparseChunk]:
     """Yield the rows of about `chunk_bytes` of text at a time. A chunk is as wide as its largest index."""
+    # Once it has freed a large block, glibc recycles the chunks' memory instead of asking for fresh pages.
+    np.empty(31 << 20, np.uint8)
     first_line = 1
     try:
         for chunk, line_count in read_ahead(_parse, _blocks(stream, chunk_bytes), THREADS, 2 * THREADS):
@@ -66,26 +68,29 @@ def read_libsvm(stream: BinaryIO, name: str, chunk_bytes: int = CHUNK_BYTES) -> 
         raise InputError(f"{name}, line {first_line + line:,}: {problem}") from None
 
 
-def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes | None]:
+def _blocks(stream: BinaryIO, size: int) -> Iterator[bytearray | None]:
     """Cut the stream into runs of whole lines. None stands for a line that is too long."""
     from linsep.kernels.text.numbers import PADDING
 
-    rest = stream.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-    while more := stream.read(min(max(size, len(rest)), MAX_LINE_BYTES + 2 - len(rest))):
-        # A CR at the very end may be half of a CRLF.
-        last_feed = more.rfind(b"\n")
-        end = max(last_feed, more.rfind(b"\r", last_feed + 1, -1)) + 1
-        if end:
-            yield b"".join([rest, memoryview(more)[:end], bytes(PADDING)])
-            rest = more[end:]
-        elif len(rest := rest + more) > MAX_LINE_BYTES + 1:
-            yield None
+    rest = bytearray(stream.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8))
+    while len(rest) <= MAX_LINE_BYTES + 1:
+        block = bytearray(min(len(rest) + max(size, len(rest)), MAX_LINE_BYTES + 2) + PADDING)
+        block[: len(rest)] = rest
+        filled = len(rest) + stream.readinto(memoryview(block)[len(rest) : -PADDING])  # type: ignore[attr-defined]
+        if filled == len(rest):
+            yield rest + b"\n" + bytes(PADDING)
             return
-    if rest:
-        yield rest + b"\n" + bytes(PADDING)
+        # A CR at the very end may be half of a CRLF.
+        last_feed = block.rfind(b"\n", 0, filled)
+        end = max(last_feed, block.rfind(b"\r", last_feed + 1, filled - 1)) + 1
+        rest = block[end:filled]
+        if end:
+            block[end:] = bytes(PADDING)
+            yield block
+    yield None
 
 
-def _parse(block: bytes | None) -> tuple[SparseChunk, int]:
+def _parse(block: bytearray | None) -> tuple[SparseChunk, int]:
     """The rows of a block, with lines counted from 0, and its number of lines."""
     from scipy.sparse import csr_array
 
@@ -139,5 +144,5 @@ def _too_large(what: str) -> str:
     return f"{what} is too large for a 64-bit number. Scale the feature down."
 
 
-def _quoted(field: bytes) -> str:
+def _quoted(field: bytes | bytearray) -> str:
     return repr(field[:40].decode(errors="replace") + "…" * (len(field) > 40))

@@ -9,10 +9,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from linsep.data.read_ahead import read_ahead
 from linsep.kernels.order import fill_shuffled
@@ -21,6 +20,7 @@ from linsep.threads import split
 from linsep.training.examples import Batch, Examples
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Trainer
+from linsep.workflow.streaming.matrix import MatrixFile
 from linsep.workflow.streaming.meter import metered
 from linsep.workflow.streaming.scratch import ScratchFile
 
@@ -32,49 +32,54 @@ ROW_BYTES = 24  # for its label, its length and its place in an order
 
 
 class RowCache(Examples):
-    """Append all the rows, then train."""
+    """Append all the rows, then train. Rows that are `stored` already need only their labels.
 
-    def __init__(self, n_features: int, n_classes: int, batch_bytes: int) -> None:
+    `encode` is applied to the stored rows each time they are read.
+    """
+
+    def __init__(
+        self,
+        n_features: int,
+        n_classes: int,
+        batch_bytes: int,
+        stored: MatrixFile | None = None,
+        encode: Callable[[Matrix], Matrix] = lambda X: X,
+    ) -> None:
         self.n_rows, self.n_features = 0, n_features
-        self.checksum = 0  # tells these rows from others
-        self._stretches = max(STRETCHES, STRETCHES_PER_CLASS * n_classes)
-        self._block_bytes = max(1, batch_bytes // self._stretches)
-        self._batch_bytes, self._bytes = batch_bytes, 0
-        self._values, self._columns = ScratchFile(np.float64), ScratchFile(np.int32)
-        self._labels, self._lengths = ScratchFile(np.int32), ScratchFile(np.int32)
+        self._matrix, self._labels, self._encode = stored or MatrixFile(), ScratchFile(np.int32), encode
+        self._batch_bytes = batch_bytes
+        self._block_bytes = max(1, batch_bytes // max(STRETCHES, STRETCHES_PER_CLASS * n_classes))
         self._block_starts: list[np.ndarray] = []
+        self._n_values = self._label_checksum = 0
         self._statistics: ColumnStatistics | None = None
 
     def append(self, X: Matrix, labels: np.ndarray) -> None:
-        if not len(labels):
-            return
-        if isinstance(X, np.ndarray):
-            values, starts, value_bytes = X, np.arange(len(X) + 1) * X.shape[1], 8
-        else:
-            values, starts, value_bytes = X.data, X.indptr.astype(np.int64), 12
-            self._columns.append(X.indices)
-            self._note(X.indices.sum(dtype=np.int32))
-            self._lengths.append(np.diff(starts))
-        # A row opens a block if it reaches past a multiple of the block size.
-        offsets = self._bytes + starts * value_bytes + np.arange(len(starts)) * ROW_BYTES
-        opening = np.flatnonzero(np.diff((offsets - 1) // self._block_bytes))
-        self._block_starts.append(np.c_[self.n_rows + opening, self._values.length + starts[opening]])
-        self._values.append(values)
-        self._labels.append(labels)
-        self.n_rows, self._bytes = self._labels.length, int(offsets[-1])
-        self._note(np.ascontiguousarray(values, np.float64).view(np.uint64).sum())
-        self._note(labels)
+        self._matrix.append(X)
+        self.label(labels)
 
-    def _note(self, part: np.ndarray) -> None:
-        self.checksum = zlib.crc32(part.tobytes(), self.checksum)
+    def label(self, labels: np.ndarray) -> None:
+        """Take on the next of the stored rows."""
+        rows = self.n_rows + np.arange(len(labels) + 1)
+        values = np.r_[self._n_values, self._matrix.lengths(rows[0], rows[-1])].cumsum(dtype=np.int64)
+        # A row opens a block if it reaches past a multiple of the block size.
+        opening = np.flatnonzero(np.diff((self._bytes(rows, values) - 1) // self._block_bytes))
+        self._block_starts.append(np.c_[rows[opening], values[opening]])
+        self._labels.append(labels)
+        self._label_checksum = zlib.crc32(labels.tobytes(), self._label_checksum)
+        self.n_rows, self._n_values = int(rows[-1]), int(values[-1])
+
+    @property
+    def checksum(self) -> int:
+        """Tells these rows from others."""
+        return zlib.crc32(self.statistics().table.tobytes(), self._label_checksum)
 
     def close(self) -> None:
-        for file in self._values, self._columns, self._labels, self._lengths:
-            file.close()
+        self._matrix.close()
+        self._labels.close()
 
     def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
-        def visit(spans: np.ndarray) -> tuple[int, Result]:
-            batch = self._load(spans)
+        def visit(runs: np.ndarray) -> tuple[int, Result]:
+            batch = self._load(runs)
             return batch.n_rows, work(batch)
 
         results = read_ahead(visit, self._in_order(), threads=2, depth=2)
@@ -91,13 +96,13 @@ class RowCache(Examples):
         shuffle, seed = trainer.recipe.shuffle, trainer.recipe.seed
 
         def prepare(numbered: tuple[int, np.ndarray]) -> tuple[Batch, np.ndarray]:
-            number, spans = numbered
-            batch = self._load(spans)
+            number, runs = numbered
+            batch = self._load(runs)
             order = np.arange(batch.n_rows, dtype=np.uint32)
             if shuffle:
                 fill_shuffled(order, seed, epoch * self._n_batches + number)
-            if self._lengths.length:
-                batch.rows(trainer.scaling)  # a sparse batch keeps its scaled copy
+            if self._matrix.is_sparse:
+                batch.rows(trainer.scaling)  # centring copies a sparse batch, best done in this thread
             return batch, order
 
         batches = self._shuffled(seed, epoch) if shuffle else self._in_order()
@@ -113,12 +118,12 @@ class RowCache(Examples):
 
     @cached_property
     def _edges(self) -> np.ndarray:
-        """The first row and the first value of each block, and then the totals."""
-        return np.vstack([*self._block_starts, [self.n_rows, self._values.length]])
+        """The place where each block starts, and then the end."""
+        return np.vstack([*self._block_starts, self._matrix.end])
 
     @cached_property
     def _n_batches(self) -> int:
-        return min(-(-self._bytes // self._batch_bytes), len(self._edges) - 1)
+        return min(-(-self._bytes(*self._matrix.end) // self._batch_bytes), len(self._edges) - 1)
 
     def _in_order(self) -> Iterator[np.ndarray]:
         for blocks in split(len(self._edges) - 1, self._n_batches):
@@ -131,16 +136,10 @@ class RowCache(Examples):
             blocks = drawn[drawn < n_blocks]
             yield self._edges[np.c_[blocks, blocks + 1]]
 
-    def _load(self, spans: np.ndarray) -> Batch:
-        """`spans` has the shape runs × (start, stop) × (row, value)."""
-        rows, entries = spans.transpose(2, 0, 1).tolist()
-        labels, X = self._labels.read(rows), self._values.read(entries)
-        shape = len(labels), self.n_features
-        if self._lengths.length:
-            starts = np.zeros(len(labels) + 1, np.int32)
-            np.cumsum(self._lengths.read(rows), out=starts[1:])
-            X = csr_array((X, self._columns.read(entries), starts), shape=shape)
-            X.has_canonical_format = True
-        else:
-            X = X.reshape(shape)
-        return Batch(X, labels, positions=np.concatenate([np.arange(*run) for run in rows]))
+    def _bytes(self, rows: Any, values: Any) -> Any:
+        return ROW_BYTES * rows + (12 if self._matrix.is_sparse else 8) * values
+
+    def _load(self, runs: np.ndarray) -> Batch:
+        rows = runs[:, :, 0].tolist()
+        positions = np.concatenate([np.arange(*run) for run in rows])
+        return Batch(self._encode(self._matrix.read(runs)), self._labels.read(rows), positions=positions)

@@ -74,7 +74,7 @@ class Checkpoint:
         return time.monotonic() >= self._next_write
 
     def write(self) -> None:
-        started, fits, arrays = time.monotonic(), {}, {}
+        started, fits, arrays = time.monotonic(), {}, dict[str, Any]()
         for name, fit in self.fits.items():
             header, own = pack(fit.model)
             fits[name] = {"checksum": fit.checksum, **header}

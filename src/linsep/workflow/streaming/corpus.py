@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from linsep.workflow.streaming.cache import RowCache
 from linsep.workflow.streaming.checkpoint import Checkpoint, Fit
 from linsep.workflow.streaming.holdout import HoldOut
 from linsep.workflow.streaming.meter import metered
-from linsep.workflow.streaming.spool import Spooled
+from linsep.workflow.streaming.reading import Spooled
 
 
 class OnDisk(Corpus):
@@ -52,13 +53,27 @@ class OnDisk(Corpus):
 
     def everything(self) -> RowCache:
         self._fit_name = "final"
+        if self._spool.matrix.n_rows:
+            return self._caches.enter_context(closing(self._cache_in_place()))
         cache = self._caches.enter_context(closing(self._new_cache(self.plan)))
         self._encode(self.plan, cache.append)
         self._spool.close()
         return cache
 
-    def _new_cache(self, plan: ColumnPlan) -> RowCache:
-        return RowCache(plan.n_features, len(self.labels.classes), self._batch_bytes)
+    def _new_cache(self, plan: ColumnPlan, *stored: Any) -> RowCache:
+        return RowCache(plan.n_features, len(self.labels.classes), self._batch_bytes, *stored)
+
+    def _cache_in_place(self) -> RowCache:
+        """LIBSVM rows take next to no encoding, so it is done on each reading instead of on a copy."""
+        first = self._spool.without_matrix(0)
+
+        def encode(X: Matrix) -> Matrix:
+            return self.plan.encode(replace(first, numbers=X, lines=np.arange(X.shape[0])), consume=True).X
+
+        cache = self._new_cache(self.plan, self._spool.matrix, encode)
+        for number in range(len(self._spool)):
+            cache.label(self._codes(self._spool.without_matrix(number)))
+        return cache
 
     def _training_tables(self, part: Part) -> Iterator[Table]:
         holdout = HoldOut(part, self.findings.class_counts)

@@ -15,8 +15,9 @@ from linsep.workflow.memory import InMemory
 from linsep.workflow.progress import stage
 from linsep.workflow.streaming.budget import batch_bytes_within, fits, memory_budget
 from linsep.workflow.streaming.corpus import OnDisk
+from linsep.workflow.streaming.reading import Spooled, fill
 from linsep.workflow.streaming.resuming import checkpointing, discard_checkpoint, interrupted_run
-from linsep.workflow.streaming.spool import Spool, Spooled, fill
+from linsep.workflow.streaming.spool import Spool
 
 if TYPE_CHECKING:
     from linsep.workflow.opening import Job

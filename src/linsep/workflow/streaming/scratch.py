@@ -32,29 +32,27 @@ class ScratchFile:
         with _explained():
             self._file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
 
-    def append(self, values: np.ndarray) -> tuple[int, int]:
-        """Add the values, and return their span."""
+    def append(self, values: np.ndarray) -> None:
         rest = np.ascontiguousarray(values, self.dtype).reshape(-1).view(np.uint8).data
         with self._lock, _explained():
             self._file.seek(self.length * self.dtype.itemsize)
             while rest:
                 rest = rest[self._file.write(rest) :]
             self.length += values.size
-            return self.length - values.size, self.length
 
     def read(self, spans: Iterable[Iterable[int]]) -> np.ndarray:
         """The values of these (start, stop) spans, one after another."""
         size = self.dtype.itemsize
         runs = [(start * size, (stop - start) * size) for start, stop in spans]
-        buffer = np.empty(sum(length for _, length in runs), np.uint8)
-        rest = buffer.data
+        buffer = np.empty(sum(length for _, length in runs) // size, self.dtype)
+        rest = buffer.view(np.uint8).data
         with self._lock, _explained():
             for offset, length in runs:
                 self._file.seek(offset)
                 if self._file.readinto(rest[:length]) != length:
                     raise OSError("it was cut short")
                 rest = rest[length:]
-        return buffer.view(self.dtype)
+        return buffer
 
     def close(self) -> None:
         with self._lock:
