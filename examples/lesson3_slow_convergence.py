@@ -25,6 +25,6 @@ for gap, columns, limits in ("wide", [0, 2], [10]), ("narrow", [0, 1], LIMITS):
     verdict = separability(X, y)
     print(f"  the widest margin is {verdict.margin:.6g}, which allows {verdict.mistake_bound:.1f} updates")
     plot.updates(clf).save(f"lesson3_{gap}_updates.png")
-    plot.regions(clf, X, y, names=names).save(f"lesson3_{gap}_regions.png")
+    plot.regions(clf, X, y, feature_names=names).save(f"lesson3_{gap}_regions.png")
 
-plot.snapshots(clf, X, y, LIMITS, names=names).save("lesson3_snapshots.png")
+plot.snapshots(clf, X, y, LIMITS, feature_names=names).save("lesson3_snapshots.png")

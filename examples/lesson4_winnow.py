@@ -21,5 +21,5 @@ for update, rate in ("product", 1), ("power", 2):
     print(f"  the bias is {clf.intercept_[0] + THRESHOLD:g} before the threshold is taken off")
     print(f"  updates {clf.history_.updates}, {(clf.predict(X) != y).sum()} wrong")
     plot.updates(clf).save(f"lesson4_{update}_updates.png")
-    plot.regions(clf, X, y, names=names).save(f"lesson4_{update}_regions.png")
-    plot.snapshots(clf, X, y, names=names).save(f"lesson4_{update}_snapshots.png")
+    plot.regions(clf, X, y, feature_names=names).save(f"lesson4_{update}_regions.png")
+    plot.snapshots(clf, X, y, feature_names=names).save(f"lesson4_{update}_snapshots.png")

@@ -25,7 +25,7 @@ NEURONS = {
 iris = load_iris()
 measured = np.loadtxt(sys.argv[1], delimiter=",", usecols=range(4)) if len(sys.argv) > 1 else iris.data
 species = iris.target_names[iris.target]
-plot.data(measured[:, :3], species, names=iris.feature_names[:3]).save("lesson5_data.png")
+plot.data(measured[:, :3], species, feature_names=iris.feature_names[:3]).save("lesson5_data.png")
 
 order = np.random.RandomState(0).permutation(150)
 X, names = measured[order, 1:3], iris.feature_names[1:3]
@@ -39,8 +39,10 @@ for (name, settings), panel in zip(NEURONS.items(), panels.flat, strict=True):
     print(f"{name}: weights {w1:.6f}, {w2:.6f}, bias {bias:.6f}")
     print("  loss per epoch:", *(f"{loss:.4f}" for loss in clf.history_.loss))
     panel.set_title(name)
-    plot.regions(clf, X, y, names=names, margin=False, ax=panel)
+    plot.regions(clf, X, y, feature_names=names, margin=False, ax=panel)
+    panel.get_legend().remove()
     plot.loss(clf, ax=curves, label=name)
+boundaries.legend(*panel.get_legend_handles_labels(), loc="outside right upper", frameon=False)
 boundaries.savefig("lesson5_boundaries.png")
 losses.savefig("lesson5_loss.png")
 

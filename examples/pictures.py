@@ -10,19 +10,25 @@ import linsep
 from linsep import Perceptron, plot
 
 iris = load_iris()
-petals, species = iris.data[:, 2:], iris.target_names[iris.target]
-# Small steps from a poor start let the eye follow the boundaries.
-poor_start = {"init": "random", "random_state": 3, "learning_rate": 0.002, "margin": 0}
-clf = Perceptron(**poor_start, epochs=2, keep="best", record=True).fit(petals, species)
-plot.animation(clf, petals, species, names=iris.feature_names[2:], fps=6).save("learning.gif")
+sepals, species = iris.data[:100, :2], iris.target_names[iris.target[:100]]
+# Small steps from a poor start let the eye follow the boundary.
+poor_start = {"init": [0.3, 1.5], "init_bias": -6.3, "learning_rate": 0.01}
+clf = Perceptron.textbook(**poor_start, scale="standard", shuffle=True, record=True).fit(sepals, species)
+plot.animation(clf, sepals, species, feature_names=iris.feature_names[:2], frames=80, fps=7).save(
+    "learning.gif"
+)
 
-figure = plt.figure(figsize=(12, 7.6), layout="constrained")
-wine = linsep.train("wine", features=["alcohol", "flavanoids"], multiclass="ovo")
-plot.regions(wine, ax=figure.add_subplot(231))
-plot.regions(linsep.train("breast-cancer", learner="svm"), ax=figure.add_subplot(232))
+wine = linsep.train("wine", features=["alcohol", "flavanoids"], learner="svm", multiclass="ovo")
+cancer = linsep.train("breast-cancer", learner="svm")
 flowers = linsep.train("iris", classes=["setosa", "versicolor"], drop=["petal_width"], learner="svm")
-plot.boundary(flowers, ax=figure.add_subplot(233, projection="3d"))
-plot.weights(linsep.train("iris", positive="virginica", learner="logistic"), ax=figure.add_subplot(234))
-plot.strongest(linsep.train("wine"), most=8, ax=figure.add_subplot(235))
-plot.confusion(linsep.train("digits"), ax=figure.add_subplot(236))
-figure.savefig("plots.png", dpi=90)
+virginica = linsep.train("iris", positive="virginica", learner="logistic")
+
+figure = plt.figure(figsize=(12, 12.5), layout="constrained")
+parts = figure.subfigures(3, 2, hspace=0.05, wspace=0.04).flat
+plot.regions(wine, figure=next(parts))
+plot.regions(cancer, figure=next(parts))
+plot.boundary(flowers, figure=next(parts))
+plot.weights(virginica, figure=next(parts))
+plot.strongest(cancer, figure=next(parts))
+plot.confusion(linsep.train("digits"), figure=next(parts))
+figure.savefig("plots.png", dpi=80)

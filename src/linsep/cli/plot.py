@@ -78,8 +78,10 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     from linsep.views.plots.canvas import FORMATS, format_of
 
     formats = ("gif",) if kind == "animation" else FORMATS
-    if output is None and Path(output := f"{kind}.{formats[0]}").exists():
-        raise InputError(f"{output} exists. Name the file to write with -o.")
+    if not output:
+        output = f"{kind}.{formats[0]}"
+        if Path(output).exists():
+            raise InputError(f"{output} exists. Name the file to write with -o.")
     format_of(output, formats)
     check_outputs([output], [*data, options.get("test")])
     _refuse((options.keys() & set().union(*KINDS.values())) - KINDS[kind], f"a plot of {kind}")
@@ -88,11 +90,11 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     }
     size = {"dpi": dpi} if dpi else {}
     with progress():
-        subject = _subject(kind, data, options, settings)
+        draw, subject = getattr(plot, kind), _subject(kind, data, options, settings)
         if kind == "animation":
-            plot.animation(*subject, **settings, **size).save(output)
+            draw(*subject, **settings, **size).save(output)
         else:
-            getattr(plot, kind)(*subject, **settings, figure=Figure()).save(output, **size)
+            draw(*subject, **settings, figure=Figure()).save(output, **size)
     tell(f"Saved {output}")
 
 

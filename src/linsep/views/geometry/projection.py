@@ -34,9 +34,9 @@ def choose_view(
         view = _differences_of_scores(planes, X, names)
     else:
         view = _main_directions(planes, X, names)
-        what = f"Projection of {X.shape[1]} features onto the plane in which the scores vary most."
+        what = f"Projection of {X.shape[1]:,} features onto the plane in which the scores vary most."
         return _judged(view, planes, X, f"{what} The regions are a slice along that plane")
-    return replace(view, caption=f"Projection of all {X.shape[1]} features. {REAL}")
+    return replace(view, caption=f"Projection of all {X.shape[1]:,} features. {REAL}")
 
 
 def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[int]) -> View:
@@ -47,15 +47,17 @@ def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[
     if not hidden:
         return view
     if not np.delete(planes.coef, features, axis=1).any():
-        return replace(view, caption=f"Slice along the only features of {X.shape[1]} that can matter. {REAL}")
-    held = "feature held at its mean" if hidden == 1 else f"{hidden} features held at their means"
+        return replace(
+            view, caption=f"Slice along the only features of {X.shape[1]:,} that can matter. {REAL}"
+        )
+    held = "feature held at its mean" if hidden == 1 else f"{hidden:,} features held at their means"
     return _judged(view, planes, X, f"Slice with the other {held}")
 
 
 def _judged(view: View, planes: Hyperplanes, X: Matrix, what: str) -> View:
     agree = view.restrict(planes).predict_codes(view.project(X)) == planes.predict_codes(X)
     share = 100 * np.count_nonzero(agree) // len(agree)
-    caption = f"{what}; {share}% of the rows lie in the region of their real prediction."
+    caption = f"{what}; about {share}% of the rows lie in the region of their real prediction."
     return replace(view, caption=caption, faithful=False)
 
 
@@ -69,7 +71,7 @@ def _two_parts_of_the_score(
         feature = int(np.r_[measured, strongest][0])
         axes = np.column_stack([np.zeros_like(weights), weights])
         axes[feature] = 1, 0
-        titles = str(names[feature]), f"weighted sum of the other {len(weights) - 1} features"
+        titles = str(names[feature]), f"weighted sum of the other {len(weights) - 1:,} features"
     else:
         axes = np.column_stack([-weights.clip(max=0), weights.clip(min=0)])
         down, up = planes.classes[[0, -1]]

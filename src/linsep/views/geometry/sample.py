@@ -52,8 +52,9 @@ def columns_of(X: Matrix, features: list[int] | np.ndarray) -> np.ndarray:
 
 
 def has_many_values(X: Matrix, features: np.ndarray) -> np.ndarray:
-    """Whether each feature spreads the rows out, where a yes/no column would pile them up."""
-    return np.array([len(np.unique(column)) > 4 for column in columns_of(X, features).T])
+    """Whether each feature spreads the rows out, where a yes/no or mostly zero one would pile them up."""
+    tallies = [np.unique(column, return_counts=True)[1] for column in columns_of(X, features).T]
+    return np.array([len(counts) > 4 and 2 * counts.max() <= counts.sum() for counts in tallies])
 
 
 def telling_features(X: Matrix, codes: np.ndarray, count: int) -> list[int]:

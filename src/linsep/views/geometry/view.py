@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linsep.hyperplanes import Hyperplanes
-from linsep.matrices import Matrix, row_blocks
+from linsep.matrices import Matrix
 from linsep.views.geometry.sample import mean_of, spread_of
 
 GOLDEN = (5**0.5 - 1) / 2
@@ -26,8 +26,7 @@ class View:
 
     def project(self, X: Matrix) -> np.ndarray:
         """Rows × dimensions."""
-        # In blocks, so that float32 rows are never widened all at once.
-        points = np.concatenate([X[block] @ self.axes for block in row_blocks(X, 1 << 20)]) + self.offset
+        points = Hyperplanes(self.axes.T, self.offset, classes=np.empty(0)).scores(X)
         if len(self.axes) == 1:
             points[:, 1] = (np.arange(len(points)) * GOLDEN + 0.25) % 1  # evenly, and in no visible order
         return points

@@ -17,13 +17,14 @@ from linsep.views import geometry
 from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, ink
 from linsep.views.plots.curves import count_along
-from linsep.views.plots.scene import sample_note, shown_rows, tally
+from linsep.views.plots.scene import draw_model, sample_note, shown_rows, tally
 from linsep.views.plots.subject import Rows, Subject, positions_of
 from linsep.views.plots.weights import draw_bias, draw_paths, feature_spread
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
 NAMED_WEIGHTS = 6
+CURVE_POINTS = 2000
 
 
 class Moment(NamedTuple):
@@ -63,7 +64,7 @@ def animation(
     y: Any = None,
     *,
     features: Sequence[str | int] | None = None,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     frames: int = 60,
     fps: float = 5,
     max_points: int | None = 2000,
@@ -72,7 +73,7 @@ def animation(
     """Update by update for a `Run` or a fit with `record=True`, else epoch by epoch; thinned to `frames`."""
     if not (3 <= frames <= MOST_FRAMES and 0.1 <= fps <= 50):
         raise InputError(f"An animation takes from 3 to {MOST_FRAMES} frames, at 0.1 to 50 a second.")
-    subject = Subject.of(model, X, y, names)
+    subject = Subject.of(model, X, y, feature_names)
     rows = subject.required_rows(X, y)
     rows = rows.take(shown_rows(rows, max_points))
     view = geometry.choose_view(subject.planes, rows.X, subject.names, positions_of(features, subject.names))
@@ -82,6 +83,7 @@ def animation(
     # Closer together at first, when most changes; the last two are the run's end and the model kept.
     spaced = np.arange(frames - 1) + np.linspace(0, 1, frames - 1) ** 2 * (len(every) - frames)
     moments = every if len(every) <= frames else [*(every[int(n)] for n in spaced.round()), every[-1]]
+    traced = [*every[: -1 : len(every) // CURVE_POINTS + 1], every[-1]]
     drawing = _stage(dpi)
     add_caption(
         drawing,
@@ -89,14 +91,25 @@ def animation(
         sample_note(len(rows.codes), rows.total),
         f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
     )
-    _draw_weights(drawing, subject, feature_spread(subject, X, y), every, unit)
-    images = list(_play(drawing, subject, rows, view, moments))
-    # With one palette for all, a frame stores only the pixels that changed.
-    samples = np.vstack([np.asarray(image) for image in images[:: len(images) // 3 + 1] + images[-1:]])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
-    return Animation(
-        [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images], moments, fps
-    )
+    _draw_weights(drawing, subject, feature_spread(subject, X, y), traced, unit)
+    return Animation(_in_one_palette(list(_play(drawing, subject, rows, view, moments))), moments, fps)
+
+
+def _in_one_palette(images: list[Image.Image]) -> list[Image.Image]:
+    """Then a frame stores only the pixels that changed."""
+    sample = Image.fromarray(np.vstack([*images[:: len(images) // 3 + 1], images[-1]]))
+    match: dict[str, Any] = {
+        "palette": sample.quantize(255, Image.Quantize.MAXCOVERAGE),
+        "dither": Image.Dither.NONE,
+    }
+    # Pillow matches colours roughly, so each entry becomes the commonest colour that it stands for.
+    colours = np.array([colour for _, colour in sorted(sample.getcolors(1 << 24) or ())], np.uint8)
+    palette = np.reshape(match["palette"].getpalette(), (-1, 3))
+    palette[np.asarray(Image.fromarray(colours[None]).quantize(**match))[0]] = colours
+    frames = [image.quantize(**match) for image in images]
+    for frame in frames:
+        frame.putpalette(palette.ravel().tolist())
+    return frames
 
 
 def _moments(subject: Subject) -> tuple[str, list[Moment]]:
@@ -118,7 +131,7 @@ def _moments(subject: Subject) -> tuple[str, list[Moment]]:
 
 
 def _stage(dpi: float) -> Drawing:
-    figure = Figure((9.6, 4.3), dpi, layout="constrained")
+    figure = Figure((9.6, 4.5), dpi, layout="constrained")
     FigureCanvasAgg(figure)
     axes = list(figure.subplots(1, 2, width_ratios=[6, 5]))
     for ax in axes:
@@ -148,11 +161,19 @@ def _play(
     drawing: Drawing, subject: Subject, rows: Rows, view: geometry.View, moments: list[Moment]
 ) -> Iterator[Image.Image]:
     (ax, side), figure, points = drawing.axes, drawing.figure, view.project(rows.X)
-    box = geometry.Box.around(points)
+    limits = geometry.limits(points)
     marks.scatter(ax, points, rows.codes, subject.planes.classes.tolist())
-    marks.frame(ax, np.reshape(box, (2, 2)), view.names)
-    rings = marks.ring(ax, points[: len(points) // 8], len(points))
-    taught = ax.scatter([], [], 380, "#F0E442", edgecolors=ink(), linewidths=0.6, zorder=2.5)
+    marks.frame(ax, limits, view.names)
+    rings = marks.ring(ax, points[: len(points) // 2], len(points))
+    taught = ax.scatter(
+        [],
+        [],
+        300 + 3 * marks.marker_area(len(points)),
+        "#F0E442",
+        edgecolors=ink(),
+        linewidths=0.6,
+        zorder=2.5,
+    )
     taught.set_label("just learned" if any(moment.x is not None for moment in moments) else None)
     title = ax.set_title("Start", fontsize="medium")
     for panel in drawing.axes:
@@ -163,8 +184,8 @@ def _play(
     curves = [(line, *line.get_data()) for line in side.lines[1:]]
     for moment in moments:
         planes = subject.with_weights(moment.table)
-        wrong, flat = planes.predict_codes(rows.X) != rows.codes, view.restrict(planes)
-        passing = [*marks.shade(ax, flat, box), *marks.stroke(ax, geometry.borders(flat, box))]
+        wrong = planes.predict_codes(rows.X) != rows.codes
+        draw_model(ax, view.restrict(planes), limits, shaded=True)
         rings.set_offsets(points[wrong])
         taught.set_offsets(points[:0] if moment.x is None else _place(view, moment.x, points))
         title.set_text(f"{moment.title}: {tally(int(wrong.sum()), rows)}")
@@ -173,7 +194,7 @@ def _play(
             line.set_data(times[:count], values[:count])
         figure.canvas.draw()
         yield Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
-        for artist in passing:
+        for artist in [*ax.lines, *ax.patches]:
             artist.remove()
 
 

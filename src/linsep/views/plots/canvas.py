@@ -84,7 +84,8 @@ def panels(
         return Drawing(axes, fills_figure=True)
     axes = list(np.ravel(ax))
     if len(axes) == 1 and count > 1 and axes[0].get_subplotspec():
-        grid = axes[0].get_subplotspec().subgridspec(rows, columns, hspace=0.3 if _roomy(axes[0]) else 0.6)
+        gaps = {} if _roomy(axes[0]) else {"hspace": 0.6, "wspace": 0.6}
+        grid = axes[0].get_subplotspec().subgridspec(rows, columns, **gaps)
         axes[0].set_subplotspec(grid[0])
         axes += [axes[0].figure.add_subplot(grid[n], projection=projection) for n in range(1, count)]
     if len(axes) < count:
@@ -108,27 +109,34 @@ def name_axes(ax: Any, *names: str) -> None:
 def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = False) -> None:
     """One legend for these panels: beside them where the layout makes room, else within the last."""
     axes = axes or drawing.axes
-    entries: dict[str, Any] = {}
-    for ax in axes:
-        handles, labels = ax.get_legend_handles_labels()
-        entries |= zip(labels, handles, strict=True)
-    if not entries:
+    entries = {
+        (label, _fill(handle)): handle
+        for ax in axes
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    if not (labels := [label for label, _ in entries]):
         return
-    owner, place = axes[-1], {"framealpha": 0.85, "edgecolor": "none"}
+    owner, place = axes[-1], {"framealpha": 0.7, "edgecolor": "none"}
     columns = math.ceil(len(entries) / 18)
     if below:
-        columns = max(1, min(6, 60 // (max(map(len, entries)) + 4)))
+        in_one_row = sum(len(label) + 6 for label in labels) <= 70
+        columns = len(entries) if in_one_row else max(2, 66 // (max(map(len, labels)) + 6))
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "frameon": False, "columnspacing": 1}
     elif drawing.fills_figure and (len(axes) > 1 or owner.name == "3d"):
         owner, place = owner.figure, {"loc": "outside right upper", "frameon": False}
     elif _roomy(owner) and (drawing.fills_figure or len(entries) > 6):
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-    legend = owner.legend(entries.values(), entries, fontsize="small", ncols=columns, **place)
+    legend = owner.legend(entries.values(), labels, fontsize="small", ncols=columns, **place)
     for text in legend.get_texts():
         text.set(**literal())
     for handle in legend.legend_handles:
         if isinstance(handle, PathCollection):
-            handle.set(sizes=[45], alpha=1)
+            handle.set(sizes=[45], alpha=1, linewidth=0 if _fill(handle) else 1)
+
+
+def _fill(handle: Any) -> tuple[float, ...]:
+    """Tells a class's entry from the other marks', even if the class is called "wrong" or "boundary"."""
+    return tuple(np.ravel(handle.get_facecolor())[:3]) if isinstance(handle, PathCollection) else ()
 
 
 def add_caption(drawing: Drawing, *sentences: str) -> None:

@@ -32,7 +32,7 @@ def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
 
 
 def marker_area(count: int, scale: float = 1.0) -> float:
-    return scale * float(np.clip(600 / np.sqrt(count), 2, 48))
+    return scale * float(np.clip(480 / np.sqrt(count), 2, 110))
 
 
 def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[Any], scale: float = 1) -> None:
@@ -53,7 +53,7 @@ def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[An
             label = legend_label(name) if named and not turn else None
             shape = geometry.marker(code)
             look = {"color": geometry.colour(code), "marker": shape, "s": area * AREAS.get(shape, 1)}
-            ax.scatter(*some[their == code].T, label=label, **look, **style)
+            ax.scatter(*some.compress(their == code, axis=0).T, label=label, **look, **style)
 
 
 def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
@@ -72,24 +72,23 @@ def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
     )
 
 
-def shade(ax: Any, flat: Hyperplanes, box: Box) -> list[Any]:
-    patches = []
+def shade(ax: Any, flat: Hyperplanes, box: Box) -> None:
+    named = not ax.collections and len(flat.classes) <= LEGEND_CLASSES  # else the rows are in the legend
     for code, pieces in enumerate(geometry.regions(flat, box)):
         if pieces:
             # As one path, the pieces show no seams.
             path = Path.make_compound_path(*(Path([*piece, piece[0]], closed=True) for piece in pieces))
-            patches.append(ax.add_patch(PathPatch(path, facecolor=geometry.colour(code), alpha=0.17, lw=0)))
-    return patches
+            label = legend_label(flat.classes[code]) if named else None
+            ax.add_patch(PathPatch(path, facecolor=geometry.colour(code), alpha=0.17, lw=0, label=label))
 
 
-def stroke(ax: Any, segments: Sequence[np.ndarray] | np.ndarray, **style: Any) -> list[Any]:
+def stroke(ax: Any, segments: Sequence[np.ndarray] | np.ndarray, **style: Any) -> None:
     """All the segments as one line, with gaps between them."""
     if not len(segments):
-        return []
+        return
     gapped = np.pad(np.asarray(segments), [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
     (line,) = ax.plot(*gapped[:-1].T, color=ink(), linewidth=1.5, zorder=3.5, scalex=False, scaley=False)
     line.set(**style)
-    return [line]
 
 
 def sheets(ax: Any, planes: Hyperplanes, limits: np.ndarray) -> int:

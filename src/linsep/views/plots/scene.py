@@ -15,6 +15,7 @@ from linsep.views.plots.subject import Rows
 from linsep.workflow.text import counted
 
 MAX_POINTS = 10_000
+MOST_PAIRED_CLASSES = 30  # where every pair has a boundary, the work grows with their square and more
 
 
 @dataclass(eq=False)
@@ -37,7 +38,8 @@ class Scene:
     def shown(self) -> np.ndarray:
         sample, wrong = shown_rows(self.rows, self.max_points), self.wrong.nonzero()[0]
         # A few wrong rows are what a reader looks for, and a sample would miss them.
-        return np.union1d(sample, wrong) if len(wrong) <= len(sample) // 100 else sample
+        missed = len(sample) < len(self.wrong) and len(wrong) <= len(sample) // 100
+        return np.union1d(sample, wrong) if missed else sample
 
     @property
     def tally(self) -> str:
@@ -48,7 +50,7 @@ class Scene:
         return [self.view.caption, sample_note(len(self.shown), self.rows.total)]
 
     def draw_rows(self, ax: Any, limits: np.ndarray, scale: float = 1) -> None:
-        points, wrong = self.points[self.shown], self.wrong[self.shown]
+        points, wrong = self.points.take(self.shown, axis=0), self.wrong[self.shown]
         marks.scatter(ax, points, self.rows.codes[self.shown], self.planes.classes.tolist(), scale)
         if wrong.any():
             marks.ring(ax, points[wrong], len(points), scale)
@@ -75,6 +77,11 @@ class Scene:
 
 def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **style: Any) -> str:
     """Draw the boundaries. Return what a reader must be told about them, if anything."""
+    if len(flat.classes) > MOST_PAIRED_CLASSES and (len(limits) == 3 or flat.multiclass == "ovo"):
+        raise InputError(
+            f"Boundaries in 3-D, or of pairs that vote, are drawn for up to {MOST_PAIRED_CLASSES} classes, "
+            f"not {len(flat.classes):,}. Choose fewer classes, or draw a joint model in 2-D."
+        )
     if len(limits) == 3:
         drawn = marks.sheets(ax, flat, limits)
         if drawn and len(flat.classes) > 2 and flat.multiclass == "ovo":
@@ -83,7 +90,8 @@ def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **s
         box = Box(*limits.ravel())
         if shaded:
             marks.shade(ax, flat, box)
-        drawn = len(marks.stroke(ax, geometry.borders(flat, box), **{"label": "boundary", **style}))
+        drawn = len(borders := geometry.borders(flat, box))
+        marks.stroke(ax, borders, **{"label": "boundary", **style})
     if drawn:
         return ""
     if flat.coef.any():

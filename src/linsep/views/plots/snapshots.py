@@ -1,7 +1,7 @@
 """The regions at several moments of one run."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,23 +20,23 @@ def snapshots(
     model: Any,
     X: Any = None,
     y: Any = None,
-    epochs: Iterable[int] | None = None,
+    epochs: Sequence[int] | int | None = None,
     *,
     features: Sequence[str | int] | None = None,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     max_points: int | None = 2000,
     ax: Any = None,
     figure: Any = None,
 ) -> Drawing:
     """The regions after each of these epochs, of which 0 is the start. Unless given, six span the run."""
-    subject = Subject.of(model, X, y, names)
+    subject = Subject.of(model, X, y, feature_names)
     rows, history, chosen = (
         subject.required_rows(X, y),
         subject.history,
         positions_of(features, subject.names),
     )
     moments = (
-        _spread_out(history.path_epochs) if epochs is None else _kept(subject, list(np.ravel(list(epochs))))
+        _spread_out(history.path_epochs) if epochs is None else _kept(subject, np.ravel(epochs).tolist())
     )
     final = geometry.choose_view(subject.planes, rows.X, subject.names, chosen)
     # A view is true to one set of weights, so where there is a true one, each panel gets its own.

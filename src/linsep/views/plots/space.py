@@ -12,6 +12,7 @@ from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
 from linsep.views.plots.scene import MAX_POINTS, Scene, draw_model, sample_note, shown_rows
 from linsep.views.plots.subject import Rows, Subject, is_model, plain_rows, positions_of
+from linsep.views.plots.text import short
 
 Features = Sequence[str | int] | None
 
@@ -21,7 +22,7 @@ def data(
     y: Any = None,
     *more: Any,
     features: Features = None,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     max_points: int | None = MAX_POINTS,
     ax: Any = None,
     figure: Any = None,
@@ -33,11 +34,18 @@ def data(
     """
     if is_model(X):
         return boundary(
-            X, y, *more, features=features, names=names, max_points=max_points, ax=ax, figure=figure
+            X,
+            y,
+            *more,
+            features=features,
+            feature_names=feature_names,
+            max_points=max_points,
+            ax=ax,
+            figure=figure,
         )
     if more:
         raise TypeError("data() takes X and y; give ax and the other options by name.")
-    rows, classes, names = plain_rows(X, y, names)
+    rows, classes, names = plain_rows(X, y, feature_names)
     chosen = positions_of(features, names) or geometry.telling_features(
         rows.X, rows.codes, 3 if _is_solid(ax) or (ax is None and len(names) == 3) else 2
     )
@@ -67,7 +75,7 @@ def regions(
     *,
     test: Any = None,
     features: Features = None,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     shaded: bool = True,
     margin: bool = True,
     max_points: int | None = MAX_POINTS,
@@ -80,11 +88,11 @@ def regions(
     Args:
         test: Rows for a second panel on the same axes: (X, y), a raw table, or True for a run's own.
         features: The two or three features to slice along, by name or by position from 0.
-        names: The features' names and units, if X does not carry them.
+        feature_names: The features' names and units, if X does not carry them.
         max_points: Larger data is sampled for drawing, but counted in full. None draws every row.
         **line: Properties of the boundary line, such as `color` and `label`.
     """
-    subject = Subject.of(model, X, y, names)
+    subject = Subject.of(model, X, y, feature_names)
     rows, chosen = subject.rows(X, y), positions_of(features, subject.names)
     if rows is None:
         return _model_alone(subject, ax, figure, shaded, line)
@@ -119,7 +127,8 @@ def _test_scene(subject: Subject, training: Scene, test: Any, features: Features
         return Scene(subject.planes, rows, training.view, training.max_points)
     sample = subject.run and subject.run.test_sample
     if not sample:
-        raise InputError("test=True needs a Run with test rows. Otherwise give test=(X, y).")
+        why = subject.run.estimate.note if subject.run else "only a Run has its own; give test=(X, y)"
+        raise InputError(f"There are no test rows to show: {why}.")
     # A hold-out has its own weights, and may even have other categories.
     solid = len(training.view.names) == 3
     chosen = positions_of(training.view.names if features or solid else None, sample.feature_names)
@@ -153,7 +162,7 @@ def _finish(drawing: Drawing, subject: Subject, view: geometry.View, notes: list
     if len(planes.classes) == 2 and len(view.names) == 2:
         drawing.slope, drawing.intercept = geometry.slope_intercept(view.restrict(planes))
     if len(planes.classes) == 2 and len(subject.names) <= 3 and drawing.fills_figure and not any(notes):
-        notes = [f"Boundary: {planes.equation(subject.names)} = 0"]
+        notes = [f"Boundary: {planes.equation([short(name) for name in subject.names])} = 0"]
     add_legend(drawing)
     add_caption(drawing, *notes)
     return drawing

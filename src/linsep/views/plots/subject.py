@@ -67,6 +67,8 @@ class Subject:
         elif self.learner:
             X = self.learner._matching(X)
         X = as_matrix(X, by_rows=False)
+        if X.shape[1] != len(self.names):
+            raise InputError(f"X has {X.shape[1]} features, but the model expects {len(self.names)}.")
         if y is None:
             return Rows(X, self.planes.predict_codes(X), X.shape[0], labelled=False)
         present, codes = encode_labels(y, X.shape[0])

@@ -24,7 +24,7 @@ def weights(
     X: Any = None,
     y: Any = None,
     *,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     planes: Sequence[int] | None = None,
     most: int = 6,
     ax: Any = None,
@@ -34,7 +34,7 @@ def weights(
 
     The `most` strongest features of a panel are named. `planes` chooses panels by their row in `coef_`.
     """
-    subject = Subject.of(model, X, y, names)
+    subject = Subject.of(model, X, y, feature_names)
     history, titles, spread = subject.history, subject.planes.names, feature_spread(subject, X, y)
     chosen = list(range(len(titles))[:MOST_PANELS] if planes is None else planes)
     if not chosen or not set(chosen) <= set(range(len(titles))):
@@ -73,15 +73,15 @@ def strongest(
     X: Any = None,
     y: Any = None,
     *,
-    names: Sequence[str] | None = None,
+    feature_names: Sequence[str] | None = None,
     most: int = 12,
     ax: Any = None,
     figure: Any = None,
 ) -> Drawing:
     """A bar for each of the features that move the scores most, and the class that it favours."""
-    subject = Subject.of(model, X, y, names)
+    subject = Subject.of(model, X, y, feature_names)
     spread = feature_spread(subject, X, y)
-    # A plan that names each feature by its position lets `names` apply.
+    # A plan that names each feature by its position lets `feature_names` apply.
     plan = ColumnPlan.for_indices(range(len(subject.names)))
     effects = Model(subject.planes, subject.labels, plan, "", spread=spread).strongest(most)
     features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
@@ -95,7 +95,7 @@ def strongest(
     )
     ax.set_yticks(range(len(effects)), [short(name) for name in features], **literal())
     ax.yaxis.set_inverted(True)
-    ax.margins(x=0.25, y=0.02)
+    ax.margins(x=0.3, y=0.02)
     name_axes(ax, "|weight|" if spread is None else "|weight| × the feature's standard deviation")
     set_title(ax, "A larger value favours the class named" if effects else "No feature has any effect")
     return drawing
@@ -110,7 +110,9 @@ def draw_paths(ax: Any, times: Any, paths: np.ndarray, names: Sequence[str]) -> 
 
 
 def draw_bias(ax: Any, times: Any, path: np.ndarray) -> None:
-    ax.plot(times, path, color=ink(), linestyle=(0, (4, 2)), linewidth=1.1, alpha=0.7, label="(bias)")
+    ax.plot(
+        times, path, color=ink(), linestyle=(0, (4, 2)), linewidth=1.1, alpha=0.6, label="(bias)", zorder=1.9
+    )
 
 
 def working_note(subject: Subject) -> str:
