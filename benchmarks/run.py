@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import Line
 
 HEADER = (
-    "| Work | linsep | Fastest peer | Ratio | Target | Limit | Quality, ours / peer | Peak MB, ours / peer |\n"
+    "| Work | linsep | Fastest peer | Ratio | Target | Limit | Quality (ours / peer) | Peak MB |\n"
     "|---|---|---|---|---|---|---|---|"
 )
 

@@ -1,6 +1,6 @@
 """What every learner learns: hyperplanes, and the rule that turns their scores into a class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from linsep.blas import one_blas_thread
 from linsep.errors import InputError
-from linsep.matrices import Matrix, require_finite, row_blocks, row_shares
+from linsep.matrices import BLOCK_VALUES, Matrix, require_finite, row_run, row_shares
 from linsep.threads import in_threads
 
 # Rounding decides the exact ties in course exercises. Rows this short are therefore summed as a student's
@@ -57,38 +58,53 @@ class Hyperplanes:
 
     def scores(self, X: Matrix) -> np.ndarray:
         """w·x + b, as rows × planes. A value in X that is NaN or overflows is an error."""
+        return self._in_blocks(X, lambda scores: scores)
+
+    def predict_codes(self, X: Matrix) -> np.ndarray:
+        return self._in_blocks(X, self.choose)
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        return self._in_blocks(X, lambda scores: self.classes.take(self.choose(scores)))
+
+    def _in_blocks(self, X: Matrix, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Score and `finish` a block of rows while it is in the cache, on every core."""
         if X.shape[1] != self.coef.shape[1]:
             raise InputError(f"X has {X.shape[1]} features, but the model expects {self.coef.shape[1]}.")
-        with np.errstate(invalid="ignore", over="ignore"):
-            scores = self._products(X)
-            scores += self.intercept
-            # A bad value spoils its row's score, so X itself needs no pass of its own.
-            if not np.isfinite(scores).all():
-                require_finite(X)
-                require_finite(X, largest=abs(X).max())
-        return scores
-
-    def _products(self, X: Matrix) -> np.ndarray:
-        weights = self.coef.T
-        if not isinstance(X, np.ndarray):
-            return X @ weights
-        if X.shape[1] > SHORT_ROW and X.dtype == np.float64:
-            return X @ weights
-        products = np.empty((len(X), len(self.coef)))
+        block_rows = self._block_rows(X)
+        weights = self.coef.T if isinstance(X, np.ndarray) else np.ascontiguousarray(self.coef.T)
+        if X.shape[0] <= block_rows:
+            return finish(self._sound_scores(X, weights, X))
+        first = finish(self._sound_scores(row_run(X, slice(0, 1)), weights, X))
+        results = np.empty((X.shape[0], *first.shape[1:]), first.dtype)
 
         def fill(share: slice) -> None:
-            # In blocks, so that float32 rows are widened inside the cache.
-            for block in row_blocks(X[share]):
-                rows, out = X[share][block], products[share][block]
-                if X.shape[1] > SHORT_ROW:
-                    np.matmul(rows, weights, out=out)
-                    continue
-                np.multiply(rows[:, :1], weights[0], out=out)
-                for feature in range(1, X.shape[1]):
-                    out += rows[:, feature, None] * weights[feature]
+            for start in range(share.start, share.stop, block_rows):
+                block = slice(start, min(start + block_rows, share.stop))
+                results[block] = finish(self._sound_scores(row_run(X, block), weights, X))
 
-        in_threads(fill, row_shares(X))
-        return products
+        with one_blas_thread():
+            in_threads(fill, row_shares(X))
+        return results
+
+    def _block_rows(self, X: Matrix) -> int:
+        # Only rows that are read more than once have to fit in the cache.
+        reread = isinstance(X, np.ndarray) and (X.dtype != np.float64 or X.shape[1] <= SHORT_ROW)
+        return max(64, BLOCK_VALUES // (len(self.coef) + (X.shape[1] if reread else 1)))
+
+    def _sound_scores(self, rows: Matrix, weights: np.ndarray, X: Matrix) -> np.ndarray:
+        with np.errstate(invalid="ignore", over="ignore"):
+            if rows.shape[1] > SHORT_ROW or not isinstance(rows, np.ndarray):
+                scores = rows @ weights
+            else:
+                scores = rows[:, :1] * weights[0]
+                for feature in range(1, rows.shape[1]):
+                    scores += rows[:, feature, None] * weights[feature]
+            scores += self.intercept
+        # A bad value spoils its row's score, so X itself needs no pass of its own.
+        if np.count_nonzero(np.isfinite(scores)) < scores.size:
+            require_finite(X)
+            require_finite(X, largest=abs(X).max())
+        return scores
 
     def is_positive(self, scores: Any) -> Any:
         return scores >= 0 if self.tie_is_positive else scores > 0
@@ -118,25 +134,11 @@ class Hyperplanes:
             return self.is_positive(scores[:, 0]).view(np.int8)
         return self.decision(scores).argmax(axis=1)
 
-    def predict_codes(self, X: Matrix) -> np.ndarray:
-        # Many planes are scored in blocks, as their scores could outgrow X itself.
-        blocks = row_blocks(X, max(1, (X.size << 24) // (X.shape[0] * len(self.coef) + 1)))
-        if len(blocks) == 1 or len(self.coef) == 1:
-            return self.choose(self.scores(X))
-        try:
-            return np.concatenate([self.choose(self.scores(X[block])) for block in blocks])
-        except InputError:
-            require_finite(X)  # names the row in X, not in its block
-            raise
-
-    def predict(self, X: Matrix) -> np.ndarray:
-        return self.classes.take(self.predict_codes(X))
-
     def predict_one(self, x: Any) -> Any:
         """The class of one row, given as a 1-D array or a list."""
-        weights, bias, labels = self._plain
+        weights, labels = self._plain
         if weights is not None and len(x) == len(weights):
-            score = float(weights.dot(x)) + bias
+            score = float(weights.dot(x)) + self.intercept.item()
             # Near 0 rounding may decide, so the general way has the last word; also on NaN and infinity.
             if 1e-9 < abs(score) < 1e300:
                 return labels[score > 0]
@@ -146,8 +148,8 @@ class Hyperplanes:
         return labels[self.choose(self.scores(row[None]))[0]]
 
     @cached_property
-    def _plain(self) -> tuple[np.ndarray | None, float, list]:
-        return self.coef[0] if len(self.classes) == 2 else None, self.intercept.item(0), self.classes.tolist()
+    def _plain(self) -> tuple[np.ndarray | None, list]:
+        return self.coef[0] if len(self.classes) == 2 else None, self.classes.tolist()
 
     @property
     def has_probabilities(self) -> bool:

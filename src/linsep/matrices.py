@@ -50,6 +50,16 @@ def _copy_by_rows(X: np.ndarray) -> np.ndarray:
     return copy
 
 
+def row_run(X: Matrix, rows: slice) -> Matrix:
+    """`X[rows]` as a view. SciPy would copy."""
+    if isinstance(X, np.ndarray):
+        return X[rows]
+    starts = X.indptr[rows.start : rows.stop + 1]
+    run, stored = type(X)((len(starts) - 1, X.shape[1]), dtype=X.dtype), slice(starts[0], starts[-1])
+    run.data, run.indices, run.indptr = X.data[stored], X.indices[stored], starts - starts[0]
+    return run
+
+
 def row_blocks(X: Matrix, values: int = BLOCK_VALUES) -> list[slice]:
     """Cut the rows into runs of about this many stored values."""
     return split(X.shape[0], X.size // values + 1)
@@ -68,7 +78,7 @@ def require_finite(
 ) -> None:
     """Refuse NaN, and values of size `largest` or more, naming the first one's row and column."""
     for block in row_blocks(X, 32 * BLOCK_VALUES):
-        part = X[block]
+        part = row_run(X, block)
         values = part if isinstance(X, np.ndarray) else part.data
         if not values.size or (-largest < float(values.min()) and float(values.max()) < largest):
             continue

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +19,8 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 # Lets a sum use vector registers. Unlike fastmath=True, it keeps NaN and infinity meaningful.
 ANY_ORDER = {"reassoc", "contract", "nsz"}
+
+_MACHINE_CODE: dict[Hashable, Callable[..., Any]] = {}
 
 
 def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
@@ -35,6 +37,17 @@ def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+def direct(compiled: Any, arguments: tuple, variant: Hashable = None) -> Callable[..., Any]:
+    """The kernel's machine code for arguments like these, with no look at their types on each call.
+
+    That look takes longer than a small epoch. `variant` must tell apart all the types that may be passed.
+    """
+    key = compiled, variant
+    if key not in _MACHINE_CODE:
+        _MACHINE_CODE[key] = compiled.compile(tuple(map(numba.typeof, arguments)))
+    return _MACHINE_CODE[key]
 
 
 def inline(function: Function) -> Function:

@@ -1,15 +1,16 @@
 """The base of the learners that are solved to the optimum. Each of them only has to solve one contest."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier, parameters
-from linsep.solvers.blas import one_blas_thread
 from linsep.solvers.contests import Contest, join, plan_contests, solve_contests
 from linsep.solvers.design import Columns
 from linsep.solvers.problem import Trail
@@ -79,6 +80,9 @@ class ExactLearner(LinearClassifier):
             stopped = max((trail.stopped for trail in trails), key=STOPS.index, default="converged")
             if stopped == "converged" and not examples.count_wrong(planes, 0):
                 stopped = "separated"
+        if stopped not in ("converged", "separated") and self.epochs:
+            advice = "Scale the columns, or raise epochs or tol."
+            logging.getLogger("linsep").warning("%s stopped short of the optimum. %s", type(self).__name__, advice)
         vars(self).update(self._findings(examples, trails), _statistics=statistics)
         self._adopt(planes, history, stopped)
 

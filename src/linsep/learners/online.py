@@ -168,11 +168,17 @@ class OnlineLearner(LinearClassifier):
         self.adopt(one_row.training).__dict__["_one_row"] = one_row
         return step
 
+    def predict_one(self, x: Any) -> Any:
+        if self._one_row:
+            return self._one_row.current_planes().predict_one(x)
+        return ((self._training and self._training.chosen) or self.hyperplanes_).predict_one(x)
+
     def __setattr__(self, name: str, value: Any) -> None:
         """A changed parameter applies from the next row on."""
-        self.__dict__[name] = value
-        if self._one_row:
-            self.__dict__["_one_row"] = None
+        attributes = self.__dict__
+        attributes[name] = value
+        if "_one_row" in attributes:
+            attributes["_one_row"] = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_one_row": None}

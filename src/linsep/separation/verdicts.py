@@ -1,14 +1,13 @@
 """The entry point: check the input, then look for a proof either way."""
 
 import contextlib
-import functools
 import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.matrices import as_matrix, encode_labels, require_finite
 from linsep.separation.decide import decide
@@ -65,9 +64,4 @@ def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: boo
 
 def _one_blas_thread(X: Any) -> contextlib.AbstractContextManager[Any]:
     """NumPy and SciPy each bring a pool of threads. Called in turn, the two spin and starve each other."""
-    return _thread_pools().limit(limits=1, user_api="blas") if X.size > 5000 else contextlib.nullcontext()
-
-
-@functools.cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+    return one_blas_thread() if X.size > 5000 else contextlib.nullcontext()

@@ -15,7 +15,7 @@ from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
 from linsep.training.scaling import ColumnStatistics, Scaling
 
 if TYPE_CHECKING:
-    from linsep.training.trainer import Trainer
+    from linsep.training.trainer import Lesson, Trainer
 
 Result = TypeVar("Result")
 
@@ -77,9 +77,13 @@ class Batch(Examples):
         self.feature_names = feature_names
         self.positions = positions  # each row's place in the user's data, where that is not its place here
         self.n_jobs = n_jobs
+        self.lesson: Lesson | None = None
         self._order = np.arange(self.n_rows, dtype=np.uint32)
         self._shuffled = False
         self._scaled: tuple[Scaling, Rows] | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**self.__dict__, "lesson": None, "_scaled": None}
 
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
         yield work(self)

@@ -1,12 +1,14 @@
 """Learn a single row, with as little Python around the kernel as possible."""
 
 import copy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.kernels.jit import direct
 from linsep.kernels.online.loop import one_row_kernel
 from linsep.kernels.rows import ScaledRows
 from linsep.matrices import LARGEST_VALUE, require_finite
@@ -46,8 +48,17 @@ class OneRow:
         self.running = training.running or ColumnStatistics.empty(0)
         self.mode = MODES[trainer.recipe.scale] if training.running else -1
         arguments = self.layer, self.rows, self.running.table, 0.0, 0, 0, 1.0
-        # Calling the compiled function itself skips Numba's look at the arguments' types.
-        self.kernel = one_row_kernel(trainer.learn_row).compile(tuple(map(numba.typeof, arguments)))
+        self.kernel = direct(one_row_kernel(trainer.learn_row), arguments)
+        self.averages = trainer.recipe.averages
+        self.table, self.table_is_current = np.empty((len(self.layer.neurons), n_features + 1)), False
+        self.planes = replace(training.hyperplanes, coef=self.table[:, :-1], intercept=self.table[:, -1])
+
+    def current_planes(self) -> Hyperplanes:
+        """The model so far, in arrays that the next row will change."""
+        if not self.table_is_current:
+            self.training.trainer.read_weights(self.table, self.averages)
+            self.table_is_current = True
+        return self.planes
 
     def learn(self, x: Any, code: int, weight: float) -> Step:
         if len(x) != self.n_features:
@@ -59,7 +70,7 @@ class OneRow:
         learned, score, error, step, length = self.kernel(
             self.layer, self.rows, running.table, running.total, self.mode, code, weight
         )
-        self.training.chosen = None
+        self.training.chosen, self.table_is_current = None, False
         if length >= 0:
             running.total += weight
             self.scaling.row_length = length

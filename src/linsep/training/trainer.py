@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from linsep.errors import DivergenceError
+from linsep.kernels.jit import direct
 from linsep.kernels.online import contests, loop, optimisers
 from linsep.kernels.online.state import Layer
 from linsep.kernels.online.weights import read_weights
@@ -29,6 +30,15 @@ class Tally(NamedTuple):
     updates: int
     errors: int
     loss: float
+
+
+class Lesson(NamedTuple):
+    """A kernel that is ready for one layer and one batch. The batch keeps it for the next epoch."""
+
+    layer: Layer
+    rows: Rows
+    kernel: loop.Part
+    work: int  # for each row
 
 
 class Trainer:
@@ -55,26 +65,35 @@ class Trainer:
         return twin
 
     def learn(self, batch: Batch, order: np.ndarray) -> None:
-        """Learn the batch's rows at these positions, which are uint32."""
+        """Learn the batch's rows at these positions."""
+        order = np.ascontiguousarray(order, np.uint32)
         if self.recorder:
             self.recorder.follow(self, batch, order)
         else:
             self.learn_unrecorded(batch, order)
 
     def learn_unrecorded(self, batch: Batch, order: np.ndarray) -> None:
-        kernel, width = loop.rows_kernel(self.learn_row), self.layer.duties.shape[1]
-        rows, work = batch.rows(self.scaling, buffered=width > 1), width * self._work_per_row(batch)
+        if batch.lesson is None or batch.lesson.layer is not self.layer:
+            batch.lesson = self._lesson(batch)
+        layer, rows, kernel, work = batch.lesson
         if work * len(order) < THREAD_WORTHY:
-            if kernel(self.layer, rows, batch.labels, batch.weights, order) < len(order):
+            if kernel(layer, rows, batch.labels, batch.weights, order) < len(order):
                 raise self.failure(batch)
             return
         teams = self._teams(rows)
         for stint in split(len(order), work * len(order) // STINT + 1):
-            part = order[stint]
-            jobs = [(*team, batch.labels, batch.weights, part) for team in teams]
-            learned = in_threads(lambda job: kernel(*job), jobs)
-            if min(learned) < len(part):
+            jobs = [(*team, batch.labels, batch.weights, order[stint]) for team in teams]
+            if min(in_threads(lambda job: kernel(*job), jobs)) < stint.stop - stint.start:
                 raise self.failure(batch)
+
+    def _lesson(self, batch: Batch) -> Lesson:
+        width = self.layer.duties.shape[1]
+        rows = batch.rows(self.scaling, buffered=width > 1)
+        arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
+        kernel = direct(
+            loop.rows_kernel(self.learn_row), arguments, (type(rows), *[part.dtype for part in rows])
+        )
+        return Lesson(self.layer, rows, kernel, width * self._work_per_row(batch))
 
     def _work_per_row(self, batch: Batch) -> int:
         method, stored = self.recipe.method, batch.X.size // batch.n_rows + 16
@@ -104,15 +123,20 @@ class Trainer:
     def end_epoch(self) -> Tally:
         if self.recipe.method.optimiser is optimisers.gather:
             loop.finish_batches(self.layer)
-        return Tally(*loop.take_tally(self.layer.neurons))
+        neurons = self.layer.neurons
+        return Tally._make(direct(loop.take_tally, (neurons,))(neurons))
 
     def weights(self, average: bool = False) -> tuple[np.ndarray, float]:
         """Each neuron's weights and then its bias, in the units of X; and their squared size, scaled."""
         table = np.empty((len(self.layer.neurons), self.layer.n_features + 1))
-        size = read_weights(self.layer, self.scaling.centre, self.scaling.stretch, average, table)
+        return table, self.read_weights(table, average)
+
+    def read_weights(self, table: np.ndarray, average: bool) -> float:
+        arguments = self.layer, self.scaling.centre, self.scaling.stretch, average, table
+        size = direct(read_weights, arguments)(*arguments)
         if not size < np.inf:
             raise self.failure()
-        return table, size
+        return size
 
     def failure(self, batch: Batch | None = None) -> DivergenceError:
         """The error for numbers that got out of hand, unless it is a value in the batch that is to blame."""

@@ -1,0 +1,84 @@
+"""Compiling, memory, threads and Ctrl-C."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import linsep
+from linsep import Neuron, Perceptron
+
+FIT = "import linsep; print(linsep.Perceptron.textbook().fit([[0], [1]], [0, 1]).equation())"
+
+
+def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
+    package = tmp_path / "linsep"
+    shutil.copytree(Path(linsep.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+
+    def fit():
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-c", FIT]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+        )
+        return done.stdout.strip(), done.stderr.count("Compiling")
+
+    assert fit() == ("2·x1", 1)
+    assert not any("logistic" in file.name for file in (tmp_path / "cache").rglob("*"))
+    assert fit() == ("2·x1", 0)
+    rules = package / "kernels" / "online" / "rules.py"
+    rules.write_text(rules.read_text().replace("settings.error_size * target", "5 * target"))
+    assert fit() == ("5·x1", 1)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_ends_a_fit_in_mid_epoch():
+    script = """
+import numpy as np, linsep, scipy.sparse, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X = scipy.sparse.eye_array(1_000_000, format="csr")  # with Adam, one epoch would take an hour
+clf = linsep.Neuron(optimizer="adam", epochs=1)
+clf.fit(X[:2], [0, 1])
+threading.Timer(1, print, ["learning"], {"flush": True}).start()
+try:
+    clf.fit(X, np.arange(1_000_000) % 2)
+except KeyboardInterrupt:
+    print("kept the earlier model of", clf.n_iter_, "epoch")
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "learning\n"
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[0] == "kept the earlier model of 1 epoch\n"
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_fit_does_not_copy_the_rows(dtype):
+    X = np.random.default_rng(0).random((100_000, 100), dtype)
+    y = X[:, 0] > 0.5
+    Perceptron(epochs=1).fit(X[:10], y[:10])
+    tracemalloc.start()
+    Perceptron(epochs=2).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.25 * X.nbytes
+
+
+def test_threads_fitting_separate_models_do_not_disturb_each_other():
+    X = np.random.default_rng(0).normal(size=(20_000, 20))
+
+    def fit(seed):
+        return Neuron(random_state=seed, epochs=3).fit(X, X[:, seed] > 0).coef_
+
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(fit, range(8))), [fit(seed) for seed in range(8)])
