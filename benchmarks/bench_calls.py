@@ -24,17 +24,19 @@ def line(work, ours, peer_name, theirs, target=2.0, loops=1):
     return Line(work, next(timings), {peer_name: next(timings)}, target)
 
 
+def fit_new(learner, X, y, **parameters):
+    return learner(**parameters).fit(X, y)
+
+
 def small_fits():
     for n_rows, n_features, n_classes, target in [(100, 2, 2, 5), (1000, 20, 2, 2), (2000, 30, 7, 2)]:
         X, y = dense(n_rows, n_features, n_classes, noise=0.1)
         for name, options in [("no scaling", {"scale": None}), ("with scaling", {})]:
             yield line(
                 f"`fit`, {n_rows} × {n_features}, {n_classes} classes, 10 epochs, {name}",
-                lambda X=X, y=y, options=options: linsep.Perceptron(epochs=10, patience=None, **options).fit(
-                    X, y
-                ),
+                partial(fit_new, linsep.Perceptron, X, y, epochs=10, patience=None, **options),
                 "scikit-learn",
-                lambda X=X, y=y: linear_model.Perceptron(max_iter=10, tol=None).fit(X, y),
+                partial(fit_new, linear_model.Perceptron, X, y, max_iter=10, tol=None),
                 target,
                 loops=30,
             )

@@ -52,9 +52,10 @@ def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Par
             count_in_average(neuron, 1)
         return True
 
-    learn_row.__name__ = learn_row.__qualname__ = (
-        f"{rule.__name__}_{contest.__name__}_{optimiser.__name__}_{single}"
-    )
+    name = "_".join([rule.__name__, contest.__name__, optimiser.__name__, "single" if single else "many"])
+    # Numba's cache key is a pickle of this function, which is stable only if pickle finds it by name.
+    learn_row.__name__ = learn_row.__qualname__ = name
+    globals()[name] = learn_row
     return inline(learn_row)
 
 
