@@ -33,7 +33,7 @@ SAVED_AS = {
     "bom": codecs.BOM_UTF8 + CLEAN.encode(),
     "windows": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "utf-16, big end first": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "decomposed accent": CLEAN.replace("ö", "o\u0308", 1),
     "category in capitals": CLEAN.replace("Köln", "köln", 1),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -126,6 +126,7 @@ def test_a_comma_that_could_be_either_needs_the_option(learn, features):
         (b"PAR1\x15 cut short", "damaged Parquet"),
         (b"\x80\x04\x95", "not a table"),
         (b"x,y\n\x81\x8d,1\n", "--encoding"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
         ('[{"x": 1}]', "JSON"),
     ],
 )

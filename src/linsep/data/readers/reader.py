@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,7 @@ class Request:
 
     def size(self, width: int) -> int:
         """Bytes to read at a time. Wide tables get more, since each column costs time in each chunk."""
-        return self.chunk_bytes or min(max(2**22, 4096 * width), 2**26)
+        return self.chunk_bytes or min(max(2**21, 2**19 * math.isqrt(width)), 2**26)
 
     def slices(self, rows: int, row_bytes: float) -> list[slice]:
         step = max(1, int(self.chunk_bytes // max(row_bytes, 1)) if self.chunk_bytes else rows)

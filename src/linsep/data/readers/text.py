@@ -10,7 +10,7 @@ from linsep.data.readers.files import File
 from linsep.errors import InputError
 
 # Left to choose freely, the detector garbles short Western text.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def encoding_of(data: bytes, name: str) -> str:
@@ -18,13 +18,11 @@ def encoding_of(data: bytes, name: str) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    wide = b"\0" in data[:4] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    candidates = [encoding for encoding in ENCODINGS if ("16" in encoding) == wide]
-    matches = from_bytes(data, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
-    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
-    if not fitting:
-        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, give --encoding.")
-    return "utf_8" if "utf_8" in fitting else matches[0].encoding
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
+    if not fitting or b"\0" in data[:2]:
+        raise InputError(f"{name} is not UTF-8, Windows-1252 or marked as UTF-16. Give its --encoding.")
+    return "utf_8" if "utf_8" in fitting else fitting[0]
 
 
 class TextFile:
@@ -88,7 +86,9 @@ class TextFile:
 
 def _whole_characters(head: bytes) -> bytes:
     end = max(head.rfind(b"\n"), head.rfind(b"\r"))
-    return head[: end - end % 2] if b"\0" in head[:4] else head[:end]
+    return (
+        head[: end - end % 2] if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else head[:end]
+    )
 
 
 def _cut(piece: bytes, quote: bytes | None) -> int:
