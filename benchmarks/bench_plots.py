@@ -36,7 +36,7 @@ def render(figure: Figure) -> None:
 
 
 def time_ours(problem, **options):
-    return time_call(lambda: render(plot.regions(*problem, figure=Figure(), **options).figure), repeats=1)
+    return time_call(lambda: render(plot.regions(*problem, figure=Figure(), **options).figure))
 
 
 def with_scikit_learn(clf, X, y) -> None:
@@ -50,7 +50,7 @@ def with_scikit_learn(clf, X, y) -> None:
 
 def two_features() -> Iterator[Line]:
     problem = fitted(normal(2), 2)
-    peers = {"scikit-learn": time_call(lambda: with_scikit_learn(*problem), repeats=1)}
+    peers = {"scikit-learn": time_call(lambda: with_scikit_learn(*problem))}
     yield Line("1M × 2, two classes, a sample drawn", time_ours(problem), {})
     yield Line("1M × 2, two classes, every row", time_ours(problem, max_points=None), peers)
 

@@ -187,6 +187,13 @@ def test_a_hold_out_is_shown_with_the_fit_that_never_saw_it():
     assert (drawing.wrong, "separate fit" in drawing.caption) == (run.train_scores.wrong, True)
 
 
+def test_panels_with_different_features_do_not_share_their_axes():
+    runs = (linsep.train("breast-cancer", epochs=1, seed=seed) for seed in range(20))
+    panels = (plot.regions(run, test=True, figure=Figure()).axes for run in runs)
+    left, right = next(pair for pair in panels if pair[0].get_xlabel() != pair[1].get_xlabel())
+    assert left.get_xlim() != right.get_xlim()
+
+
 def test_three_features_are_drawn_in_three_dimensions():
     rows = FLOWERS.iloc[:100, :3]
     for drawing in plot.data(rows, y, figure=Figure()), plot.boundary(Perceptron(), rows, y, figure=Figure()):
@@ -207,10 +214,13 @@ def test_large_data_is_sampled_but_keeps_its_rare_class_and_its_few_wrong_rows()
     drawing = plot.regions(line_of([1, 0], -4), rows, labels, figure=Figure())
     assert marked(drawing.ax, "wrong").tolist() == rows[:3].tolist()
     rare = [
-        each for each in drawing.ax.collections if (each.get_facecolor()[:, :3] == to_rgb(colour(1))).any()
+        each for each in drawing.ax.collections if (each.get_facecolor()[:, :3] == to_rgb(colour(1))).all()
     ]
     assert sum(len(each.get_offsets()) for each in rare) == (labels == "versicolor").sum()
-    assert "10,000 of the 200,000 rows" in drawing.caption
+    drawn = np.vstack([each.get_offsets() for each in drawing.ax.collections[:-1]])
+    assert drawn.min(axis=0).tolist() == rows.min(axis=0).tolist()
+    assert f"{len(drawn):,} of the 200,000 rows" in drawing.caption
+    assert len(drawn) < 10_010
     drawing.figure.savefig(file := io.BytesIO(), format="svg")
     assert len(file.getvalue()) < 400_000
 

@@ -131,7 +131,9 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
         text.set(**literal())
     for handle in legend.legend_handles:
         if isinstance(handle, PathCollection):
-            handle.set(sizes=[45], alpha=1, linewidth=0 if _fill(handle) else 1)
+            handle.set(
+                sizes=[45], **({"alpha": 1} if any(_fill(handle)) else {"linewidth": 1, "edgecolor": ink()})
+            )
 
 
 def _fill(handle: Any) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import to_rgba
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
@@ -62,10 +63,9 @@ def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
     return ax.scatter(
         *points.T,
         s=3 * marker_area(among, scale) + 12,
-        facecolors="none",
-        edgecolors=ink(),
+        facecolors=[(0, 0, 0, 0)],  # "none" would take matplotlib's slow path
+        edgecolors=[to_rgba(ink(), 0.3 + 0.6 * weight)],
         linewidths=1.1 * weight,
-        alpha=0.3 + 0.6 * weight,
         label="wrong",
         zorder=4,
         **({"depthshade": False} if ax.name == "3d" else {"rasterized": among > VECTOR_POINTS}),

@@ -36,7 +36,7 @@ class Scene:
 
     @cached_property
     def shown(self) -> np.ndarray:
-        sample, wrong = shown_rows(self.rows, self.max_points), self.wrong.nonzero()[0]
+        sample, wrong = shown_rows(self.rows, self.max_points, self.points), self.wrong.nonzero()[0]
         # A few wrong rows are what a reader looks for, and a sample would miss them.
         missed = len(sample) < len(self.wrong) and len(wrong) <= len(sample) // 100
         return np.union1d(sample, wrong) if missed else sample
@@ -99,10 +99,14 @@ def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **s
     return "There is no boundary: the weights along these axes are all 0."
 
 
-def shown_rows(rows: Rows, max_points: int | None) -> np.ndarray:
+def shown_rows(rows: Rows, max_points: int | None, points: np.ndarray | None = None) -> np.ndarray:
+    """A sample; with `points`, also the outermost of them, which set the axes' range."""
     if max_points is not None and max_points < 1:
         raise InputError(f"max_points must be 1 or more, or None for every row, not {max_points}.")
-    return geometry.sample_rows(rows.codes, max_points or len(rows.codes))
+    sample = geometry.sample_rows(rows.codes, max_points or len(rows.codes))
+    if points is None or len(sample) == len(points):
+        return sample
+    return np.union1d(sample, [end for values in points.T for end in (values.argmin(), values.argmax())])
 
 
 def sample_note(shown: int, total: int) -> str:

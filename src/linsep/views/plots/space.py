@@ -51,7 +51,8 @@ def data(
     )
     drawing = _panels(ax, figure, 1, len(chosen))
     drawing.view = view_of_columns(rows.X[:1], chosen, names)
-    points, shown = drawing.view.project(rows.X), shown_rows(rows, max_points)
+    points = drawing.view.project(rows.X)
+    shown = shown_rows(rows, max_points, points)
     marks.scatter(drawing.ax, points[shown], rows.codes[shown], classes)
     marks.frame(drawing.ax, geometry.limits(points), drawing.view.names)
     which = "" if features else ", in which the classes differ most"
@@ -103,15 +104,17 @@ def regions(
     if test is not None and test is not False:
         scenes.append(_test_scene(subject, scenes[0], test, features))
     drawing = _panels(ax, figure, len(scenes), len(view.names))
-    limits = geometry.limits(np.vstack([geometry.limits(scene.points, 0).T for scene in scenes]))
+    shared = scenes[-1].view.names == view.names  # a separate fit may be shown best by other features
+    ranges = [geometry.limits(scene.points, pad=0).T for scene in scenes]
     svm = hasattr(type(subject.learner), "margin_") or (subject.model and subject.model.learner == "svm")
     notes, level = [], scenes[0].margin_level(bool(svm)) if margin else 0.0
-    for panel, scene, role in zip(drawing.axes, scenes, ["Training: ", "Test: "], strict=False):
+    for panel, scene, own, role in zip(drawing.axes, scenes, ranges, ["Training: ", "Test: "], strict=False):
+        limits = geometry.limits(np.vstack(ranges) if shared else own)
         scene.draw_rows(panel, limits)
         notes += [draw_model(panel, scene.view.restrict(scene.planes), limits, shaded, **line), *scene.notes]
         scene.draw_margin(panel, limits, level * (scene.planes is subject.planes))
         set_title(panel, role * (len(scenes) > 1) + scene.tally)
-    if len(scenes) > 1 and len(limits) == 2 and drawing.fills_figure:
+    if len(scenes) > 1 and shared and len(limits) == 2 and drawing.fills_figure:
         drawing.axes[1].sharex(drawing.ax)
         drawing.axes[1].sharey(drawing.ax)
     if scenes[-1].planes is not subject.planes:
