@@ -68,6 +68,11 @@ def test_wide_sparse_rows_are_explained_by_the_values_they_have():
     products = X.toarray() * model.coef_
     assert explanation.contributions.nnz == X.nnz
     np.testing.assert_allclose(explanation.score, model.scores(X)[:, 0])
-    assert [row[0][0] for row in explanation.largest(1)] == [
-        f"x{j + 1}" for j in abs(products).argmax(axis=1)
-    ]
+    for row, largest in zip(products, explanation.largest(2), strict=True):
+        assert [abs(amount) for _, amount in largest] == pytest.approx(np.sort(abs(row))[:-3:-1])
+        assert all(row[int(name[1:]) - 1] == pytest.approx(amount) for name, amount in largest)
+
+
+def test_a_learner_saved_from_python_knows_its_spreads():
+    X = shop()[["grams", "euros"]]
+    np.testing.assert_allclose(model_of(Perceptron().fit(X, shop()["kind"])).spread, X.to_numpy().std(axis=0))

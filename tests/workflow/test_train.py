@@ -10,9 +10,10 @@ from sklearn import metrics
 import linsep
 from linsep import InputError, Perceptron
 from linsep.data import Selection, open_source
-from linsep.workflow.corpus import SAMPLE_ROWS, Part, folds
+from linsep.workflow.corpus import SAMPLE_ROWS, Part, Sample, folds
 from linsep.workflow.memory import InMemory, held_out
 from linsep.workflow.scores import Scores, confusion_of
+from linsep.workflow.verdicts import quick_verdict
 
 
 def noisy(rows=400, seed=0):
@@ -235,3 +236,15 @@ def test_advice(data, options, words):
 
 def test_a_flawless_run_needs_no_advice():
     assert linsep.train("and").advice == ""
+
+
+def test_a_sample_can_prove_only_that_rows_are_not_separable():
+    X = np.arange(9.0)[:, None]
+    apart, mixed = np.repeat([0, 1, 2], 3), np.array([0, 0, 0, 1, 2, 1, 2, 1, 2])
+    assert quick_verdict(Sample(X, apart, 1000, None, ["x"]), None, "abc") is None
+    verdict = quick_verdict(Sample(X, mixed, 1000, None, ["x"]), None, "abc")
+    assert {classes: pair.separable for classes, pair in verdict.pairs.items()} == {
+        ("a", "b"): None,
+        ("a", "c"): None,
+        ("b", "c"): False,
+    }

@@ -57,13 +57,16 @@ def progress() -> Iterator[None]:
 def _display(stages: list[Stage], done: threading.Event) -> None:
     terminal = sys.stderr.isatty()
     wait, interval = ON_TERMINAL if terminal else IN_LOG
-    while not done.wait(wait):
-        wait, line = interval, " › ".join(map(str, stages.copy()))
+    if done.wait(wait):
+        return
+    while not done.is_set():
+        line = " › ".join([*(stage.name for stage in stages[:-1]), *map(str, stages[-1:])])
         if terminal:
             _overwrite(printable(line)[1 - shutil.get_terminal_size().columns :])
         elif line:
             tell(line)
-    if terminal and wait == interval:
+        done.wait(interval)
+    if terminal:
         _overwrite("")
 
 

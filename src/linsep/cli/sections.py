@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from rich.table import Table
 from rich.text import Text
 
 from linsep.cli.output import Page, lines, listed, table, text
@@ -14,7 +15,7 @@ from linsep.workflow.scores import Scores
 from linsep.workflow.text import counted, percent
 
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
-MATRIX_CLASSES, TABLE_CLASSES = 10, 30
+MATRIX_CLASSES, MATRIX_WIDTH = 10, 33
 BAR = 12
 
 
@@ -54,30 +55,48 @@ def accuracy(scores: Scores, on: str) -> Text:
     return text(percent(scores.accuracy) + spread, "bold") + text(f" on {on}")
 
 
-def add_scores(page: Page, scores: Scores, most_classes: int = TABLE_CLASSES) -> None:
-    """The baseline, and a table of the classes: with the confusion matrix if it is small, else the worst."""
+def add_scores(page: Page, scores: Scores, most_classes: int) -> None:
+    """The baseline, and the classes: as a confusion matrix if few, and past `most_classes` only the worst."""
     page.add(
         "",
         f"{percent(scores.balanced_accuracy)} balanced; "
         f"always answering {scores.majority} gets {percent(scores.baseline)}",
     )
     page.gap()
-    recall, precision, classes = scores.recall, scores.precision, scores.classes
-    shown, matrix = list(range(len(classes))), len(classes) <= MATRIX_CLASSES
+    classes, recall, precision = scores.classes, scores.recall, scores.precision
+    shares = [[_share(recall[label]), _share(precision[label])] for label in classes]
+    if len(classes) <= MATRIX_CLASSES:
+        page.add("By class", _matrix(scores, shares))
+        return
+    shown = list(range(len(classes)))
     if len(classes) > most_classes:
         shown = sorted(shown, key=lambda code: 2 if (found := recall[classes[code]]) is None else found)[:5]
-    rows = []
-    for code in shown:
-        counts, label = scores.confusion[code], classes[code]
-        shares = ["-" if share is None else percent(share) for share in (recall[label], precision[label])]
-        mistaken = np.where(np.arange(len(classes)) == code, 0, counts)
-        worst = f"{classes[mistaken.argmax()]} ({mistaken.max():,})" if mistaken.any() else ""
-        cells = [f"{count:,}" for count in counts] if matrix else [f"{counts.sum():,}", worst]
-        rows.append([label, *cells, *shares])
-    header = ["true \\ predicted", *classes] if matrix else ["class", "rows", "most taken for"]
-    page.add(
-        "By class" if len(shown) == len(classes) else "Weakest", table([*header, "recall", "precision"], rows)
-    )
+    rows = [[classes[code], *_mistakes(scores, code), *shares[code]] for code in shown]
+    heading = "By class" if len(shown) == len(classes) else "Weakest"
+    page.add(heading, table(["class", "rows", "most taken for", "recall", "precision"], rows))
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else percent(share)
+
+
+def _matrix(scores: Scores, shares: list[list[str]]) -> Table:
+    corner, down, across = "true \\ predicted", list(map(str, scores.classes)), list(map(str, scores.classes))
+    crowded = sum(max(len(name), 3) + 2 for name in across) > MATRIX_WIDTH
+    if crowded and max(map(len, across)) > 3:  # numbers stand for the names
+        across = [f"#{number}" for number in range(1, len(down) + 1)]
+        down = [f"{number} {name}" for number, name in zip(across, down, strict=True)]
+    counts = [[f"{count:,}" for count in row] for row in scores.confusion]
+    rows = [[name, *cells, *figures] for name, cells, figures in zip(down, counts, shares, strict=True)]
+    grid = table(["true" if crowded else corner, *across, "recall", "precision"], rows)
+    grid.collapse_padding = crowded
+    return grid
+
+
+def _mistakes(scores: Scores, code: int) -> list[str]:
+    counts = scores.confusion[code]
+    wrong = np.where(np.arange(len(counts)) == code, 0, counts)
+    return [f"{counts.sum():,}", f"{scores.classes[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else ""]
 
 
 def has_short_equation(model: Model) -> bool:

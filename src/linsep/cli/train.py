@@ -85,6 +85,8 @@ def _save_steps(run: "Run", path: str) -> None:
     from linsep.model.writing import replacing
     from linsep.views.steps import steps_csv
 
+    if run.record is None:
+        raise InputError("This run's steps were not recorded. For --steps, train on one machine.")
     with replacing(path) as file:
         file.write(steps_csv(run.record, run.model.planes, run.model.plan.feature_names).encode())
 

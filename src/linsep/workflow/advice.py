@@ -27,11 +27,9 @@ def advice(run: "Run") -> str:
     if not run.train_scores.wrong:
         return ""
     multiclass, verdict = run.model.planes.multiclass, run.verdict
-    if verdict is None:
-        return "Training did not separate the rows, which leaves open whether a hyperplane can."
-    separable = verdict.separable_by(multiclass)
-    if separable is None:
-        return "A quick look left open whether the rows can be separated. `linsep check` looks longer."
+    separable = None if verdict is None else verdict.separable_by(multiclass)
+    if verdict is None or separable is None:
+        return "Whether the rows can be separated is open. `linsep check` looks for a proof."
     if separable:
         return f"{verdict.sentence(multiclass)} {_how_to_separate(run)}"
     if verdict.separable:

@@ -13,7 +13,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
 from linsep.learners.logistic import Logistic
 from linsep.training.examples import Batch
-from linsep.workflow.corpus import Corpus, Sample, draw, folds
+from linsep.workflow.corpus import Corpus, Sample, folds
 from linsep.workflow.progress import stage
 
 FOLDS = 5
@@ -35,8 +35,8 @@ def held_out_scores(corpus: Corpus, learner: LinearClassifier) -> tuple[np.ndarr
             continue
         with stage(f"Calibrating, fit {number}"), corpus.split(part) as split:
             planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
-            test = draw(split.test, planes, split.plan, ENOUGH_ROWS)
-            scores.append(planes.scores(test.X) / _unit(draw(split.train, planes, split.plan)))
+            test = corpus.assess(planes, split.test, split.plan, ENOUGH_ROWS)[1]
+            scores.append(planes.scores(test.X) / _unit(corpus.assess(planes, split.train, split.plan)[1]))
             labels.append(test.y)
     return np.concatenate(scores), np.concatenate(labels)
 

@@ -151,6 +151,6 @@ def _try(entry: Entry, corpus: corpora.Corpus, split: corpora.Split) -> None:
             # A batch of its own, so that no learner gains from what another has measured.
             planes = corpus.fit(clone(entry.learner), Batch(X, y), split.plan).hyperplanes_
             entry.times.append(time.perf_counter() - start)
-            entry.fits.append(corpus.score(planes, split.test))
+            entry.fits.append(corpus.assess(planes, split.test, split.plan, most=0)[0])
         except InputError as error:
             entry.error = str(error)

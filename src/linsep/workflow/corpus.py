@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,21 +94,24 @@ class Corpus(ABC):
             names = None if plan.indices else plan.feature_names
             return learner.fit_examples(examples, class_array(self.labels), names, note)
 
-    def score(self, planes: Hyperplanes, examples: Examples) -> Scores:
-        return Scores(self.labels.classes, reduce(np.add, examples.map(partial(_confusion, planes=planes))))
+    def assess(
+        self, planes: Hyperplanes, examples: Examples, plan: ColumnPlan, most: int = SAMPLE_ROWS
+    ) -> tuple[Scores, Sample]:
+        """In one pass: the scores on these rows, and a random sample of at most about `most`."""
+        confusion, parts = np.zeros((len(planes.classes),) * 2, np.int64), []
+        for counts, *drawn in examples.map(partial(_assess, planes=planes, most=most, total=examples.n_rows)):
+            confusion += counts
+            parts.append(drawn)
+        return Scores(self.labels.classes, confusion), joined(parts, examples.n_rows, planes, plan)
 
 
-def _confusion(batch: Batch, planes: Hyperplanes) -> np.ndarray:
-    size = len(planes.classes)
-    if not batch.n_rows:
-        return np.zeros((size, size), np.int64)
-    return confusion_of(batch.labels, planes.predict_codes(batch.X), size)
-
-
-def draw(examples: Examples, planes: Hyperplanes, plan: ColumnPlan, most: int = SAMPLE_ROWS) -> Sample:
-    """All the rows if they are few, else about `most` of them at random."""
-    parts = list(examples.map(partial(_draw, most=most, total=examples.n_rows)))
-    return joined(parts, examples.n_rows, planes, plan)
+def _assess(
+    batch: Batch, planes: Hyperplanes, most: int, total: int
+) -> tuple[np.ndarray, Matrix, np.ndarray]:
+    X, y = batch.X, batch.labels
+    count = min(len(y), -(-sample_size(X, most) * len(y) // total))
+    rows = np.sort(np.random.default_rng(0).choice(len(y), count, replace=False))
+    return confusion_of(y, planes.predict_codes(X) if len(y) else y, len(planes.classes)), X[rows], y[rows]
 
 
 def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
@@ -116,15 +119,8 @@ def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
     return min(most, max(200, SAMPLE_VALUES * X.shape[0] // max(X.size, 1)))
 
 
-def _draw(batch: Batch, most: int, total: int) -> tuple[Matrix, np.ndarray]:
-    count = min(batch.n_rows, -(-sample_size(batch.X, most) * batch.n_rows // total))
-    rows = np.sort(np.random.default_rng(0).choice(batch.n_rows, count, replace=False))
-    return batch.X[rows], batch.labels[rows]
-
-
-def joined(
-    parts: Sequence[tuple[Matrix, np.ndarray]], total: int, planes: Hyperplanes, plan: ColumnPlan
-) -> Sample:
+def joined(parts: Sequence[Sequence[Matrix]], total: int, planes: Hyperplanes, plan: ColumnPlan) -> Sample:
+    """`parts` are pairs of X and y."""
     from scipy.sparse import vstack
 
     blocks, labels = zip(*parts, strict=True)

@@ -1,6 +1,6 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
@@ -13,7 +13,7 @@ from linsep.data import Source
 from linsep.errors import InputError
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
-from linsep.workflow.corpus import Corpus, Part, Sample, draw, joined, sample_size
+from linsep.workflow.corpus import Corpus, Part, Sample, joined, sample_size
 from linsep.workflow.evaluation import Chunk, labelled_chunks, score_chunks
 from linsep.workflow.progress import stage
 from linsep.workflow.scores import Scores
@@ -53,19 +53,20 @@ def by_holdout(corpus: Corpus, learner: LinearClassifier, holdout: float | None,
     size, asked = parts[0].size(corpus.findings.class_counts), holdout or repeats > 1
     if not size or (corpus.findings.rows < FEWEST_ROWS and not asked):
         return Estimate(f"the table is too small to hold rows out ({counted(corpus.findings.rows, 'row')})")
-    fits, samples = zip(*(_fit_and_test(corpus, learner, part, parts) for part in parts), strict=True)
+    fits, sample = [], None
+    for number, part in enumerate(parts, 1):
+        with stage("Hold-out" if repeats == 1 else f"Hold-out {number} of {repeats}"):
+            scores, drawn = _fit_and_test(corpus, learner, part)
+        fits.append(scores)
+        sample = sample or drawn
     fitted = "a separate fit" if repeats == 1 else f"each of {repeats:,} separate fits"
-    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Scores.pooled(fits), samples[0])
+    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Scores.pooled(fits), sample)
 
 
-def _fit_and_test(
-    corpus: Corpus, learner: LinearClassifier, part: Part, parts: Sequence[Part]
-) -> tuple[Scores, Sample | None]:
-    number = parts.index(part) + 1
-    name = "Hold-out" if len(parts) == 1 else f"Hold-out {number} of {len(parts)}"
-    with stage(name), corpus.split(part) as split:
+def _fit_and_test(corpus: Corpus, learner: LinearClassifier, part: Part) -> tuple[Scores, Sample]:
+    with corpus.split(part) as split:
         planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
-        return corpus.score(planes, split.test), draw(split.test, planes, split.plan) if number == 1 else None
+        return corpus.assess(planes, split.test, split.plan)
 
 
 class SeparateTest:

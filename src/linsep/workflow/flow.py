@@ -16,7 +16,7 @@ from linsep.model import Model
 from linsep.model.writing import FilePath, check_outputs
 from linsep.training.examples import Batch
 from linsep.workflow.calibration import calibration_of, held_out_scores
-from linsep.workflow.corpus import Corpus, draw
+from linsep.workflow.corpus import Corpus
 from linsep.workflow.estimate import Estimate, SeparateTest, by_holdout, check_request
 from linsep.workflow.opening import Job, open_corpus, saved_model
 from linsep.workflow.options import build_learner, match_class_weights, sort_options
@@ -106,7 +106,7 @@ def _fit_all(corpus: Corpus, start: LinearClassifier, estimate: Estimate) -> Run
     model = model_of(learner, corpus.labels, corpus.plan)
     with stage("Scoring"):
         statistics = examples.statistics()
-        scores, sample = corpus.score(model.planes, examples), draw(examples, model.planes, model.plan)
+        scores, sample = corpus.assess(model.planes, examples, model.plan)
     model.mean, model.spread = statistics.mean, statistics.spread
     # The name without its folders, as a model is passed on to others.
     model.training |= {"data": Path(corpus.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}

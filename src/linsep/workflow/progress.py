@@ -21,7 +21,7 @@ class Stage:
         parts = [self.detail] if self.detail else []
         if done:
             parts.append(f"{done:.0%}, {seconds * max(1 - done, 0) / done:.0f} s left")
-        return f"{self.name}: {', '.join(parts)}" if parts else self.name
+        return f"{self.name}: {', '.join(parts)}" if parts else f"{self.name} ({seconds:.0f} s)"
 
 
 _stages: ContextVar[list[Stage] | None] = ContextVar("stages", default=None)

@@ -1,7 +1,7 @@
 """What came of `train`."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from linsep.data import Findings
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 from linsep.model.writing import FilePath, replacing
-from linsep.separation import MAX_CLASSES, Separability
+from linsep.separation import Separability
 from linsep.training.examples import Batch
 from linsep.training.record import Record
 from linsep.workflow import advice
@@ -20,10 +20,9 @@ from linsep.workflow.estimate import Estimate
 from linsep.workflow.progress import stage
 from linsep.workflow.scores import Scores
 from linsep.workflow.text import percent
-from linsep.workflow.verdicts import verdict_on
+from linsep.workflow.verdicts import quick_verdict
 
 REPLAY_STEPS = 2000
-VERDICT_SECONDS = 1.0
 
 
 @dataclass(eq=False, repr=False)
@@ -76,16 +75,8 @@ class Run:
     @cached_property
     def verdict(self) -> Separability | None:
         """Whether the training rows can be separated, as far as a second's work can tell."""
-        classes, sample = self.model.labels.classes, self.train_sample
-        X, y = (sample.X, sample.y) if self._rows is None else (self._rows.X, self._rows.labels)
-        if len(classes) > MAX_CLASSES or y.min() == y.max():
-            return None
         with stage("Checking separability"):
-            verdict = verdict_on(X, y, classes, time_limit=VERDICT_SECONDS, widest=False)
-        if len(y) == sample.total:
-            return verdict
-        # Of what a sample shows, only "not separable" holds for all the rows.
-        return _failures(verdict) if verdict.separable is False else None
+            return quick_verdict(self.train_sample, self._rows, self.model.labels.classes)
 
     @property
     def ending(self) -> str:
@@ -124,13 +115,3 @@ class Run:
         from linsep.views.report import notebook_html
 
         return notebook_html(self)
-
-
-def _failures(verdict: Separability) -> Separability:
-    if verdict.separable is not False:
-        return Separability(None, verdict.classes, reason="only a sample of the rows was checked")
-    return replace(
-        verdict,
-        pairs={classes: _failures(pair) for classes, pair in verdict.pairs.items()},
-        against_rest={label: _failures(one) for label, one in verdict.against_rest.items()},
-    )

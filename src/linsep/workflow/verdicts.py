@@ -1,13 +1,22 @@
-"""Ask for separability by class code, and answer in the data's own labels."""
+"""Separability for the workflow: in the data's own labels, and quickly enough for a summary."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from linsep.matrices import Matrix
-from linsep.separation import Separability, separability
+from linsep.separation import MAX_CLASSES, Separability, separability
+
+if TYPE_CHECKING:
+    from linsep.training.examples import Batch
+    from linsep.workflow.corpus import Sample
+
+SECONDS = 1.0
+LARGE = 1 << 22  # stored values from which a sample gets the first try
+HOPELESS_SPARSE = 1 << 24  # stored values from which a second settles nothing
 
 
 def verdict_on(X: Matrix, codes: np.ndarray, classes: Sequence[Any], **limits: Any) -> Separability:
@@ -21,4 +30,34 @@ def _named(verdict: Separability, labels: dict[int, Any]) -> Separability:
         classes=tuple(map(labels.get, verdict.classes)),
         pairs={(labels[a], labels[b]): _named(pair, labels) for (a, b), pair in verdict.pairs.items()},
         against_rest={labels[code]: _named(one, labels) for code, one in verdict.against_rest.items()},
+    )
+
+
+def quick_verdict(sample: "Sample", rows: "Batch | None", classes: Sequence[Any]) -> Separability | None:
+    """What a second's work can prove of the `rows`, which are None if they are not in memory."""
+    if len(classes) > MAX_CLASSES or sample.y.min() == sample.y.max():
+        return None
+    if len(sample.y) == sample.total:
+        return verdict_on(sample.X, sample.y, classes, time_limit=SECONDS, widest=False)
+    end = time.monotonic() + SECONDS
+    # Rows that hardly outnumber the features are nearly always separable, which proves nothing.
+    if (rows is None or rows.X.size > LARGE) and len(sample.y) > 2 * sample.X.shape[1]:
+        verdict = verdict_on(sample.X, sample.y, classes, time_limit=SECONDS, widest=False)
+        if verdict.separable is False:
+            return _failures(verdict)
+    if rows is None or (not isinstance(rows.X, np.ndarray) and rows.X.size > HOPELESS_SPARSE):
+        return None
+    return verdict_on(
+        rows.X, rows.labels, classes, time_limit=max(end - time.monotonic(), 0.01), widest=False
+    )
+
+
+def _failures(verdict: Separability) -> Separability:
+    """Of what a sample shows, only "not separable" holds for all the rows."""
+    if verdict.separable is not False:
+        return Separability(None, verdict.classes, reason="only a sample of the rows was checked")
+    return replace(
+        verdict,
+        pairs={classes: _failures(pair) for classes, pair in verdict.pairs.items()},
+        against_rest={label: _failures(one) for label, one in verdict.against_rest.items()},
     )
