@@ -40,18 +40,18 @@ class TextFile:
     def blocks(self, size: int, quote: bytes | None = None) -> Iterator[bytes]:
         """Yield about `size` bytes at a time. A block ends in a line feed, and not inside `quote`s."""
         with self.file.open() as stream:
-            rest = b""
+            block = rest = b""
             for piece in self._pieces(stream, size):
+                if block:
+                    yield self._in_utf8(block)
                 if b"\r" in piece:
                     piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
                 piece = rest + piece
                 end = _cut(piece, quote)
-                if end:
-                    yield self._in_utf8(piece[:end])
-                rest = piece[end:]
+                block, rest = piece[:end], piece[end:]
                 self._check_length(len(rest))
-            if rest:
-                yield self._in_utf8(rest if rest.endswith(b"\n") else rest + b"\n")
+            if block := block + rest:
+                yield self._in_utf8(block if block.endswith(b"\n") else block + b"\n")
 
     def _check_length(self, unfinished_line: int) -> None:
         if unfinished_line > MAX_LINE_BYTES:
