@@ -11,15 +11,13 @@ from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier, parameters
-from linsep.solvers.contests import Contest, join, plan_contests, solve_contests
+from linsep.solvers.contests import Contest, compacted, contests_at_once, join, plan_contests, solve_contests
 from linsep.solvers.design import Columns
 from linsep.solvers.problem import Trail
-from linsep.threads import thread_count
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.saved_state import history_from, history_state
 
-SMALL_TABLE = 50_000  # values
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
 
 
@@ -67,12 +65,13 @@ class ExactLearner(LinearClassifier):
         contests, biases = plan_contests(costs, self._split())
         with one_blas_thread():
             columns = Columns.of(statistics := examples.statistics(), self.scale, self.fit_intercept)
+            examples = compacted(examples, columns)
             trails = solve_contests(
                 contests,
                 lambda contest, trail: self._solve(examples, columns, contest, totals, trail),
                 Trail(self.tol, self.epochs),
                 examples.n_features + 1,
-                self._contests_at_once(examples, len(contests)),
+                contests_at_once(examples, len(contests), self.n_jobs),
             )
             history = join(contests, [trail.history for trail in trails], biases, columns, costs @ totals)
             coef, intercept = history.path[-1][:, :-1].copy(), history.path[-1][:, -1].copy()
@@ -82,15 +81,11 @@ class ExactLearner(LinearClassifier):
                 stopped = "separated"
         if stopped not in ("converged", "separated") and self.epochs:
             advice = "Scale the columns, or raise epochs or tol."
-            logging.getLogger("linsep").warning("%s stopped short of the optimum. %s", type(self).__name__, advice)
+            logging.getLogger("linsep").warning(
+                "%s stopped short of the optimum. %s", type(self).__name__, advice
+            )
         vars(self).update(self._findings(examples, trails), _statistics=statistics)
         self._adopt(planes, history, stopped)
-
-    def _contests_at_once(self, examples: Examples, n_contests: int) -> int:
-        """Small contests are mostly Python's work, which threads cannot share."""
-        threads = thread_count(self.n_jobs)
-        worth_it = isinstance(examples, Batch) and examples.X.size > SMALL_TABLE and n_contests > threads
-        return threads if worth_it else 1
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:
         vars(self).update(

@@ -3,16 +3,21 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from linsep.hyperplanes import REST, sides
 from linsep.solvers.design import Columns, Design
 from linsep.solvers.problem import Problem, Trail
-from linsep.training.examples import Batch
+from linsep.solvers.row_space import NARROW
+from linsep.threads import thread_count
+from linsep.training.examples import Batch, Examples
 from linsep.training.history import PATH_VALUES, History
 
+SMALL_TABLE, LARGE_TABLE = 50_000, 4_000_000  # values
 WALKOVER = 40.0  # a score whose probability rounds to 1, for a side that has no rows against it
 
 
@@ -45,13 +50,30 @@ def plan_contests(class_costs: np.ndarray, multiclass: str) -> tuple[list[Contes
         return [contest], -WALKOVER * ~present
     contests, biases = [], []
     for plane, (down, up) in enumerate(sides(n_classes, multiclass)):
-        signs = np.full(n_classes, -1.0 if down == REST else 0.0)
+        signs = np.full(n_classes, -1.0 if down == REST else 0.0, np.float32)
         signs[down], signs[up] = -1, 1
         has_down, has_up = present[signs < 0].any(), present[up]
         biases.append(WALKOVER * (int(has_up) - int(has_down)))
         if has_down and has_up:
             contests.append(Contest([plane], signs, class_costs * np.abs(signs)))
     return contests, np.array(biases)
+
+
+def compacted(examples: Examples, columns: Columns) -> Examples:
+    """A wide array that is nearly all zeros is quicker to read as a sparse matrix, at little cost in memory."""
+    if not isinstance(examples, Batch) or examples.n_features < max(NARROW, 40 * columns.row_values):
+        return examples
+    batch = copy(examples)
+    batch.X = csr_array(batch.X)
+    return batch
+
+
+def contests_at_once(examples: Examples, n_contests: int, n_jobs: int | None) -> int:
+    """Small contests are mostly Python's work; those on a large narrow array share out their own rows."""
+    threads = thread_count(n_jobs)
+    if not isinstance(examples, Batch) or n_contests <= threads or examples.X.size < SMALL_TABLE:
+        return 1
+    return threads if examples.X.size < LARGE_TABLE or examples.n_features > NARROW else 1
 
 
 def solve_contests(

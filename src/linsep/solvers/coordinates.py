@@ -14,7 +14,7 @@ from linsep.solvers.margins import note_weights
 from linsep.solvers.problem import Problem, Trail
 from linsep.threads import split
 
-STIFFNESS = 0.02  # beside a row's mean squared length
+STIFFNESS = 0.005  # at least, beside a row's mean squared length
 CALL_VALUES = 1 << 27  # between two chances for Ctrl-C
 EPOCH_VALUES = 20_000  # Python's time for an epoch, in values read
 
@@ -23,15 +23,19 @@ def solve_by_coordinates(problem: Problem, most_passes: float, trail: Trail) -> 
     """Each iteration cuts the duality gap of the rows that may move, then checks it on all of them."""
     dual = Dual(problem)
     active, goal = np.arange(problem.design.n_rows, dtype=np.uint32), problem.costs.sum() / 100
-    while trail.left and dual.passes < most_passes:
+    allowed = most_passes / 8
+    while trail.left and dual.passes < allowed:
         gap = np.inf
-        while gap > goal and dual.passes < most_passes and trail.left:
+        while gap > goal and dual.passes < allowed and trail.left:
             active, gap = dual.epoch(active)
         weights, bound = dual.solution()
         margins, value = note_weights(problem, weights, trail)
         if abs(value - bound) <= trail.tol * value:
             trail.stopped, trail.support = "converged", dual.alpha > 0
             return
+        # The more digits it has found, the longer it may go on.
+        digits = np.log(np.clip(1 - bound / value, trail.tol, 1)) / np.log(min(trail.tol, 0.5))
+        allowed = max(allowed, most_passes * digits)
         active = _may_move(dual.rests(margins)).nonzero()[0].astype(np.uint32)
         goal = max(min(gap, value - bound) / 20, min(gap / 2, trail.tol * value / 2))
 
@@ -49,7 +53,9 @@ class Dual:
                 design.rows, design.which[block], scaling.centre, self.metric, self.offset, self.table[block]
             )
         )
-        self.stiffness = STIFFNESS * self.table[:, LENGTH].mean() * design.columns.unit
+        length = self.table[:, LENGTH].mean()
+        # Small costs make small imbalances, which need more stiffness to move the bias.
+        self.stiffness = np.clip(10 / problem.costs.sum(), STIFFNESS * length, length) * design.columns.unit
         self.coef, self.totals = np.zeros(design.width - 1), np.zeros(3)
         self.epochs, self.passes = 0, 0.0
 
@@ -64,7 +70,9 @@ class Dual:
             self.coef / np.where(scaling.stretch, scaling.stretch, 1)
             - balance * scaling.centre * scaling.stretch
         )
-        return np.append(w, bias)[None], self.alpha.sum() - w @ w / 2 - bias * balance
+        # An imbalance is charged as if the bias were off by a whole margin.
+        imbalance = bias * balance + abs(balance) * self.design.columns.unit
+        return np.append(w, bias)[None], self.alpha.sum() - w @ w / 2 - imbalance
 
     def rests(self, margins: np.ndarray) -> np.ndarray:
         """How firmly each α is held at 0 or at its cost; below 0, by how much it is off."""
@@ -90,4 +98,4 @@ class Dual:
 
 def _may_move(rests: np.ndarray) -> np.ndarray:
     """Rows that rest more firmly than others are off can be passed over for a while."""
-    return rests <= -0.5 * rests.min(initial=0)
+    return rests <= -0.7 * rests.min(initial=0)

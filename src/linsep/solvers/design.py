@@ -17,6 +17,7 @@ from linsep.training.scaling import ColumnStatistics, Scaling
 Result = TypeVar("Result")
 
 BLOCK_VALUES = 1 << 20  # a block is read twice, and the second time comes from the cache
+COPIED_VALUES = 1 << 17
 BLOCK_SCORES = 1 << 15
 SHARE_WORK = 1 << 20  # multiplications that are worth a thread
 ROUND_WORK = 1 << 31  # multiplications between two chances for Ctrl-C
@@ -157,7 +158,10 @@ class Design:
         return np.add(scores.T, intercept, order="C")
 
     def _in_shares(self, work: Callable[[list[slice]], Result], n_planes: int) -> Iterator[Result]:
-        length = min(BLOCK_VALUES // self.stored + 16, BLOCK_SCORES // n_planes + 64)
+        copied = n_planes > 1 and self.is_dense and (self.X.itemsize < 8 or self.n_rows < len(self.X))
+        length = min(
+            (COPIED_VALUES if copied else BLOCK_VALUES) // self.stored + 16, BLOCK_SCORES // n_planes + 64
+        )
         return self.shares(work, length, pass_work(self.stored, n_planes))
 
     def shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:

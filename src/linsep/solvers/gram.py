@@ -7,7 +7,7 @@ import numpy as np
 from linsep.kernels.rows import rows_of
 from linsep.kernels.solvers.products import add_outer_products
 from linsep.matrices import Matrix
-from linsep.solvers.design import BLOCK_VALUES, Design, add_up
+from linsep.solvers.design import COPIED_VALUES, Design, add_up
 from linsep.threads import in_threads, split, thread_count
 from linsep.training.scaling import Scaling
 
@@ -19,7 +19,7 @@ def column_products(design: Design, weights: np.ndarray) -> np.ndarray:
     sparse = SPARSE_ENOUGH * design.stored < design.width
     product = partial(_sparse_block if sparse else _dense_block, design, weights)
     values = design.stored if sparse else design.width
-    length = max(BLOCK_VALUES // 8, design.width**2) // values
+    length = max(COPIED_VALUES, design.width**2) // values
     shares = design.shares(lambda blocks: add_up(map(product, blocks)), length, values**2 // 12 + values)
     return add_up(shares)[0]
 
@@ -27,6 +27,24 @@ def column_products(design: Design, weights: np.ndarray) -> np.ndarray:
 def _dense_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
     Z = design.dense(np.sqrt(weights[block]), block)
     return (Z.T @ Z,)
+
+
+def class_products(design: Design, weights: np.ndarray, p: np.ndarray) -> np.ndarray:
+    """Zᵀ · diag(weights · p_k · (δ_kl - p_l)) · Z for all planes k and l, as planes × width × planes × width."""
+    planes, width = len(p), design.width
+
+    def product(block: slice) -> tuple:
+        Z = design.dense(np.sqrt(weights[block]), block)
+        spread = p[:, None, block] * np.ascontiguousarray(Z.T)
+        flat = spread.reshape(planes * width, len(Z))
+        return flat @ flat.T, spread @ Z
+
+    side = planes * width
+    length = max(COPIED_VALUES // side, side)
+    shared, own = add_up(design.shares(lambda blocks: add_up(map(product, blocks)), length, side**2 // 12))
+    products = -shared.reshape(planes, width, planes, width)
+    np.einsum("kikj->kij", products)[:] += own
+    return products
 
 
 def _sparse_block(design: Design, weights: np.ndarray, block: slice) -> tuple:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from linsep.solvers.design import pass_work
-from linsep.solvers.gram import column_products
+from linsep.solvers.gram import class_products, column_products
 from linsep.solvers.losses import Loss, RoundedHinge, Softmax
 from linsep.solvers.problem import Problem, draw
 
@@ -128,22 +128,14 @@ class SampledHessian:
         return matrix
 
     def _softmax_matrix(self, part: Problem, scores: np.ndarray, importance: np.ndarray) -> np.ndarray:
-        """The block of classes k and l has the curvatures p_k · (δ_kl - p_l)."""
         design, costs = part.design, part.costs
         if not self.exact:
             chosen, counts = draw(importance, self.sample)
             design, costs, scores = design.subset(chosen), costs[chosen] * counts, scores[:, chosen]
-        Z, planes, width = design.dense(np.sqrt(costs)), len(scores), design.width
-        spread = Softmax().probabilities(scores)[:, None] * np.ascontiguousarray(Z.T)
-        own_blocks, spread = (
-            spread @ Z + np.diag(self._ridge(importance)),
-            spread.reshape(planes * width, len(Z)),
-        )
-        matrix = -(spread @ spread.T)
-        blocks = matrix.reshape(planes, width, planes, width)
-        np.einsum("kikj->kij", blocks)[:] += own_blocks
-        blocks[:, -1, :, -1] += own_blocks[0, -1, -1]  # no step moves all the biases together
-        return matrix
+        blocks = class_products(design, costs, Softmax().probabilities(scores))
+        np.einsum("kiki->ki", blocks)[:] += self._ridge(importance)
+        blocks[:, -1, :, -1] += blocks[0, -1, 0, -1]  # no step moves all the biases together
+        return blocks.reshape(len(scores) * design.width, -1)
 
     def _ridge(self, curvature: np.ndarray) -> np.ndarray:
         """The penalty, and for columns so empty that a sample may miss them, one row's worth of curvature."""

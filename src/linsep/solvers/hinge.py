@@ -1,6 +1,5 @@
 """The SVM:  minimise  ½‖w‖² + Σ cost · max(0, 1 - y·(w·z + b)).  This file chooses among the methods."""
 
-import numpy as np
 
 from linsep.solvers.coordinates import solve_by_coordinates
 from linsep.solvers.hessians import BLAS_SPEED
@@ -10,12 +9,12 @@ from linsep.solvers.near_margin import WIDEST, solve_by_rounding, working_rows
 from linsep.solvers.problem import Problem, Trail
 from linsep.solvers.row_space import FEWEST_PASSES, NARROW, solve_in_row_space, suits_row_space
 
-MOST_PASSES = 300  # of coordinate descent, before a method that ill-conditioning hurts less takes over
+MOST_PASSES = 4000  # of coordinate descent, before a method that ill-conditioning hurts less takes over
 
 
 def solve_hinge(problem: Problem, trail: Trail) -> None:
     design = problem.design
-    if design.width > NARROW and (passes := _passes_to_try(problem)) >= FEWEST_PASSES:
+    if design.width > NARROW and (passes := _passes_to_try(problem)) >= 4 * FEWEST_PASSES:
         solve_by_coordinates(problem, passes, trail)
     if trail.stopped == "converged" or not trail.left:
         return
@@ -29,8 +28,10 @@ def solve_hinge(problem: Problem, trail: Trail) -> None:
 
 
 def _passes_to_try(problem: Problem) -> float:
-    """Coordinate descent gets a part of the time that the interior-point method would take."""
+    """Coordinate descent gets less time than the interior-point method would take."""
     design = problem.design
+    if design.width > WIDEST and not suits_row_space(problem):
+        return MOST_PASSES
     rows, side = min(design.n_rows, working_rows(problem)), min(design.n_rows, design.width)
     cost = (15 * rows + (suits_row_space(problem) * design.columns.row_values)) * side**2 / BLAS_SPEED
-    return np.minimum(MOST_PASSES, cost / (design.n_rows * design.columns.row_values) / 5)
+    return min(MOST_PASSES, cost / (design.n_rows * design.columns.row_values) / 1.5)

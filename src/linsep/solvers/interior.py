@@ -23,7 +23,7 @@ class Path(NamedTuple):
 
 
 def solve_by_interior_point(problem: Problem, trail: Trail) -> None:
-    A = problem.design.dense(problem.labels)
+    A = problem.design.dense(problem.labels.astype(float))
     path = interior_point(A, problem.costs, problem.design.columns.penalised, trail)
     if len(path.weights) > 1:
         note_margins(path.weights[:-1], path.weights[:-1] @ A.T, problem.costs, trail)

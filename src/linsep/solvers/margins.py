@@ -8,17 +8,20 @@ ON_MARGIN = 1e-5
 CLEARANCE = 1 + 1e-10  # beyond the reach of rounding
 
 
-def objective(weights: np.ndarray, margins: np.ndarray, costs: np.ndarray) -> float:
+def _hinge(margins: np.ndarray) -> np.ndarray:
+    depths = 1 - margins
+    return np.maximum(depths, 0, out=depths)
+
+
+def _objective(weights: np.ndarray, margins: np.ndarray, costs: np.ndarray) -> float:
     w = weights.ravel()[:-1]
-    return w.dot(w) / 2 + costs.dot(np.maximum(1 - margins, 0))
+    return w.dot(w) / 2 + costs.dot(_hinge(margins))
 
 
 def note_margins(path: np.ndarray, margins: np.ndarray, costs: np.ndarray, trail: Trail) -> None:
     """Record an iteration for each line of `path` and of `margins`."""
     supports = margins <= 1 + ON_MARGIN
-    tallies = zip(
-        np.maximum(1 - margins, 0) @ costs, (margins <= 0).sum(axis=1), supports.sum(axis=1), strict=True
-    )
+    tallies = zip(_hinge(margins) @ costs, (margins <= 0).sum(axis=1), supports.sum(axis=1), strict=True)
     for weights, tally in zip(path[:, None], tallies, strict=True):
         trail.note(weights, tally)
     trail.support = supports[-1]
@@ -27,10 +30,12 @@ def note_margins(path: np.ndarray, margins: np.ndarray, costs: np.ndarray, trail
 def note_weights(problem: Problem, weights: np.ndarray, trail: Trail) -> tuple[np.ndarray, float]:
     """Record an iteration. Return the margins of these weights, and the objective of those recorded."""
     margins = problem.design.scores(weights)[0] * problem.labels
-    value, growth = objective(weights, margins, problem.costs), 1.0
+    value, growth = _objective(weights, margins, problem.costs), 1.0
     # A large C makes much of the slightest shortfall, which slightly longer weights remove.
     if 0.5 < (least := margins.min()) < CLEARANCE:
-        cleared = objective(weights * (CLEARANCE / least), margins * (CLEARANCE / least), problem.costs)
+        cleared = _objective(weights * (CLEARANCE / least), margins * (CLEARANCE / least), problem.costs)
         value, growth = min((value, growth), (cleared, CLEARANCE / least))
-    note_margins(weights * growth, margins[None] * growth, problem.costs, trail)
+    note_margins(
+        weights * growth, margins[None] if growth == 1 else margins[None] * growth, problem.costs, trail
+    )
     return margins, value

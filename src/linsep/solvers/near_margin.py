@@ -25,20 +25,24 @@ def solve_by_rounding(problem: Problem, trail: Trail) -> None:
         stage = trail.detour(tol, trail.most_iterations)
         weights = solve_smooth(problem, loss, weights, stage)
         margins, value = note_weights(problem, weights, trail)
-        distances = np.abs(1 - margins)
-        corner = np.flatnonzero(distances < loss.reach)
-        few = problem.design.width <= WIDEST and len(corner) <= working_rows(problem)
+        gap, on_corner = _rounding_gap(margins, problem.costs, loss.reach)
+        few = problem.design.width <= WIDEST and on_corner <= working_rows(problem)
         if few and _solve_near_margin(problem, margins, trail):
             return
-        # The duality gap, with the rounded hinge's slopes as the multipliers.
-        gap = problem.costs[corner] @ (distances[corner] * (1 - distances[corner] / loss.reach)) / 2 / value
-        if gap > trail.tol / 2:
-            loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap, trail.tol / 2, ROUGH)
+        if gap > trail.tol / 2 * value:
+            loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap / value, trail.tol / 2, ROUGH)
         elif tol > trail.tol / 2:
             tol = trail.tol / 2
         else:
             trail.stopped, trail.support = stage.stopped, margins < 1 + loss.reach
             return
+
+
+def _rounding_gap(margins: np.ndarray, costs: np.ndarray, reach: float) -> tuple[float, int]:
+    """The duality gap with the rounded hinge's slopes as the multipliers, and the rows on the corner."""
+    corner = (margins > 1 - reach) & (margins < 1 + reach)
+    distances = np.abs(1 - margins[corner])
+    return costs[corner] @ (distances * (1 - distances / reach)) / 2, len(distances)
 
 
 def _solve_near_margin(problem: Problem, margins: np.ndarray, trail: Trail) -> bool:
@@ -49,7 +53,7 @@ def _solve_near_margin(problem: Problem, margins: np.ndarray, trail: Trail) -> b
     Return False if too many do.
     """
     design, count = problem.design, working_rows(problem)
-    distances, inside = np.abs(1 - margins), margins < 1
+    distances, inside = np.abs(1 - margins, dtype=np.float32), margins < 1
     near = np.zeros(design.n_rows, bool)
     near[distances.argpartition(count)[:count]] = True
     while trail.left and np.count_nonzero(near) <= 8 * count:
@@ -68,7 +72,7 @@ def _solve_near_margin(problem: Problem, margins: np.ndarray, trail: Trail) -> b
 
 def _merged(problem: Problem, near: np.ndarray, merged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     part = problem.subset(near)
-    rows, costs = [part.design.dense(part.labels)], [part.costs]
+    rows, costs = [part.design.dense(part.labels.astype(float))], [part.costs]
     for sign in (-1, 1):
         group = problem.subset(merged & (problem.labels == sign))
         if total := group.costs.sum():

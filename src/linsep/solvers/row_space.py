@@ -1,5 +1,6 @@
 """With fewer rows than features, the optimum lies in the span of the rows, where the problem is narrow."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from linsep.training.history import History
 from linsep.training.scaling import Scaling
 
 MOST_ROWS = 2500
+OUTSIZED = 1e6  # times the mean square of the largest usual column
 FEWEST_PASSES = 20  # that give a first-order method a fair chance
 NARROW = 200  # so few features are quick to work with as they are
 
@@ -41,28 +43,56 @@ def solve_smooth_wide(problem: Problem, solve: Callable[[Problem, Trail], None],
 
 
 def solve_in_row_space(problem: Problem, solve: Callable[[Problem, Trail], None], trail: Trail) -> None:
-    """With Z·Zᵀ = L·Lᵀ, the rows of L have the lengths and angles of those of Z, and so the same optimum."""
-    design = problem.design
-    products = row_products(design)
-    factor, order, rank, _ = lapack.dpstrf(products, lower=True, tol=1e-15 * products.diagonal().max())
-    factor, order = np.tril(factor[:, : max(rank, 1)]), order - 1
-    L = np.ascontiguousarray(factor[order.argsort()])
-    unit = design.columns.unit
-    columns = Columns(
-        Scaling.none(L.shape[1]), unit, np.append((L**2).mean(axis=0), unit), np.ones(L.shape[1])
-    )
+    """Solve the narrow problem, and record its iterations as those of this one."""
+    span = Span(problem.design)
     narrow = replace(trail, history=History(stride=trail.history.stride), most_iterations=trail.left)
-    solve(
-        replace(problem, design=Design(L, columns, np.arange(len(L), dtype=np.uint32), design.n_jobs)), narrow
-    )
-    steps = np.array(narrow.history.path)
-    factors = np.zeros((len(steps) * problem.n_planes, design.n_rows))
-    if rank:
-        flat = steps[..., :-1].reshape(-1, rank).T
-        factors[:, order[:rank]] = solve_triangular(factor[:rank], flat, trans="T", lower=True).T
-    path = design.combine(factors).reshape(len(steps), problem.n_planes, -1)
-    path[..., -1] = steps[..., -1]
+    solve(replace(problem, design=span.narrow), narrow)
     past = narrow.history
+    if not past.loss:
+        return
+    path = span.widen(np.concatenate(past.path)).reshape(len(past.path), problem.n_planes, -1)
     for epoch, tally in enumerate(zip(past.loss, past.errors, past.updates, strict=True), 1):
-        trail.note(path[np.searchsorted(past.path_epochs, epoch)], tally)
-    trail.stopped, trail.support = narrow.stopped, narrow.support
+        trail.note(path[bisect_left(past.path_epochs, epoch)], tally)
+    trail.stopped = narrow.stopped
+
+
+class Span:
+    """With Z·Zᵀ = L·Lᵀ, the rows of L have the lengths and angles of those of Z, and so the same optimum.
+
+    Outsized columns would round the others away in Z·Zᵀ, so they stay as they are, beside L.
+    """
+
+    def __init__(self, design: Design) -> None:
+        columns, scaling = design.columns, design.columns.scaling
+        sizes = columns.mean_squares[:-1]
+        usual = np.sort(sizes[sizes > 0])[-design.n_rows :].min(initial=np.inf)
+        self.outsized = np.flatnonzero(sizes > OUTSIZED * usual)
+        stretch = scaling.stretch.copy()
+        stretch[self.outsized] = 0
+        self.rest = replace(design, columns=replace(columns, scaling=replace(scaling, stretch=stretch)))
+        products = row_products(self.rest)
+        rounding = 1e-15 * design.n_rows * products.diagonal().max()
+        factor, order, rank, _ = lapack.dpstrf(products, lower=True, tol=rounding)
+        self.factor, self.order = np.tril(factor[:, :rank]), order - 1
+        kept = design.X[np.ix_(design.which, self.outsized)]
+        kept = (kept if design.is_dense else kept.toarray()) - scaling.centre[self.outsized]
+        X = np.ascontiguousarray(
+            np.hstack([self.factor[self.order.argsort()], kept * scaling.stretch[self.outsized]])
+        )
+        plain = Columns(
+            Scaling.none(X.shape[1]),
+            columns.unit,
+            np.append((X**2).mean(axis=0), columns.unit),
+            np.ones(X.shape[1]),
+        )
+        self.narrow = Design(X, plain, np.arange(len(X), dtype=np.uint32), design.n_jobs)
+
+    def widen(self, narrow: np.ndarray) -> np.ndarray:
+        """The weights on Z that give the same scores as these do on the narrow rows."""
+        rank, factors = self.factor.shape[1], np.zeros((len(narrow), self.rest.n_rows))
+        factors[:, self.order[:rank]] = solve_triangular(
+            self.factor[:rank], narrow[:, :rank].T, "T", lower=True
+        ).T
+        weights = self.rest.combine(factors)
+        weights[:, np.append(self.outsized, -1)] = narrow[:, rank:]
+        return weights
