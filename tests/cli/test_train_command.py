@@ -184,7 +184,9 @@ def test_compare_lists_each_learner_best_first(sh):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(command, sh):
     assert f"\n  {command} " in sh("--help")
-    assert sh(f"{command} --help").startswith(f"Usage: linsep {command} ")
+    page = sh(f"{command} --help")
+    assert page.startswith(f"Usage: linsep {command} ")
+    assert "Options:\n  -" in page
 
 
 @pytest.mark.parametrize("terminal", [False, True])
