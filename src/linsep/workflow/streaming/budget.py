@@ -44,3 +44,8 @@ def fits(table_bytes: int, budget: int) -> bool:
 def batch_bytes_within(budget: int) -> int:
     """Several batches are alive at once: being read, being scaled and being learned."""
     return min(max(budget // 16, SMALLEST_BATCH), LARGEST_BATCH)
+
+
+def chunk_bytes_within(batch_bytes: int, n_columns: int) -> int:
+    """The input to parse at a time. A wide table gets more, since each column costs time in each chunk."""
+    return min(max(batch_bytes // 16, 4096 * n_columns), batch_bytes // 3)

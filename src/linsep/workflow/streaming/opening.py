@@ -13,7 +13,7 @@ from linsep.learners.exact import ExactLearner
 from linsep.workflow.corpus import Corpus
 from linsep.workflow.memory import InMemory
 from linsep.workflow.progress import stage
-from linsep.workflow.streaming.budget import batch_bytes_within, fits, memory_budget
+from linsep.workflow.streaming.budget import batch_bytes_within, chunk_bytes_within, fits, memory_budget
 from linsep.workflow.streaming.corpus import OnDisk
 from linsep.workflow.streaming.reading import Spooled, fill
 from linsep.workflow.streaming.resuming import checkpointing, discard_checkpoint, interrupted_run
@@ -21,8 +21,6 @@ from linsep.workflow.streaming.spool import Spool
 
 if TYPE_CHECKING:
     from linsep.workflow.opening import Job
-
-CHUNKS_PER_BATCH = 16
 
 
 @contextmanager
@@ -36,8 +34,9 @@ def within_budget(job: "Job", source: Source) -> Iterator[Corpus]:
     if not is_pipe:
         _announce(source, job.learner, budget)
     batch_bytes = resumed.batch_bytes if resumed else batch_bytes_within(budget)
+    chunk_bytes = chunk_bytes_within(batch_bytes, len(source.columns))
     with checkpointing(job, resumed, batch_bytes) as checkpoint, closing(Spool()) as spool:
-        rows = fill(spool, source, job.selection, job.saved, batch_bytes // CHUNKS_PER_BATCH)
+        rows = fill(spool, source, job.selection, job.saved, chunk_bytes)
         if is_pipe:  # only now is its size known
             small = fits(max(spool.nbytes, _encoded_bytes(rows)), budget)
             if small and not (resumed and resumed.fits):
