@@ -1,11 +1,12 @@
-"""Whole `fit` calls of the learners that are solved to the optimum, beside scikit-learn, LIBLINEAR and Snap ML.
+"""Whole `fit` calls of `SVM`, `Logistic` and `LeastSquares`, beside scikit-learn, LIBLINEAR and Snap ML.
 
 Every library gets the same problem: C = 1 (for least squares a ridge of 1), the plain hinge, no scaling, and
 both cores where it can use them. Quality is how far the objective lies above the best that any of them
-reached. A peer runs at its default tolerance. If that ends more than 0.1% above the best, the tolerance is
-tightened a hundredfold, once. A peer that is still further off counts only if every peer is.
-LIBLINEAR's time includes converting the rows, as its `train` must. It and Snap ML penalise the bias, which
-moves the objective of these large tables by less than 0.01%.
+reached. LIBLINEAR and Snap ML also penalise the bias, which the objective does not.
+
+A peer runs at its default tolerance. One that ends more than 0.1% above linsep within a second is run again
+at a hundredth of that tolerance, so that it is timed near the same optimum; a slower one counts as it is.
+Quick peers are also timed with BLAS on one thread, and the better time counts.
 """
 
 import time
@@ -23,6 +24,7 @@ from sklearn import datasets
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
+from threadpoolctl import threadpool_limits
 
 from linsep import SVM, LeastSquares, Logistic
 from linsep.threads import CORES
@@ -36,9 +38,9 @@ def labelled(X, n_classes, noise, rng):
     return X, (scores[:, 0] > 0).astype(int) if n_classes == 2 else scores.argmax(axis=1)
 
 
-def dense(n_rows, n_features, n_classes=2, noise=0.3, dtype=np.float64):
+def dense(n_rows, n_features, n_classes=2, noise=0.3):
     rng = np.random.default_rng(0)
-    return labelled(rng.standard_normal((n_rows, n_features), dtype), n_classes, noise, rng)
+    return labelled(rng.standard_normal((n_rows, n_features)), n_classes, noise, rng)
 
 
 def text(n_rows, n_features, words, n_classes=2, noise=0.3):
@@ -111,32 +113,33 @@ def peers_of(kind, X, y):
 
 
 def time_peer(fit: Callable, measure: Callable) -> tuple[float, float]:
-    """The best time, repeating while that takes under a second, and the objective."""
+    """The best time, and the objective."""
     times: list[float] = []
-    while sum(times) < 1 and len(times) < 20:
-        start = time.perf_counter()
-        planes = fit()
-        times.append(time.perf_counter() - start)
+    while not times or (min(times) < 1 and len(times) < 2) or (sum(times) < 0.3 and len(times) < 40):
+        with threadpool_limits(1 if len(times) % 2 else None, "blas"):
+            for _ in range(3 if times and min(times) < 0.01 else 1):  # setting the limit cools the caches
+                start = time.perf_counter()
+                planes = fit()
+            times.append(time.perf_counter() - start)
     return min(times), measure(*planes)
 
 
-def compare(name: str, X, y, kinds=(SVM, Logistic, LeastSquares)) -> Iterator[Line]:
+def compare(name: str, X, y) -> Iterator[Line]:
     warnings.simplefilter("ignore")
-    for kind in kinds:
+    for kind in SVM, Logistic, LeastSquares:
         measure = partial(objective, kind, X, y)
         learner = kind(scale=None, **({"l2": 1 / len(y)} if kind is LeastSquares else {}))
-        ours = time_call(partial(learner.fit, X, y), repeats=20 if X.size < 1e6 else 3)
+        ours = time_call(partial(learner.fit, X, y), repeats=15 if X.size < 1e6 else 2)
         value, results = measure(learner.coef_, learner.intercept_), {}
         for peer, fit in peers_of(kind, X, y).items():
-            results[peer] = time_peer(partial(fit, X, y, 1), measure)
-            if results[peer][1] > value * (1 + NEAR):
+            seconds, reached = results[peer] = time_peer(partial(fit, X, y, 1), measure)
+            if reached > value * (1 + NEAR) and seconds < 1:
                 results[peer] = time_peer(partial(fit, X, y, 0.01), measure)
         best = min(value, *(reached for _, reached in results.values()))
-        near = {peer: result for peer, result in results.items() if result[1] <= best * (1 + NEAR)}
         ours.quality = f"+{value / best - 1:.0e}"
         peers = {
             peer: Timing(seconds, quality=f"+{reached / best - 1:.0e}")
-            for peer, (seconds, reached) in (near or results).items()
+            for peer, (seconds, reached) in results.items()
         }
         yield Line(f"`{kind.__name__}`, {name}", ours, peers)
 
@@ -156,10 +159,10 @@ def small() -> Iterator[Line]:
 
 
 def shapes() -> Iterator[Line]:
-    yield from compare("500k × 8", *dense(500_000, 8))
-    yield from compare("30k × 50, 10 classes", *dense(30_000, 50, 10))
+    yield from compare("300k × 8", *dense(300_000, 8))
+    yield from compare("20k × 50, 10 classes", *dense(20_000, 50, 10))
     yield from compare("500 × 10k", *dense(500, 10_000))
-    yield from compare("sparse 15k × 50k, 20 classes", *text(15_000, 50_000, 100, 20))
+    yield from compare("sparse 8k × 30k, 20 classes", *text(8000, 30_000, 100, 20))
 
 
 CASES = [large, sparse, small, shapes]

@@ -1,6 +1,5 @@
 """The SVM:  minimise  ½‖w‖² + Σ cost · max(0, 1 - y·(w·z + b)).  This file chooses among the methods."""
 
-
 from linsep.solvers.coordinates import solve_by_coordinates
 from linsep.solvers.hessians import BLAS_SPEED
 from linsep.solvers.interior import solve_by_interior_point
