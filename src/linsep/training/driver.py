@@ -10,7 +10,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.kernels.online import rules
 from linsep.training.examples import Examples
 from linsep.training.history import History
-from linsep.training.progress import TINY_TABLE, Progress, automatic_patience
+from linsep.training.progress import Progress, patience_for, will_separate
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Tally, Trainer
 
@@ -30,16 +30,14 @@ class Training:
         self.pocket_wrong = math.inf
         self.running: ColumnStatistics | None = None  # set where the scaling follows the rows as they come
         self.chosen: Hyperplanes | None = None  # None after the weights have changed
-        self.history.extend_path(trainer.weights()[0])
+        self.history.extend_path(trainer.weights())
 
     def copy(self) -> Self:
         """A twin to go on with, so that this one survives an error or Ctrl-C."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         twin.trainer = self.trainer.copy()
-        twin.progress = Progress(
-            self.progress.lowest_cost, self.progress.largest_size, self.progress.stale_epochs
-        )
+        twin.progress = Progress(self.progress.lowest_cost, self.progress.stale_epochs)
         return twin
 
     @property
@@ -50,15 +48,13 @@ class Training:
     def hyperplanes(self) -> Hyperplanes:
         """The model so far."""
         if self.chosen is None:
-            self.chosen = self.as_hyperplanes(self.trainer.weights(self.trainer.recipe.averages)[0])
+            self.chosen = self.as_hyperplanes(self.trainer.weights(self.trainer.recipe.averages))
         return self.chosen
 
     def as_hyperplanes(self, table: np.ndarray) -> Hyperplanes:
         recipe = self.trainer.recipe
-        tie_is_positive, logistic = (
-            recipe.method.settings.get("tie") == 1,
-            recipe.method.rule is rules.logistic,
-        )
+        tie_is_positive = recipe.method.settings.get("tie") == 1
+        logistic = recipe.method.rule is rules.logistic
         coef, intercept = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
         return Hyperplanes(coef, intercept, self.classes, recipe.multiclass, tie_is_positive, logistic)
 
@@ -67,28 +63,28 @@ class Training:
     ) -> None:
         """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
         recipe = self.trainer.recipe
-        patience, tiny = recipe.patience, examples.n_rows * examples.n_features <= TINY_TABLE
-        if patience == "auto":
-            steps = max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
-            patience = automatic_patience(steps, tiny)
+        patience, hopeful = patience_for(recipe, examples), False
         self._take_up(examples)
         while not self.stopped and self.epoch < last_epoch:
-            tally, table, size = self.run_epoch(examples, final=self.epoch + 1 == last_epoch)
-            self._judge(examples, tally, table, size if tiny else 0.0)
-            if not self.stopped and patience is not None and self.progress.stale_epochs >= int(patience):
-                self.stopped = "no_progress"
+            tally = self.run_epoch(examples, final=self.epoch + 1 == last_epoch)
+            self._judge(examples, tally, self.history.path[-1])
+            if not self.stopped and self.progress.stale_epochs >= patience:
+                hopeful = self.pocket_wrong > 0 and (
+                    hopeful or will_separate(recipe, examples, len(self.classes))
+                )
+                self.stopped = None if hopeful else "no_progress"
             if on_epoch:
                 on_epoch(self)
         self._choose(examples)
 
-    def run_epoch(self, examples: Examples, final: bool = True) -> tuple[Tally, np.ndarray, float]:
+    def run_epoch(self, examples: Examples, final: bool = True) -> Tally:
         trainer, history = self.trainer, self.history
         self.chosen = None
         if trainer.recorder:
             trainer.recorder.epoch = self.epoch + 1
         examples.teach(trainer, self.epoch)
         tally = trainer.end_epoch()
-        table, size = trainer.weights()
+        table = trainer.weights()
         loss = tally.loss / examples.mean_weight / examples.n_rows
         if trainer.recipe.method.can_diverge and self._ran_away(loss, final):
             raise trainer.failure()
@@ -96,7 +92,7 @@ class Training:
         history.errors.append(tally.errors)
         history.loss.append(loss)
         history.extend_path(table)
-        return tally, table, size
+        return tally
 
     def _ran_away(self, loss: float, final: bool) -> bool:
         """Catches a divergence that is still short of overflow."""
@@ -115,15 +111,14 @@ class Training:
         if pocket is not None and self.trainer.recipe.keep in ("auto", "best"):
             self._offer(examples, pocket)  # these may be other rows than last time
 
-    def _offer(self, examples: Examples, table: np.ndarray) -> bool:
+    def _offer(self, examples: Examples, table: np.ndarray) -> None:
         """Pocket these weights if they are no worse. keep="auto" has use only for flawless ones."""
         to_match = self.pocket_wrong if self.trainer.recipe.keep == "best" else 0
         wrong = examples.count_wrong(self.as_hyperplanes(table), to_match)
         if wrong <= to_match:
             self.pocket, self.pocket_wrong = table, wrong
-        return wrong <= to_match
 
-    def _judge(self, examples: Examples, tally: Tally, table: np.ndarray, size: float) -> None:
+    def _judge(self, examples: Examples, tally: Tally, table: np.ndarray) -> None:
         recipe = self.trainer.recipe
         if not tally.updates and recipe.method.rests_after_clean_epoch:
             self.stopped = "converged"
@@ -137,7 +132,7 @@ class Training:
             self._offer(examples, table)
         by_updates = recipe.method.rule is rules.perceptron
         cost = tally.updates / examples.n_rows if by_updates else self.history.loss[-1]
-        self.progress.note(cost, size=size if self.pocket is None else 0.0)
+        self.progress.note(cost)
 
     def _choose(self, examples: Examples) -> None:
         """Settle the weights to return, and claim "separated" only after checking them on every row."""

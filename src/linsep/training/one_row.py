@@ -89,6 +89,6 @@ class OneRow:
             return Step(score, self.labels[score.argmax()], error, step)
         # The pairs that ignore this class have not changed, and have not scored the row either.
         idle = self.layer.targets[code] == 0
-        planes = self.training.as_hyperplanes(self.training.trainer.weights()[0])
+        planes = self.training.as_hyperplanes(self.training.trainer.weights())
         score[idle], error[idle], step[idle] = planes.scores(self.rows.values)[0, idle], 0, 0
         return Step(score, self.labels[planes.choose(score[None])[0]], error, step)

@@ -3,30 +3,46 @@
 from dataclasses import dataclass
 from math import inf
 
+from linsep.kernels.online import rules
+from linsep.training.examples import Batch, Examples
+from linsep.training.recipe import Recipe
+
 TOLERANCE = 1e-3  # a smaller fall in updates per row, or in mean loss, is no progress
 TINY_TABLE = 4000  # values; so few cost nothing to pass over, and can hardly be overfitted
-GROWTH = 1.02
-
-
-def automatic_patience(steps_per_epoch: float, tiny: bool) -> int:
-    """Two epochs of a big table tell as much as ten of a small one."""
-    return 100 if tiny else int(min(10, max(2, 50_000 / steps_per_epoch)))
+FEW_CLASSES = 10
 
 
 @dataclass(slots=True)
 class Progress:
     lowest_cost: float = inf
-    largest_size: float = 0.0
     stale_epochs: int = 0
 
-    def note(self, cost: float, tolerance: float = TOLERANCE, size: float = 0.0) -> None:
-        """An epoch made progress if it lowered the cost, or if the weights' squared `size` grew.
-
-        A perceptron's mistakes can stay level for hundreds of epochs before they end. But its weights keep
-        growing on rows that can be separated, and stay bounded on others (Block and Levin, 1970).
-        """
+    def note(self, cost: float, tolerance: float = TOLERANCE) -> None:
         self.stale_epochs += 1
         if cost < self.lowest_cost - tolerance:
             self.lowest_cost, self.stale_epochs = cost, 0
-        if size > self.largest_size * GROWTH:
-            self.largest_size, self.stale_epochs = size, 0
+
+
+def patience_for(recipe: Recipe, examples: Examples) -> float:
+    """Two epochs of a big table tell as much as ten of a small one."""
+    if recipe.patience != "auto":
+        return inf if recipe.patience is None else float(recipe.patience)
+    steps = max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
+    return int(min(10, max(2, 50_000 / steps)))
+
+
+def will_separate(recipe: Recipe, examples: Examples, n_classes: int) -> bool:
+    """Whether a tiny table deserves more patience.
+
+    A perceptron's mistakes can stay level for hundreds of epochs and then end, so they cannot tell. A proof
+    that the rows can be separated can, and for a tiny table it takes a millisecond.
+    """
+    method = recipe.method
+    tiny = examples.n_rows * examples.n_features <= TINY_TABLE and n_classes <= FEW_CLASSES
+    seeks_it = method.rests_after_clean_epoch and method.rule is not rules.squared
+    if not (tiny and seeks_it and recipe.patience == "auto" and isinstance(examples, Batch)):
+        return False
+    from linsep.separation import separability
+
+    verdict = separability(examples.X, examples.labels, widest=False)
+    return bool(verdict.separable_by(recipe.multiclass))

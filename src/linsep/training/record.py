@@ -81,9 +81,9 @@ class Recorder:
             if skipped > 0:
                 trainer.learn_unrecorded(batch, order[done : done + skipped])
                 done, self.total, weights = done + skipped, self.total + skipped, None
-            before = trainer.weights()[0] if weights is None else weights
+            before = trainer.weights() if weights is None else weights
             trainer.learn_unrecorded(batch, order[done : done + 1])
-            i, weights = int(order[done]), trainer.weights()[0]
+            i, weights = int(order[done]), trainer.weights()
             done, self.total = done + 1, self.total + 1
             row = i if batch.positions is None else int(batch.positions[i])
             outcome = trainer.layer.neurons.tobytes(), before, weights

@@ -69,7 +69,7 @@ def state_of(training: Training) -> dict[str, np.ndarray]:
         "stretch": scaling.stretch,
         "row_length": scaling.row_length,
         **history_state(training.history),
-        "progress": [progress.lowest_cost, progress.largest_size, progress.stale_epochs],
+        "progress": [progress.lowest_cost, progress.stale_epochs],
         "stopped": training.stopped or "",
     }
     if training.pocket is not None:
@@ -96,8 +96,8 @@ def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features:
     scaling = Scaling(centre, stretch, float(read("row_length")), active)
     training = Training(Trainer(recipe, layer, scaling), classes)
     training.history = history_from(state, shape[0], n_features)
-    lowest_cost, largest_size, stale_epochs = read("progress", 3).tolist()
-    training.progress = Progress(lowest_cost, largest_size, int(stale_epochs))
+    lowest_cost, stale_epochs = read("progress", 2).tolist()
+    training.progress = Progress(lowest_cost, int(stale_epochs))
     training.stopped = str(state.get("stopped", "")) or None
     if "pocket" in state:
         training.pocket = read("pocket", *shape)

@@ -110,4 +110,4 @@ def add_classes(training: Training, labels: np.ndarray) -> None:
         training.trainer.recorder = Recorder(trainer.recipe.record, layer)
     past = training.history
     training.history = History(past.updates, past.errors, past.loss)
-    training.history.extend_path(training.trainer.weights()[0])
+    training.history.extend_path(training.trainer.weights())

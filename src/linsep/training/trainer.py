@@ -126,17 +126,16 @@ class Trainer:
         neurons = self.layer.neurons
         return Tally._make(direct(loop.take_tally, (neurons,))(neurons))
 
-    def weights(self, average: bool = False) -> tuple[np.ndarray, float]:
-        """Each neuron's weights and then its bias, in the units of X; and their squared size, scaled."""
+    def weights(self, average: bool = False) -> np.ndarray:
+        """Each neuron's weights and then its bias, in the units of X."""
         table = np.empty((len(self.layer.neurons), self.layer.n_features + 1))
-        return table, self.read_weights(table, average)
+        self.read_weights(table, average)
+        return table
 
-    def read_weights(self, table: np.ndarray, average: bool) -> float:
+    def read_weights(self, table: np.ndarray, average: bool) -> None:
         arguments = self.layer, self.scaling.centre, self.scaling.stretch, average, table
-        size = direct(read_weights, arguments)(*arguments)
-        if not size < np.inf:
+        if not direct(read_weights, arguments)(*arguments):
             raise self.failure()
-        return size
 
     def failure(self, batch: Batch | None = None) -> DivergenceError:
         """The error for numbers that got out of hand, unless it is a value in the batch that is to blame."""

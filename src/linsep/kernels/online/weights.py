@@ -1,5 +1,7 @@
 """Read and change one neuron's weights. Averaging and penalties cost only the entries that change."""
 
+import math
+
 import numpy as np
 
 from linsep.kernels.jit import inline, kernel
@@ -76,9 +78,9 @@ def pay_l1(vectors: np.ndarray, neuron: Neuron, j: int) -> None:
 @kernel
 def read_weights(
     layer: Layer, centre: np.ndarray, stretch: np.ndarray, average: bool, out: np.ndarray
-) -> float:
-    """Write each neuron's weights, then its bias, in the units of X. Return the squared size of them all."""
-    bias, size = layer.n_features, 0.0
+) -> bool:
+    """Write each neuron's weights, then its bias, in the units of X. Return whether all are finite."""
+    bias, finite = layer.n_features, True
     for plane in range(len(layer.neurons)):
         vectors, neuron = layer.vectors[plane], layer.neurons[plane]
         averaged, offset = average and neuron.seen > 0, 0.0
@@ -90,10 +92,9 @@ def read_weights(
                 weight = after_l1(weight, neuron.owed, vectors[PAID, j]) * neuron.shrink
             else:
                 weight *= neuron.shrink
-            size += weight * weight
             out[plane, j] = weight * stretch[j]
             offset += out[plane, j] * centre[j]
         weight = vectors[WEIGHTS, bias] - (vectors[LAG, bias] / neuron.seen if averaged else 0.0)
-        size += weight * weight
         out[plane, bias] = weight - offset - layer.settings[0].threshold
-    return size
+        finite &= math.isfinite(out[plane, bias])  # the offset has passed on any weight that is not
+    return finite
