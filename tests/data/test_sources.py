@@ -223,3 +223,12 @@ def test_column_names_are_never_patterns(learn, tmp_path):
     frame = pl.DataFrame(rows[1:], rows[0], orient="row")
     for data in frame, frame.write_csv(), workbook(tmp_path / "b.xlsx", {"One": rows}):
         assert learn(data).plan.feature_names == ["*", "^a.*$=p", "^a.*$=q"]
+
+
+def test_parquet_in_slices(tmp_path, monkeypatch):
+    monkeypatch.setattr("linsep.data.readers.formats.PARQUET_SLICE_BYTES", 8 * 25)
+    pl.DataFrame({"x": range(100)}).write_parquet(tmp_path / "x.parquet", row_group_size=30)
+    chunks = list(open_source(tmp_path / "x.parquet").chunks(chunk_bytes=8 * 10))
+    assert max(map(len, chunks)) == 10
+    assert np.concatenate([chunk.number(0) for chunk in chunks]).tolist() == list(range(100))
+    assert np.concatenate([chunk.lines for chunk in chunks]).tolist() == list(range(1, 101))

@@ -19,8 +19,11 @@ from linsep.data.table import Table, Text
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from linsep.data.columns.plan import ColumnPlan
 
+PARQUET_SLICE_BYTES = 2**26
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 NOT_READ = {
     rb"BZh\d1AY": "compressed with bzip2. Unpack it, or use gzip",
@@ -75,13 +78,20 @@ class ParquetReader(Reader):
         done = 0
         step = max(1, request.size(len(self.columns)) // (8 * len(self.columns)))
         with self._explained():
-            for frame in self.scan.collect_batches(chunk_size=step) if self.rows else [self.scan.collect()]:
+            for frame in self._frames(step):
                 lines = np.arange(done + 1, done + frame.height + 1)
                 done += frame.height
                 self.progress = done / max(self.rows, 1)
                 yield typed_table(self, frame, lines, request, decimal=self.decimal)
             if done != self.rows:
                 raise OSError(f"it holds {done:,} of its {self.rows:,} rows")
+
+    def _frames(self, step: int) -> Iterator[pl.DataFrame]:
+        # Polars' own batches read ahead without bound; a slice reads only the row groups that it needs.
+        span = max(step, PARQUET_SLICE_BYTES // (8 * len(self.columns)))
+        for start in range(0, max(self.rows, 1), span):
+            frame = self.scan.slice(start, span).collect()
+            yield from frame.iter_slices(step) if frame.height else [frame]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
