@@ -81,11 +81,13 @@ def test_two_learners_race_and_the_address_brings_them_back(play, shown_weights)
     press(page, "Race another learner")
     page.mouse.click(*place(page, 0, 0.5))
     page.wait_for_url(re.compile("points="))
+    added = [float(value) for value in page.url.rpartition("*")[2].split("_")[:2]]
+    assert added == pytest.approx([0, 0.5], abs=0.011)  # a click lands on a whole pixel
     shared = play(page.url.partition("#")[2])
     press(shared, "Go to the result")
     learners = Perceptron.textbook(learning_rate=0.3, init=1), Adaline.textbook(learning_rate=0.003)
     for lane, learner in zip(shared.locator(".lane").all(), learners, strict=True):
-        learner.set_params(epochs=10).fit([*CORNERS, [0, 0.5]], [0, 0, 0, 1, 0])
+        learner.set_params(epochs=10).fit([*CORNERS, added], [0, 0, 0, 1, 0])
         np.testing.assert_allclose(shown_weights(lane), table_of(learner), rtol=5e-4)
     press(shared, "Go to the start")
     press(shared, "Step forward")
@@ -127,9 +129,15 @@ def test_two_columns_of_ones_own_table_can_be_chosen(play, serve, shown_weights)
     page = play(at=serve(datasets.own("<u>.csv", load(open_source(table)))))
     expect(page.locator(".legend .tag")).to_have_text(["<i>", "[red]"])
     page.get_by_label("Up", exact=True).select_option(label="=1+1")
-    expect(page.locator(".curves li")).to_have_text(["</script><b>x", "=1+1", "bias"])
-    learner = Perceptron.textbook(learning_rate=0.1, epochs=20).fit(table[:, [0, 2]], table["y"])
+    expect(page.locator(".curves li")).to_have_text(["</script><b>x", "=1+1"])
+    learner = Perceptron(epochs=20).fit(table[:, [0, 2]], table["y"])
     np.testing.assert_allclose(shown_weights(page), table_of(learner), rtol=5e-4)
     page.wait_for_url(re.compile("y=%3D1%2B1"))
     page.reload()
     expect(page.locator(".y-name").first).to_have_text("=1+1")
+
+
+def test_of_two_close_points_the_nearer_is_taken(play):
+    page = play("data=and&points=0_0_0*0.03_0_1*1_1_1")
+    page.mouse.click(*place(page, 0, 0), button="right")
+    page.wait_for_url(re.compile(r"points=0\.03_0_1\*1_1_1$"))

@@ -32,8 +32,10 @@ def press(page, name):
 
 def test_a_step_shows_its_arithmetic_and_moves_the_picture(visit, and_report):
     page = visit(and_report)
+    expect(page.locator(".remark")).to_have_text("No boundary: the weights are 0")
     for _ in range(4):
         press(page, "Step forward")
+    expect(page.locator(".remark")).to_have_text("The boundary is out of view")
     expect(page.locator(".arithmetic header")).to_have_text("Step 4 · epoch 1 · row 4Wrong: update")
     expect(page.locator(".arithmetic dd")).to_have_text(
         ["0 × 1 + 0 × 1 + 0 = 0", "0, but the label is 1", "1, so the step is 1"]
@@ -95,6 +97,7 @@ def test_the_last_frame_shows_the_runs_weights(report_of, shown_weights, options
     page = report_of(run)
     press(page, "Go to the result")
     expect(page.locator(".counter")).to_contain_text(unit)
+    expect(page.locator(".remark")).to_be_empty()
     weights = np.vstack([run.model.coef_.T, run.model.intercept_])
     np.testing.assert_allclose(shown_weights(page), weights, rtol=5e-4)
     expect(page.locator(".point.wrong")).to_have_count(run.train_scores.wrong)

@@ -6,7 +6,7 @@ import httpx
 import numpy as np
 import pytest
 
-from linsep import separability
+from linsep import LeastSquares, separability
 from linsep.cli import main
 from linsep.learners import LEARNERS
 from linsep.views.playground import contestants, datasets, server
@@ -32,6 +32,8 @@ def test_the_sets_are_what_their_lessons_say():
     separable = {}
     for points in datasets.built_in():
         X = np.array([column["values"] for column in points["columns"]]).T
+        if points["key"] == "far":
+            assert LeastSquares.textbook().fit(X, points["labels"]).score(X, points["labels"]) < 1
         separable[points["key"]] = separability(X, points["labels"]).separable
     assert [key for key, verdict in separable.items() if not verdict] == ["outlier", "overlap", "xor", "ring"]
     assert len(separable) == 9

@@ -64,7 +64,11 @@ class Scene:
         chosen = planes.choose(stacked.scores(self.X).reshape(-1, len(planes.coef)))
         wrong = self.codes != chosen.reshape(-1, len(states)).T
         regions, borders = self._regions(planes, *self.view.restrict_weights(coef, intercept))
+        # An empty region is one repeated corner.
+        in_view = (regions[..., 2:] != regions[..., :-2]).any(axis=2).sum(axis=1)
         return {
+            "undivided": (in_view == 1).view(np.uint8),
+            "allZero": (~coef.any(axis=(1, 2))).view(np.uint8),
             "regions": regions,
             "borders": borders,
             "wrong": np.packbits(wrong, axis=1),

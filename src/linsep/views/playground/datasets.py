@@ -72,9 +72,9 @@ def built_in() -> list[dict[str, Any]]:
         dealt(
             "far",
             "Far points",
-            "Least squares also pays for points that are far on the right side, and tilts the line for them.",
-            blob(-3.5, -1.2, 0.55, 14),
-            np.vstack([blob(-1.6, 1.0, 0.5, 10), blob(4.0, 1.0, 0.4, 8)]),
+            "Try Least squares: it also pays for points far on their own side, and gives up near ones.",
+            blob(-3.6, -2.6, 0.5, 15),
+            np.vstack([blob(-1.7, -1.1, 0.3, 5), blob(3.5, 3.3, 0.55, 13)]),
         ),
         _made_up("and", "AND", "Four rows: few enough to check each step by hand.", corners, [0, 0, 0, 1]),
         _made_up("xor", "XOR", "No line splits these four, so the weights go round.", corners, [0, 1, 1, 0]),
@@ -89,9 +89,9 @@ def built_in() -> list[dict[str, Any]]:
             "three",
             "3 classes",
             "Each class has a neuron, and the highest score wins. A mistake corrects two of them.",
-            blob(-2.2, -1.2, 1.0, 12),
-            blob(2.8, -0.8, 1.0, 12),
-            blob(0.8, 2.8, 0.9, 12),
+            blob(-1.0, -2.2, 1.0, 12),
+            blob(2.9, 0.2, 0.9, 12),
+            blob(-0.6, 1.6, 0.9, 12),
         ),
     ]
 

@@ -72,11 +72,14 @@ async def _run(request: Request) -> Response:
 def listen(port: int) -> socket.socket:
     """Port 0 is any free one."""
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except OSError as error:
         raise InputError(
             f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
         ) from None
+    # Otherwise the end of an answer may wait 40 ms for the browser to acknowledge its start.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_of(app: Starlette) -> uvicorn.Server:

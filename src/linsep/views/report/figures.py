@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.figure import Figure
 
 from linsep import plot
@@ -82,7 +83,7 @@ def _picture(title: str, draw: Callable[..., Any]) -> Picture:
         figure = Figure()
         draw(figure=figure)
         for ax in figure.axes:
-            crowded = sum(len(line.get_xydata()) for line in ax.lines) > MOST_CORNERS
+            crowded = sum(np.size(line.get_xdata()) for line in ax.lines) > MOST_CORNERS
             for line in ax.lines:
                 line.set_rasterized(crowded and line.get_color() != INK)
         figure.savefig(

@@ -3,6 +3,8 @@
 import { choice, html, percent, replace, svg } from "linsep/dom.js";
 import { along, count, figure, ticks } from "linsep/numbers.js";
 
+const GRID = 10000; // units along each side of the chart
+
 export class Curves {
   plane = 0;
   element = html("section", { class: "curves", "aria-label": "Weight curves" });
@@ -45,10 +47,11 @@ export class Curves {
     const range = padded(paths);
     const lines = () =>
       paths.map((values, j) => {
-        const points = [...values].map((value, i) => `${(1000 * number[i]) / total},${100 - 100 * along(range, value)}`);
+        const points = [...values].map((value, i) => corner(number[i] / total, along(range, value)));
         return svg("polyline", { points: points.join(" "), class: series(j, curves.features) });
       });
-    const layer = (name) => svg("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none", class: name }, lines());
+    const layer = (name) =>
+      svg("svg", { viewBox: `0 0 ${GRID} ${GRID}`, preserveAspectRatio: "none", class: name }, lines());
     const levels = ticks(range, 5).map((value) => {
       const y = percent(1 - along(range, value));
       const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value, 3));
@@ -65,7 +68,7 @@ export class Curves {
   show(frame) {
     const share = Math.min(this.replay.number[frame] / (this.replay.total || 1), 1);
     this.past.setAttribute("width", percent(share));
-    this.past.setAttribute("viewBox", `0 0 ${1000 * share} 100`);
+    this.past.setAttribute("viewBox", `0 0 ${GRID * share} ${GRID}`);
     for (const end of ["x1", "x2"]) this.now.setAttribute(end, percent(share));
   }
 
@@ -74,6 +77,8 @@ export class Curves {
     this.seek(((clientX - left) / width) * this.replay.total);
   }
 }
+
+const corner = (x, y) => `${Math.round(GRID * x)},${Math.round(GRID * (1 - y))}`;
 
 const series = (j, features) => (j === features.length ? "series bias" : `series series-${j}`);
 

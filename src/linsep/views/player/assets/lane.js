@@ -49,6 +49,7 @@ export class Lane {
     this.element.classList.add("failed");
     this.message.textContent = message;
     this.plane.shade([], [], [], []);
+    this.plane.remark.textContent = "";
     this.plane.markWrong(() => false);
     this.plane.highlight(null);
   }
@@ -61,6 +62,7 @@ export class Lane {
     const row = replay.steps && frame > 0 && frame < replay.last ? replay.step(frame) : null;
     const earlier = before === after ? [] : replay.borders(before);
     plane.shade(replay.classes, replay.pictures.regions[after], replay.borders(after), earlier);
+    plane.remark.textContent = replay.remark(after);
     plane.markWrong((point) => replay.isWrong(after, point));
     plane.highlight(row?.position, replay.classes[row?.label]);
     const shown = plane.points.children.length;

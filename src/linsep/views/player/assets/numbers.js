@@ -34,7 +34,8 @@ export function unpack(value) {
   if (Array.isArray(value)) return value.map(unpack);
   if (!value.dtype) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, unpack(part)]));
   const text = atob(value.bytes);
-  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return nest(new TYPES[value.dtype](bytes.buffer), value.shape);
 }
 

@@ -12,6 +12,7 @@ export class Plane {
     this.edges = svg("path", { class: "boundary" });
     this.points = svg("g", { class: "points" });
     this.cursor = svg("svg", { class: "cursor" });
+    this.remark = svg("text", { class: "remark", x: 8, y: 18 });
     const shading = svg(
       "svg",
       { viewBox: "0 0 10000 10000", preserveAspectRatio: "none", class: "shading" },
@@ -23,6 +24,7 @@ export class Plane {
       shading,
       this.grid,
       svg("rect", { class: "frame", width: "100%", height: "100%" }),
+      this.remark,
       this.points,
       this.cursor,
     );
@@ -58,7 +60,7 @@ export class Plane {
     this.element.classList.toggle("crowded", points.length > 120);
     while (nodes.length > points.length) this.points.lastChild.remove();
     points.forEach((point, index) => {
-      const node = nodes[index] ?? this.points.appendChild(svg("svg", { class: "point", "data-index": index }));
+      const node = nodes[index] ?? this.points.appendChild(svg("svg", { class: "point" }));
       if (node.dataset.label !== String(point[2])) {
         node.dataset.label = point[2];
         replace(node, svg("circle", { class: "reach" }), svg("circle", { class: "ring" }), mark(classes[point[2]]));

@@ -24,6 +24,12 @@ export class Replay {
     return (this.pictures.borders ?? this.pictures.regions)[picture];
   }
 
+  /** Why this picture shows no line, if it does not. */
+  remark(picture) {
+    if (this.pictures.allZero[picture]) return "No boundary: the weights are 0";
+    return this.pictures.undivided[picture] ? "The boundary is out of view" : "";
+  }
+
   isWrong(picture, point) {
     return Boolean(this.pictures.wrong[picture][point >> 3] & (128 >> (point & 7)));
   }

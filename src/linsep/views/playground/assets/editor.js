@@ -97,7 +97,13 @@ export class Editor {
   }
 }
 
-function pointAt({ target }) {
-  const point = target.closest(".point");
-  return point && Number(point.dataset.index);
+/** Points lie within reach of each other, so the one that is meant is the nearest, not the one on top. */
+function pointAt({ target, clientX, clientY }) {
+  const hit = target.closest(".point");
+  if (!hit) return null;
+  const distances = [...hit.parentNode.querySelectorAll(".reach")].map((reach) => {
+    const { x, y, width, height } = reach.getBoundingClientRect();
+    return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+  });
+  return distances.indexOf(Math.min(...distances));
 }

@@ -36,7 +36,10 @@ export function readAddress() {
     const column = set.columns.findIndex(({ name }) => name === given.get(axis));
     return column < 0 ? set.axes[i] : column;
   });
-  const lanes = (given.has("learner") ? given.getAll("learner").slice(0, 2) : [""]).map((text) => {
+  // A real table comes in any units and is often sorted by class, so it opens with scaling and shuffling.
+  const aided = set.key === "file" && !given.has("learner");
+  const usual = aided ? "perceptron_auto_zero_tuned" : "perceptron";
+  const lanes = (given.has("learner") ? given.getAll("learner").slice(0, 2) : [usual]).map((text) => {
     const [learner, rate, start, form] = text.split("_");
     return laneOf({ learner, rate, start, textbook: form !== "tuned" });
   });
@@ -45,7 +48,7 @@ export function readAddress() {
     ...(given.has("points") && { points: readPoints(given.get("points"), set) }),
     lanes,
     epochs: menu.epochs.find((epochs) => String(epochs) === given.get("epochs")) ?? EPOCHS,
-    shuffle: given.has("shuffle"),
+    shuffle: aided || given.has("shuffle"),
   };
 }
 
