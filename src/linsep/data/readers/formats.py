@@ -90,7 +90,7 @@ class ParquetReader(Reader):
         # Polars' own batches read ahead without bound; a slice reads only the row groups that it needs.
         span = max(step, PARQUET_SLICE_BYTES // (8 * len(self.columns)))
         for start in range(0, max(self.rows, 1), span):
-            frame = self.scan.slice(start, span).collect()
+            frame = self.scan.slice(start, span).collect(engine="in-memory")
             yield from frame.iter_slices(step) if frame.height else [frame]
 
     @contextmanager
