@@ -5,8 +5,8 @@ both cores where it can use them. Quality is how far the objective lies above th
 reached. LIBLINEAR and Snap ML also penalise the bias, which the objective does not.
 
 A peer runs at its default tolerance. One that ends more than 0.1% above linsep within a second is run again
-at a hundredth of that tolerance, so that it is timed near the same optimum; a slower one counts as it is.
-Quick peers are also timed with BLAS on one thread, and the better time counts.
+at a hundredth of that tolerance, and if still that far off counts only when all are. A slower one counts
+as it is. Quick peers are also timed with BLAS on one thread, and the better time counts.
 """
 
 import time
@@ -70,7 +70,8 @@ def objective(kind, X, y, coef, intercept):
 
 def estimator(kind, tol, **settings):
     def fit(X, y, tighter):
-        model = kind(tol=tol * tighter, **settings).fit(X, y)
+        longer = {"max_iter": round(1000 / tighter)} if kind is LinearSVC else {}
+        model = kind(tol=tol * tighter, **settings, **longer).fit(X, y)
         return np.atleast_2d(model.coef_), model.intercept_
 
     return fit
@@ -130,16 +131,19 @@ def compare(name: str, X, y) -> Iterator[Line]:
         measure = partial(objective, kind, X, y)
         learner = kind(scale=None, **({"l2": 1 / len(y)} if kind is LeastSquares else {}))
         ours = time_call(partial(learner.fit, X, y), repeats=15 if X.size < 1e6 else 2)
-        value, results = measure(learner.coef_, learner.intercept_), {}
+        value, results, stalled = measure(learner.coef_, learner.intercept_), {}, set()
         for peer, fit in peers_of(kind, X, y).items():
             seconds, reached = results[peer] = time_peer(partial(fit, X, y, 1), measure)
             if reached > value * (1 + NEAR) and seconds < 1:
                 results[peer] = time_peer(partial(fit, X, y, 0.01), measure)
+                if results[peer][1] > value * (1 + NEAR):
+                    stalled.add(peer)
         best = min(value, *(reached for _, reached in results.values()))
         ours.quality = f"+{value / best - 1:.0e}"
         peers = {
             peer: Timing(seconds, quality=f"+{reached / best - 1:.0e}")
             for peer, (seconds, reached) in results.items()
+            if peer not in stalled or len(stalled) == len(results)
         }
         yield Line(f"`{kind.__name__}`, {name}", ours, peers)
 

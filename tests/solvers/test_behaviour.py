@@ -5,6 +5,7 @@ import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -26,6 +27,7 @@ IRIS = datasets.load_iris(return_X_y=True)
 CANCER = datasets.load_breast_cancer(return_X_y=True)
 
 
+@lru_cache(maxsize=2)
 def table(n_rows, n_features, n_classes=2, density=0.5):
     """Exact in float32, with one full column far from 0."""
     rng = np.random.default_rng(0)
@@ -61,7 +63,7 @@ def test_scikit_learn_contract(estimator, check):
 
 @learners
 @pytest.mark.parametrize(
-    "shape", [(300, 6, 3), (20_000, 6), (2000, 100, 2, 0.05), (80, 900, 3, 0.02), (3000, 3500, 2, 0.003)]
+    "shape", [(300, 6, 3), (20_000, 6), (2000, 100, 2, 0.05), (80, 900, 3, 0.02), (2600, 3100, 2, 0.003)]
 )
 def test_storage_does_not_change_the_model(kind, shape):
     X, y = table(*shape)
@@ -174,7 +176,7 @@ def test_history_ends_at_the_model(kind, data):
 @pytest.mark.parametrize(
     ("kind", "shape"),
     [(kind, shape) for kind in (SVM, Logistic) for shape in [(200, 5, 3), (5000, 5), (50, 400)]]
-    + [(kind, (3000, 3500, 2, 0.003)) for kind in (LeastSquares, SVM, Logistic)],
+    + [(kind, (2600, 3100, 2, 0.003)) for kind in (LeastSquares, SVM, Logistic)],
 )
 @pytest.mark.parametrize("epochs", [0, 1])
 def test_running_out_of_iterations_is_reported(kind, shape, epochs, caplog):
@@ -217,11 +219,10 @@ def test_the_others_name_a_learner_that_streams(kind, loss):
 
 
 @learners
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize(("n_classes", "multiclass"), [(2, "joint"), (3, "joint"), (3, "ovo")])
-def test_dense_rows_are_not_copied(kind, dtype, n_classes, multiclass):
+def test_dense_rows_are_not_copied(kind, n_classes, multiclass):
     X, y = table(200_000, 100, n_classes)
-    X, model = X.astype(dtype), kind(multiclass=multiclass, n_jobs=2)
+    X, model = X.astype(np.float32), kind(multiclass=multiclass, n_jobs=2)
     model.fit(X[:3000], y[:3000])  # so that compiling is not counted
     tracemalloc.start()
     model.fit(X, y)

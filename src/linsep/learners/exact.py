@@ -84,18 +84,13 @@ class ExactLearner(LinearClassifier):
             logging.getLogger("linsep").warning(
                 "%s stopped short of the optimum. %s", type(self).__name__, advice
             )
-        vars(self).update(self._findings(examples, trails), _statistics=statistics)
+        self.__dict__.update(self._findings(examples, trails), _statistics=statistics)
         self._adopt(planes, history, stopped)
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:
-        vars(self).update(
-            _planes=planes,
-            classes_=planes.classes,
-            n_features_in_=planes.coef.shape[1],
-            history_=history,
-            n_iter_=len(history.loss),
-            stopped_=stopped,
-        )
+        self.__dict__["_planes"] = planes
+        self.classes_, self.n_features_in_ = planes.classes, planes.coef.shape[1]
+        self.history_, self.n_iter_, self.stopped_ = history, len(history.loss), stopped
 
     def _hyperplanes(self) -> Hyperplanes:
         return self._planes
@@ -107,7 +102,7 @@ class ExactLearner(LinearClassifier):
         return False
 
     def saved_state(self) -> dict[str, np.ndarray]:
-        return {**history_state(vars(self)["history_"]), "stopped": np.array(vars(self)["stopped_"])}
+        return {**history_state(self.history_), "stopped": np.array(self.stopped_)}
 
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
         self.check_parameters()

@@ -55,8 +55,8 @@ class SVM(ExactLearner):
         return {"support_": supports.nonzero()[0] if batch.positions is None else batch.positions[supports]}
 
     def saved_state(self) -> dict[str, np.ndarray]:
-        return {**super().saved_state(), "support": vars(self)["support_"]}
+        return {**super().saved_state(), "support": self.support_}
 
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
-        vars(self)["support_"] = np.array(state.get("support", ()), np.intp)
+        self.support_ = np.array(state.get("support", ()), np.intp)
         return super().restore(planes, state)

@@ -60,7 +60,7 @@ def plan_contests(class_costs: np.ndarray, multiclass: str) -> tuple[list[Contes
 
 
 def compacted(examples: Examples, columns: Columns) -> Examples:
-    """A wide array that is nearly all zeros is quicker to read as a sparse matrix, at little cost in memory."""
+    """Wide rows that are nearly all zeros are quicker to read as a sparse matrix, which is small."""
     if not isinstance(examples, Batch) or examples.n_features < max(NARROW, 40 * columns.row_values):
         return examples
     batch = copy(examples)

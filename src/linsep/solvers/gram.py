@@ -30,7 +30,7 @@ def _dense_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
 
 
 def class_products(design: Design, weights: np.ndarray, p: np.ndarray) -> np.ndarray:
-    """Zᵀ · diag(weights · p_k · (δ_kl - p_l)) · Z for all planes k and l, as planes × width × planes × width."""
+    """Zᵀ · diag(weights · p_k · (δ_kl - p_l)) · Z, indexed by k, feature, l and feature."""
     planes, width = len(p), design.width
 
     def product(block: slice) -> tuple:
@@ -58,7 +58,7 @@ def _sparse_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
 
 
 def _partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
-    """Scaled sparse rows, and what is still to be taken off each. Mostly-zero columns lose no digits by that."""
+    """Scaled sparse rows, and what is left to take off them. Mostly-zero columns lose no digits by that."""
     scaling = design.columns.scaling
     centre = np.where(design.columns.filled > 0.5, scaling.centre, 0)
     part = Scaling(centre, scaling.stretch, 1.0).apply(

@@ -47,7 +47,7 @@ def inverse_diagonal(diagonal: np.ndarray, n_rows: int) -> np.ndarray:
 
 
 class SampledHessian:
-    """Starts as a diagonal. Whenever the passes have cost as much as factored matrices would, they are made."""
+    """Starts as a diagonal. Matrices are factored whenever the passes have cost as much as that does."""
 
     _solve: Solve
 

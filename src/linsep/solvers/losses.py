@@ -19,7 +19,7 @@ def own(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels, np.arange(len(labels))
 
 
-def count_errors(scores: np.ndarray, labels: np.ndarray) -> int:
+def count_errors(scores: np.ndarray, labels: np.ndarray) -> int | np.integer:
     if len(scores) == 1:
         return np.count_nonzero((scores[0] > 0) != (labels > 0))
     return np.count_nonzero(scores[own(labels)] < scores.max(axis=0))
