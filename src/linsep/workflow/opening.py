@@ -39,7 +39,7 @@ def saved_model(resume: Model | FilePath | None) -> Model | None:
 
 @contextmanager
 def open_corpus(job: Job) -> Iterator[Corpus]:
-    source = open_source(job.data, job.reading, job.saved and job.saved.plan)
+    source = open_source(job.data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
     with within_budget(job, source) as corpus:
         yield corpus
