@@ -37,7 +37,7 @@ def test_gates_separate_with_any_seed(gate, inputs):
 def test_xor_is_given_up_on():
     clf = Perceptron().fit(*XOR)
     assert clf.stopped_ == "no_progress"
-    assert clf.n_iter_ < 30
+    assert clf.n_iter_ < 50
 
 
 @every_learner

@@ -146,3 +146,11 @@ def test_a_damaged_state_never_reaches_a_kernel():
     clf = Perceptron(epochs=1).fit(X, y)
     with pytest.raises(InputError, match="'centre' is missing or misshapen"):
         Perceptron().restore(clf.hyperplanes_, {**clf.saved_state(), "centre": np.zeros(2)})
+
+
+def test_a_run_goes_on_through_its_file(tmp_path):
+    Perceptron(epochs=3).fit(X, y).save(tmp_path / "half.linsep")
+    resumed = Perceptron.load(tmp_path / "half.linsep").set_params(warm_start=True).fit(X, y)
+    assert_array_equal(table(resumed), table(Perceptron(epochs=6).fit(X, y)))
+    with pytest.raises(InputError, match="holds a Perceptron, not a Winnow"):
+        Winnow.load(tmp_path / "half.linsep")

@@ -89,26 +89,9 @@ choose_scaling = kernel(set_scaling)
 
 
 @kernel
-def stretch_sparse(rows: SparseRows, stretch: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
-    for k in range(np.int64(rows.starts[start]), np.int64(rows.starts[stop])):
-        out[k] = rows.values[k] * stretch[rows.columns[k]]
-
-
-@kernel
-def centre_sparse(
-    rows: SparseRows, centre: np.ndarray, stretch: np.ndarray, centred: np.ndarray, out: SparseRows
-) -> None:
-    """Scale the rows into `out`, where each stores all the `centred` columns. These end with a sentinel."""
-    filled = 0
-    for i in range(len(rows.starts) - 1):
-        values, columns = load(rows, i)
-        k = waiting = 0
-        while k < len(values) or waiting < len(centred) - 1:
-            j, value = centred[waiting], 0.0
-            if k < len(values) and columns[k] <= j:
-                j, value = np.int64(columns[k]), np.float64(values[k])
-                k += 1
-            waiting += j == centred[waiting]
-            out.columns[filled], out.values[filled] = j, (value - centre[j]) * stretch[j]
-            filled += 1
-        out.starts[i + 1] = filled
+def copy_sparse(rows: Rows, out: SparseRows) -> None:
+    for i in range(len(out.starts) - 1):
+        row, start = load(rows, i), out.starts[i]
+        for k in range(len(row.values)):
+            out.columns[start + k], out.values[start + k] = column(row, k), row.values[k]
+        out.starts[i + 1] = start + len(row.values)

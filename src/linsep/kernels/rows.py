@@ -36,17 +36,20 @@ class SparseRows(NamedTuple):
     starts: np.ndarray
 
 
-class StretchedRows(NamedTuple):
-    """Sparse rows that are scaled as they are read. No column is centred."""
+class ScaledSparseRows(NamedTuple):
+    """Sparse rows that are scaled as they are read. Each then stores all the centred columns."""
 
     values: np.ndarray
     columns: np.ndarray
     starts: np.ndarray
+    centre: np.ndarray
     stretch: np.ndarray
+    centred: np.ndarray  # ascending, and ending with the number of columns
     buffer: np.ndarray
+    column_buffer: np.ndarray
 
 
-Rows = DenseRows | ScaledRows | SparseRows | StretchedRows
+Rows = DenseRows | ScaledRows | SparseRows | ScaledSparseRows
 
 
 class Row(NamedTuple):
@@ -71,6 +74,15 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 def row_buffer(n_features: int) -> np.ndarray:
     return aligned_zeros(n_features)[:n_features]
+
+
+def with_own_buffers(rows: Rows) -> Rows:
+    """The same rows, for another thread."""
+    if isinstance(rows, ScaledSparseRows):
+        rows = rows._replace(column_buffer=np.empty_like(rows.column_buffer))
+    if isinstance(rows, ScaledRows | ScaledSparseRows):
+        rows = rows._replace(buffer=row_buffer(len(rows.buffer)))
+    return rows
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -112,15 +124,33 @@ def load(rows: Any, i: Any) -> Any:
         start, end = rows.starts[i], rows.starts[i + 1]
         return Row(rows.values[start:end], rows.columns[start:end])
 
-    def stretched(rows: StretchedRows, i: int) -> Row:
+    def scaled_sparse(rows: ScaledSparseRows, i: int) -> Row:
         start, end = rows.starts[i], rows.starts[i + 1]
         values, columns = rows.values[start:end], rows.columns[start:end]
-        for k in range(len(values)):
-            rows.buffer[k] = values[k] * rows.stretch[columns[k]]
-        return Row(rows.buffer[: len(values)], columns)
+        if len(rows.centred) > 1:
+            columns = rows.column_buffer[: _centre_sparse(rows, values, columns)]
+        else:
+            for k in range(len(values)):
+                rows.buffer[k] = values[k] * rows.stretch[columns[k]]
+        return Row(rows.buffer[: len(columns)], columns)
 
-    layouts = {DenseRows: dense, ScaledRows: scaled, SparseRows: sparse, StretchedRows: stretched}
+    layouts = {DenseRows: dense, ScaledRows: scaled, SparseRows: sparse, ScaledSparseRows: scaled_sparse}
     return layouts[rows.instance_class]
+
+
+@inline
+def _centre_sparse(rows: ScaledSparseRows, values: np.ndarray, columns: np.ndarray) -> int:
+    """Merge the centred columns with the stored ones, into the buffers. Return how many there are."""
+    k = waiting = filled = 0
+    while k < len(values) or waiting < len(rows.centred) - 1:
+        j, value = rows.centred[waiting], 0.0
+        if k < len(values) and columns[k] <= j:
+            j, value = np.uint64(columns[k]), np.float64(values[k])
+            k += 1
+        waiting += j == rows.centred[waiting]
+        rows.column_buffer[filled], rows.buffer[filled] = j, (value - rows.centre[j]) * rows.stretch[j]
+        filled += 1
+    return filled
 
 
 @_by_layout

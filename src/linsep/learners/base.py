@@ -27,6 +27,17 @@ def parameters(learner: type[Learner]) -> type[Learner]:
     return dataclass(kw_only=True, eq=False, repr=False)(learner)
 
 
+def _is_dask(X: Any) -> bool:
+    return type(X) is not np.ndarray and type(X).__module__.startswith("dask.")
+
+
+def _distributed() -> Any:
+    """Imports Dask, so it waits until a Dask collection turns up."""
+    from linsep.learners import distributed
+
+    return distributed
+
+
 @parameters
 class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A classifier whose classes are parted by hyperplanes. `learners.parameters` explains the parameters."""
@@ -49,7 +60,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         return cls(**{**cls.TEXTBOOK, **overrides})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame."""
+        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame, also one of Dask's."""
+        if _is_dask(X):
+            return _distributed().fit(self, X, y, sample_weight)
         batch, classes = batch_of(X, y, sample_weight, self.n_jobs)
         return self.fit_examples(batch, classes, batch.feature_names)
 
@@ -147,10 +160,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> np.ndarray:
         """Each row's score; with more than two classes, one for each class."""
         planes = self.hyperplanes_
-        return planes.decision(planes.scores(self._matching(X)))
+        return self._answer(lambda rows: planes.decision(planes.scores(rows)), X)
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.hyperplanes_.predict(self._matching(X))
+        return self._answer(self.hyperplanes_.predict, X)
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row, given as a 1-D array or a list."""
@@ -160,12 +173,23 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability. Only the logistic loss gives real ones, so only it has this method."""
         planes = self.hyperplanes_
-        return planes.probabilities(planes.scores(self._matching(X)))
+        return self._answer(lambda rows: planes.probabilities(planes.scores(rows)), X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that are predicted right."""
+        if _is_dask(X):
+            return _distributed().accuracy(self.hyperplanes_, self._matching(X), y, sample_weight)
+        return super().score(X, y, sample_weight)
+
+    def _answer(self, answer: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
+        """For a Dask collection, a Dask array that is yet to be computed."""
+        X = self._matching(X)
+        return _distributed().lazily(answer, X) if _is_dask(X) else answer(X)
 
     def _matching(self, X: Any) -> Matrix:
         if type(X) is not np.ndarray:
             check_feature_names(getattr(self, "feature_names_in_", None), feature_names_of(X))
-        X = as_matrix(X, by_rows=False)
+        X = _distributed().by_rows(X) if _is_dask(X) else as_matrix(X, by_rows=False)
         self._check_width(X.shape[1])
         return X
 
@@ -179,6 +203,17 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         from linsep.learners.saving import model_of
 
         model_of(self).save(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """The learner that wrote this model file, as it was then."""
+        from linsep.learners.saving import learner_of
+        from linsep.model import load
+
+        learner = learner_of(load(path))
+        if not isinstance(learner, cls):
+            raise InputError(f"{path} holds a {type(learner).__name__}, not a {cls.__name__}.")
+        return learner
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -38,7 +38,7 @@ class Perceptron(OnlineLearner):
             "rate": 1.0 if self.learning_rate == "auto" else float(self.learning_rate),
             "error_size": ERROR_SIZES[self.targets],
             "tie": TIE_OUTPUTS[self.ties],
-            # The automatic margin is what three updates add to the score of a typical row.
-            **({"margin_steps": 3.0} if self.margin == "auto" else {"margin": float(self.margin)}),
+            # The automatic margin is what two updates add to the score of a typical row.
+            **({"margin_steps": 2.0} if self.margin == "auto" else {"margin": float(self.margin)}),
         }
         return Method(rules.perceptron, optimisers.add, settings)

@@ -61,7 +61,7 @@ def _partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
     """Scaled sparse rows, and what is left to take off them. Mostly-zero columns lose no digits by that."""
     scaling = design.columns.scaling
     centre = np.where(design.columns.filled > 0.5, scaling.centre, 0)
-    part = Scaling(centre, scaling.stretch, 1.0).apply(
+    part = Scaling(centre, scaling.stretch, 1.0).apply_sparse(
         design.X[design.which[block]].astype(float, copy=False)
     )
     return part, (scaling.centre - centre) * scaling.stretch

@@ -10,16 +10,15 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.kernels.order import fill_shuffled
-from linsep.kernels.rows import Rows, read_only
+from linsep.kernels.rows import read_only
 from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
-from linsep.training.scaling import ColumnStatistics, Scaling
+from linsep.training.scaling import UNWEIGHTED, ColumnStatistics
 
 if TYPE_CHECKING:
     from linsep.training.trainer import Lesson, Trainer
 
 Result = TypeVar("Result")
 
-UNWEIGHTED = read_only(np.empty(0))
 ROUGH_ROWS = 2000  # enough to tell the typical length of a row
 
 
@@ -80,10 +79,9 @@ class Batch(Examples):
         self.lesson: Lesson | None = None
         self._order = np.arange(self.n_rows, dtype=np.uint32)
         self._shuffled = False
-        self._scaled: tuple[Scaling, Rows] | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "lesson": None, "_scaled": None}
+        return {**self.__dict__, "lesson": None}
 
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
         yield work(self)
@@ -98,12 +96,6 @@ class Batch(Examples):
 
     def relabel(self, codes: np.ndarray) -> None:
         self.labels = read_only(codes.astype(np.int32).take(self.labels))
-
-    def rows(self, scaling: Scaling, buffered: bool = False) -> Rows:
-        """Kept for the next epoch, since centring a sparse matrix copies it."""
-        if self._scaled is None or self._scaled[0] is not scaling:
-            self._scaled = scaling, scaling.rows(self.X, buffered)
-        return self._scaled[1]
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
         step = self.n_rows // ROUGH_ROWS + 1 if rough else 1

@@ -46,6 +46,7 @@ class OneRow:
         )
         self.row = self.rows.values[0]
         self.running = training.running or ColumnStatistics.empty(0)
+        self.running.table = np.ascontiguousarray(self.running.table)
         self.mode = MODES[trainer.recipe.scale] if training.running else -1
         arguments = self.layer, self.rows, self.running.table, 0.0, 0, 0, 1.0
         self.kernel = direct(one_row_kernel(trainer.learn_row), arguments)

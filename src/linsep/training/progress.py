@@ -24,11 +24,11 @@ class Progress:
 
 
 def patience_for(recipe: Recipe, examples: Examples) -> float:
-    """Two epochs of a big table tell as much as ten of a small one."""
+    """Two epochs of a big table tell as much as twenty of a small one."""
     if recipe.patience != "auto":
         return inf if recipe.patience is None else float(recipe.patience)
     steps = max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
-    return int(min(10, max(2, 50_000 / steps)))
+    return int(min(20, max(2, 50_000 / steps)))
 
 
 def will_separate(recipe: Recipe, examples: Examples, n_classes: int) -> bool:

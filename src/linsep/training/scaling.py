@@ -1,21 +1,23 @@
-"""Measure the columns, and scale them without copying a dense X."""
+"""Measure the columns, and scale them without copying X."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from linsep.errors import InputError
 from linsep.kernels import columns
 from linsep.kernels.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
-from linsep.kernels.rows import Rows, ScaledRows, SparseRows, StretchedRows, row_buffer, rows_of
+from linsep.kernels.rows import Rows, ScaledRows, ScaledSparseRows, SparseRows, read_only, row_buffer, rows_of
 from linsep.matrices import Matrix, row_shares
 from linsep.threads import in_threads
 
 MODES = {None: columns.UNSCALED, "auto": columns.AUTO, "standard": columns.STANDARD, "minmax": columns.MINMAX}
 
-FILL_LIMIT = 1 << 28  # zeros of a sparse matrix that "standard" or "minmax" may turn into stored values
+UNWEIGHTED = read_only(np.empty(0))
+FILL_LIMIT = 1 << 28  # zeros of a sparse matrix that "standard" or "minmax" may turn into work
 
 
 @dataclass
@@ -40,7 +42,7 @@ class ColumnStatistics:
 
         def measure(share: slice) -> ColumnStatistics:
             if isinstance(rows, SparseRows):
-                return cls._of_sparse(rows, X.shape[1], weights, share, step)
+                return cls._of_sparse([(rows, weights, slice(share.start, share.stop, step))], X.shape[1])
             part = cls.empty(X.shape[1])
             part.table[ORIGIN] = X[share.start]
             part.total = columns.observe_rows(part.table, rows, weights, share.start, share.stop, step)
@@ -53,13 +55,19 @@ class ColumnStatistics:
         return reduce(cls.__add__, in_threads(measure, shares, n_jobs))
 
     @classmethod
-    def _of_sparse(cls, rows: SparseRows, width: int, weights: np.ndarray, share: slice, step: int) -> Self:
+    def of_sparse(cls, matrices: Iterable[Matrix], width: int) -> Self:
+        """Measure many sparse matrices in one table, which for very wide rows is larger than any of them."""
+        return cls._of_sparse(((rows_of(X), UNWEIGHTED, slice(0, X.shape[0], 1)) for X in matrices), width)
+
+    @classmethod
+    def _of_sparse(cls, parts: Iterable[tuple[Any, np.ndarray, slice]], width: int) -> Self:
         # A column's figures lie side by side, as sparse rows visit columns at random.
-        table = cls.empty(width, order="F").table
-        first = slice(*rows.starts[share.start : share.start + 2])
-        table[ORIGIN, rows.columns[first]] = rows.values[first]
-        total = columns.observe_rows(table, rows, weights, share.start, share.stop, step)
-        table = np.ascontiguousarray(table)
+        table, total = cls.empty(width, order="F").table, 0.0
+        for rows, weights, run in parts:
+            if not total:
+                first = slice(*rows.starts[run.start : run.start + 2])
+                table[ORIGIN, rows.columns[first]] = rows.values[first]
+            total += columns.observe_rows(table, rows, weights, run.start, run.stop, run.step)
         zeros = total - table[NONZERO]
         with np.errstate(all="ignore"):
             table[SUM] -= zeros * table[ORIGIN]
@@ -137,46 +145,30 @@ class Scaling:
 
     def rows(self, X: Matrix, buffered: bool = False) -> Rows:
         """The scaled rows, for a kernel. `buffered` widens each to float64 once, for many neurons to read."""
-        if not isinstance(X, np.ndarray):
-            if self.centre.any() or (self.stretch == 1).all():
-                return rows_of(self.apply(X))
-            return StretchedRows(*rows_of(X), self.stretch, row_buffer(X.shape[1]))  # type: ignore[call-arg]
+        rows = rows_of(X)
+        if isinstance(rows, SparseRows):
+            return self._sparse_rows(rows) if self.centre.any() or (self.stretch != 1).any() else rows
         if self.active or buffered:
-            return ScaledRows(rows_of(X).values, self.centre, self.stretch, row_buffer(X.shape[1]))
-        return rows_of(X)
+            return ScaledRows(rows.values, self.centre, self.stretch, row_buffer(X.shape[1]))
+        return rows
 
-    def apply(self, X: Matrix) -> Matrix:
-        """The scaled matrix: X itself where scaling changes nothing, else a float64 copy."""
-        if not self.active or not (self.centre.any() or (self.stretch != 1).any()):
-            return X
-        if isinstance(X, np.ndarray):
-            scaled = X - self.centre
-            scaled *= self.stretch
-            return scaled
-        return self._centre_sparse(X) if self.centre.any() else self._stretch_sparse(X)
-
-    def _stretch_sparse(self, X: Matrix) -> Matrix:
-        rows, values = rows_of(X), np.empty(len(X.data))
-
-        def stretch(share: slice) -> None:
-            columns.stretch_sparse(rows, self.stretch, share.start, share.stop, values)
-
-        in_threads(stretch, row_shares(X))
-        return type(X)((values, X.indices, X.indptr), shape=X.shape)
-
-    def _centre_sparse(self, X: Matrix) -> Matrix:
-        centred = self.centre.nonzero()[0]
-        filled = X.shape[0] * len(centred)
-        if filled > 2 * X.nnz + FILL_LIMIT:
+    def _sparse_rows(self, rows: SparseRows) -> ScaledSparseRows:
+        width, centred = len(self.centre), self.centre.nonzero()[0]
+        filled = (len(rows.starts) - 1) * len(centred)
+        if filled > 2 * len(rows.values) + FILL_LIMIT:
             raise InputError(
                 f"Centring {len(centred):,} columns would fill this sparse matrix with {filled:,} values. "
                 'Use scale="auto", which keeps it sparse.'
             )
+        scaling = self.centre, self.stretch, np.append(centred, width).astype(np.uint64)
+        return ScaledSparseRows(*rows, *scaling, row_buffer(width), np.empty(width, rows.columns.dtype))
+
+    def apply_sparse(self, X: Matrix) -> Matrix:
+        """A scaled copy of a sparse matrix."""
         # Pages that are never written cost nothing, so the room can be generous.
-        room = X.nnz + filled
+        room = X.nnz + X.shape[0] * np.count_nonzero(self.centre)
         index = np.int32 if max(room, X.shape[1]) < 2**31 else np.int64
         out = SparseRows(np.empty(room), np.empty(room, index), np.zeros(X.shape[0] + 1, index))
-        columns.centre_sparse(rows_of(X), self.centre, self.stretch, np.append(centred, X.shape[1]), out)
-        return type(X)(
-            (out.values[: out.starts[-1]], out.columns[: out.starts[-1]], out.starts), shape=X.shape
-        )
+        columns.copy_sparse(self.rows(X), out)
+        stored = slice(out.starts[-1])
+        return type(X)((out.values[stored], out.columns[stored], out.starts), shape=X.shape)

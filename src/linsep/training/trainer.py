@@ -10,7 +10,7 @@ from linsep.kernels.jit import direct
 from linsep.kernels.online import contests, loop, optimisers
 from linsep.kernels.online.state import Layer
 from linsep.kernels.online.weights import read_weights
-from linsep.kernels.rows import Rows, row_buffer
+from linsep.kernels.rows import Rows, with_own_buffers
 from linsep.threads import in_threads, split, thread_count
 from linsep.training.examples import Batch
 from linsep.training.recipe import Recipe
@@ -88,15 +88,16 @@ class Trainer:
 
     def _lesson(self, batch: Batch) -> Lesson:
         width = self.layer.duties.shape[1]
-        rows = batch.rows(self.scaling, buffered=width > 1)
+        rows = self.scaling.rows(batch.X, buffered=width > 1)
         arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
         kernel = direct(
             loop.rows_kernel(self.learn_row), arguments, (type(rows), *[part.dtype for part in rows])
         )
-        return Lesson(self.layer, rows, kernel, width * self._work_per_row(batch))
+        return Lesson(self.layer, rows, kernel, width * self._work_per_row(batch, rows))
 
-    def _work_per_row(self, batch: Batch) -> int:
-        method, stored = self.recipe.method, batch.X.size // batch.n_rows + 16
+    def _work_per_row(self, batch: Batch, rows: Rows) -> int:
+        method = self.recipe.method
+        stored = batch.X.size // batch.n_rows + len(getattr(rows, "centred", ())) + 16
         if method.optimiser is optimisers.multiply:
             return 16 * stored
         if method.optimiser is optimisers.gather:
@@ -112,12 +113,9 @@ class Trainer:
             or len(layer.neurons) == 1
         ):
             return [(layer, rows)]
+        shares = split(len(layer.neurons), thread_count(self.recipe.n_jobs))
         return [
-            (
-                layer._replace(duties=layer.duties[:, share].copy()),
-                rows._replace(buffer=row_buffer(layer.n_features)) if hasattr(rows, "buffer") else rows,  # type: ignore[call-arg]
-            )
-            for share in split(len(layer.neurons), thread_count(self.recipe.n_jobs))
+            (layer._replace(duties=layer.duties[:, share].copy()), with_own_buffers(rows)) for share in shares
         ]
 
     def end_epoch(self) -> Tally:

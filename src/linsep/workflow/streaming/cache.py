@@ -101,8 +101,6 @@ class RowCache(Examples):
             order = np.arange(batch.n_rows, dtype=np.uint32)
             if shuffle:
                 fill_shuffled(order, seed, epoch * self._n_batches + number)
-            if self._matrix.is_sparse:
-                batch.rows(trainer.scaling)  # centring copies a sparse batch, best done in this thread
             return batch, order
 
         batches = self._shuffled(seed, epoch) if shuffle else self._in_order()
