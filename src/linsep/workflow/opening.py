@@ -9,6 +9,7 @@ from linsep.data import ReadOptions, Selection, open_source
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model, load
 from linsep.model.writing import FilePath, check_outputs
+from linsep.workflow.cluster import on_cluster, wants_cluster
 from linsep.workflow.corpus import Corpus
 from linsep.workflow.streaming.checkpoint import Checkpoint
 from linsep.workflow.streaming.opening import within_budget
@@ -39,6 +40,10 @@ def saved_model(resume: Model | FilePath | None) -> Model | None:
 
 @contextmanager
 def open_corpus(job: Job) -> Iterator[Corpus]:
+    if wants_cluster(job):
+        with on_cluster(job) as corpus:
+            yield corpus
+        return
     source = open_source(job.data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
     with within_budget(job, source) as corpus:

@@ -1,0 +1,1 @@
+"""Training rows that are spread over the workers of a Dask cluster."""

@@ -1,0 +1,27 @@
+"""Training on a Dask cluster. Dask is an extra, and is imported only when a cluster is asked for."""
+
+from contextlib import AbstractContextManager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from linsep.errors import InputError
+
+if TYPE_CHECKING:
+    from linsep.workflow.corpus import Corpus
+    from linsep.workflow.opening import Job
+
+
+def wants_cluster(job: "Job") -> bool:
+    return job.workers is not None or job.cluster is not None or is_dask_frame(job.data)
+
+
+def is_dask_frame(data: object) -> bool:
+    return type(data).__module__.startswith("dask.dataframe")
+
+
+def on_cluster(job: "Job") -> AbstractContextManager["Corpus"]:
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise InputError("A cluster needs Dask. Install it with: pip install 'linsep[dask]'")
+    from linsep.workflow.cluster.opening import open_on_cluster
+
+    return open_on_cluster(job)

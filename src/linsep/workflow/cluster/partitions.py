@@ -1,0 +1,86 @@
+"""Divide the input among the workers. How it is divided depends on the input alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, zip_longest
+from pathlib import Path
+from typing import Any
+
+from dask.delayed import Delayed
+
+from linsep.data import ColumnPlan, ReadOptions, Source, Table, open_source
+from linsep.data.readers.delimited import DelimitedReader
+from linsep.data.readers.files import File
+from linsep.data.readers.formats import ParquetReader, open_file
+from linsep.data.readers.reader import Reader
+from linsep.errors import InputError
+from linsep.threads import split
+from linsep.training.cluster.tasks import as_task, each, gather, keep
+from linsep.workflow.cluster.cuts import Cut, cuts_of, scan
+from linsep.workflow.cluster.pieces import Piece, PieceTables, is_cuttable_text
+
+PIECE_BYTES = 1 << 27
+SMALL_PIECE_BYTES = 1 << 21  # more than the head of a file, from which its layout is judged
+FEW_PIECES = 8
+
+
+def piece_bytes(total: int) -> int:
+    """A small input is still cut a few times, so that a few workers can share it."""
+    return min(PIECE_BYTES, max(SMALL_PIECE_BYTES, -(-total // FEW_PIECES)))
+
+
+def check_readable(source: Source) -> None:
+    if source.name == "standard input" or not all(path.is_file() for path in source.paths):
+        raise InputError(
+            f"Workers read the data themselves, and cannot read {source.name}. Save it as a file, or "
+            "train without a cluster, which streams it."
+        )
+
+
+def of_source(source: Source, options: ReadOptions, plan: ColumnPlan | None, spelled: Any) -> list[Delayed]:
+    """Tasks that each give an iterable of tables. The `spelled` columns stay text."""
+    if not source.paths:
+        tables = source.chunks(spelled, chunk_bytes=piece_bytes(source.memory_estimate or 0))
+        return [as_task([table]) for table in tables]
+    header = Reader()
+    header.name, header.columns = str(source.paths[0]), source.columns
+    header.named, header.indexed = source.named, source.indexed
+    size = piece_bytes(sum(path.stat().st_size for path in source.paths))
+    pieces = [piece for path in source.paths for piece in _pieces(path, size, options, plan)]
+    return [as_task(PieceTables(piece, header, options, plan, spelled)) for piece in pieces]
+
+
+def _pieces(path: Path, size: int, options: ReadOptions, plan: ColumnPlan | None) -> Iterator[Piece]:
+    whole = Piece(path.resolve(), str(path), path.stat().st_size)
+    count = round(whole.size / size)
+    cuts = _cuts(whole, count, open_file(File(path), options, plan)) if count > 1 else [Cut(0, 0)]
+    for cut, stop in zip_longest(cuts, (cut.offset for cut in cuts[1:])):
+        yield replace(whole, start=cut.offset, stop=stop, lines_before=cut.lines)
+
+
+def _cuts(whole: Piece, count: int, reader: Reader) -> list[Cut]:
+    if isinstance(reader, ParquetReader) and not File(whole.path).is_gzip:
+        # Compression can hide most of a Parquet file's size.
+        count = max(count, (reader.memory_estimate or 0) // PIECE_BYTES)
+        return [Cut(rows.start, rows.start) for rows in split(reader.rows, count)]
+    if not is_cuttable_text(reader):
+        return [Cut(0, 0)]
+    scans = [as_task(partial(_scan, whole, stretch))() for stretch in split(whole.size, count)]
+    cuts = cuts_of(gather(scans), quoted=isinstance(reader, DelimitedReader))
+    return [cut for cut in cuts if cut.offset < whole.size]
+
+
+def _scan(whole: Piece, stretch: slice) -> Any:
+    return scan(whole.checked_path(), stretch.start, stretch.stop)
+
+
+def of_dask_frame(frame: Any, options: ReadOptions, spelled: Sequence[int]) -> list[Delayed]:
+    parts = keep(frame.to_delayed())
+    starts = [0, *accumulate(gather(each(len, parts)))][:-1]
+    return each(partial(_read_frame, options=options, spelled=spelled), parts, starts)
+
+
+def _read_frame(frame: Any, start: int, options: ReadOptions, spelled: Sequence[int]) -> list[Table]:
+    table = open_source(frame, options).read(spelled)
+    return [replace(table, lines=table.lines + start)]
