@@ -144,6 +144,12 @@ def test_a_bad_value_is_named(kind):
         kind().fit(X, IRIS[1])
 
 
+@pytest.mark.parametrize("kind", [SVM, Logistic])
+def test_an_overflowing_c_is_refused(kind):
+    with pytest.raises(InputError, match="sums overflow"):
+        kind(C=1e300).fit(*IRIS)
+
+
 def test_only_logistic_has_probabilities():
     models = [LeastSquares(), SVM(), Logistic(multiclass="ovo"), Logistic(multiclass="ovr"), Logistic()]
     assert [hasattr(model.fit(*IRIS), "predict_proba") for model in models] == [False] * 3 + [True] * 2

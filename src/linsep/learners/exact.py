@@ -18,6 +18,7 @@ from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.saved_state import history_from, history_state
 
+LARGEST_COST = 1e60
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
 
 
@@ -60,6 +61,10 @@ class ExactLearner(LinearClassifier):
         totals = examples.class_totals(len(classes))
         C = getattr(self, "C", "auto")
         costs = self._class_weights(classes, examples) * (totals > 0) * (1.0 if C == "auto" else float(C))
+        if not costs @ totals < LARGEST_COST:
+            raise InputError(
+                f"C and the rows' weights add up to over {LARGEST_COST:g}, so sums overflow. Lower them."
+            )
         if not costs.any():
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
         contests, biases = plan_contests(costs, self._split())

@@ -19,8 +19,8 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 1 << 20  # a block is read twice, and the second time comes from the cache
 COPIED_VALUES = 1 << 17
 BLOCK_SCORES = 1 << 15
-SHARE_WORK = 1 << 20  # multiplications that are worth a thread
-ROUND_WORK = 1 << 31  # multiplications between two chances for Ctrl-C
+SHARE_WORK = 1 << 20  # values read, that are worth a thread
+ROUND_WORK = 1 << 29  # the same, between two chances for Ctrl-C
 MOST_SHARES = 8
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.kernels.solvers.interior import ALPHA, ROOM, advance, weigh_rows
+from linsep.solvers.design import COPIED_VALUES
 from linsep.solvers.hessians import cholesky
 from linsep.solvers.margins import note_margins, note_weights
 from linsep.solvers.problem import Problem, Trail
@@ -35,16 +36,20 @@ def solve_by_interior_point(problem: Problem, trail: Trail) -> None:
 
 def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limits: Trail) -> Path:
     """Steps are cheap near the end, so it aims far below the tolerance, which settles the support rows."""
-    goal = max(limits.tol**3, 1e-13)
+    goal = min(max(limits.tol**3, 1e-13), 1e-3)
     n_rows, width = A.shape
-    state, move, weighed = np.ones((4, n_rows)), np.empty((4, n_rows)), np.empty(A.shape)
+    state, move = np.ones((4, n_rows)), np.empty((4, n_rows))
+    buffer = np.empty((min(n_rows, max(width, COPIED_VALUES // width)), width))
     state[ALPHA] = state[ROOM] = costs / 2
     w, dw, margins, firmness = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
     for _ in range(min(max(limits.left, 1), MOST_STEPS)):
-        weigh_rows(A, state, firmness, weighed)
-        upper = cholesky(weighed.T @ weighed + penalty).T
+        matrix = penalty
+        for start in range(0, n_rows, len(buffer)):
+            weigh_rows(A, state, firmness, start, weighed := buffer[: n_rows - start])
+            matrix = matrix + weighed.T @ weighed
+        upper = cholesky(matrix).T
         length, gap, value = advance(A, costs, penalised, upper, firmness, state, move, w, dw, margins)
         unmet *= 1 - length
         path.append(w.copy())

@@ -10,13 +10,13 @@ ALPHA, ROOM, SURPLUS, SLACK = range(4)
 
 
 @kernel
-def weigh_rows(A: np.ndarray, state: np.ndarray, firmness: np.ndarray, out: np.ndarray) -> None:
-    """Fill `firmness` with D, and `out` with √D · A."""
-    for i in range(len(A)):
+def weigh_rows(A: np.ndarray, state: np.ndarray, firmness: np.ndarray, start: int, out: np.ndarray) -> None:
+    """Fill `firmness` with D, and `out` with √D · A, for a block of rows."""
+    for i in range(start, start + len(out)):
         firmness[i] = 1 / (state[SLACK, i] / state[ROOM, i] + state[SURPLUS, i] / state[ALPHA, i])
         root = np.sqrt(firmness[i])
         for j in range(A.shape[1]):
-            out[i, j] = root * A[i, j]
+            out[i - start, j] = root * A[i, j]
 
 
 @kernel
