@@ -13,7 +13,8 @@ from linsep.views.geometry.sample import spread_of
 from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
 from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
 from linsep.views.player.page import to_json
-from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, short, votes
+from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, votes
+from linsep.views.text import short
 from linsep.workflow.advice import ENDINGS
 from linsep.workflow.text import counted
 

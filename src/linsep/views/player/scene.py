@@ -9,19 +9,14 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.views import geometry
+from linsep.views.text import short
 
 MOST_POINTS = 400
-MOST_NAME = 60  # characters
+LONGEST_AXIS_NAME = 100
 MOST_SHADED = {"joint": 100, "ovr": 100, "ovo": 12}  # classes; the work for exact regions grows steeply
 
 GRID = 10_000  # the page's units along each axis
 OVERHANG = 200  # regions reach past the frame, so that only their real borders show inside it
-
-
-def short(name: object, most: int = MOST_NAME) -> str:
-    """Long names often differ only at their ends, so it is the middle that goes."""
-    text = str(name)
-    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
 def class_styles(classes: Sequence[object] | np.ndarray) -> list[dict[str, str]]:
@@ -52,7 +47,8 @@ class Scene:
         limits = zip(self.view.names, (left, bottom), (right, top), strict=True)
         return {
             "axes": [
-                {"name": short(name, 2 * MOST_NAME), "low": low, "high": high} for name, low, high in limits
+                {"name": short(name, LONGEST_AXIS_NAME), "low": low, "high": high}
+                for name, low, high in limits
             ],
             "points": np.column_stack([self.view.project(self.X), self.codes]),
         }

@@ -8,7 +8,8 @@ from linsep.data import Dataset
 from linsep.errors import InputError
 from linsep.views import geometry
 from linsep.views.geometry.sample import columns_of
-from linsep.views.player.scene import class_styles, short
+from linsep.views.player.scene import class_styles
+from linsep.views.text import short
 
 MOST_POINTS = 200
 MOST_CLASSES = 10

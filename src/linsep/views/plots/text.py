@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-from linsep.workflow.text import printable
+from linsep.views.text import short
 
 # Matplotlib's own font lacks these scripts. It falls back on any of them that is installed.
 FALLBACK_FONTS = {
@@ -22,16 +22,6 @@ def _fallbacks() -> list[str]:
 def literal() -> dict[str, Any]:
     """The properties of a matplotlib text that may hold a name or label."""
     return {"parse_math": False, "usetex": False, "fontfamily": [*rcParams["font.family"], *_fallbacks()]}
-
-
-def short(text: object, most: int = 40) -> str:
-    """Long names often differ only at their ends, so it is the middle that goes.
-
-    >>> short("occupation=Machine-op-inspct", 15)
-    'occupat…-inspct'
-    """
-    whole = printable(text)
-    return whole if len(whole) <= most else f"{whole[: (most - 1) // 2]}…{whole[-(most // 2) :]}"
 
 
 def legend_label(text: object) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from linsep import __version__
 from linsep.data import Column
 from linsep.model import Model
-from linsep.views.player.scene import Scene, short
+from linsep.views.player.scene import Scene
+from linsep.views.text import short
 from linsep.workflow.scores import Scores
 from linsep.workflow.text import counted, percent
 

@@ -11,9 +11,13 @@ import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 
-from linsep import plot
 from linsep.learners.online import OnlineLearner
 from linsep.views.player.scene import votes
+from linsep.views.plots.confusion import confusion
+from linsep.views.plots.curves import loss, updates
+from linsep.views.plots.snapshots import snapshots
+from linsep.views.plots.space import regions
+from linsep.views.plots.weights import strongest, weights
 
 if TYPE_CHECKING:
     from linsep.workflow.run import Run
@@ -60,19 +64,19 @@ def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
     planes = run.model.planes
     has_regions = len(planes.classes) <= (MOST_VOTING if votes(planes) else MOST_DRAWN)
     if len(planes.classes) <= MOST_CONFUSED:
-        yield "scores", "Confusion matrix", partial(plot.confusion, run)
+        yield "scores", "Confusion matrix", partial(confusion, run)
     if has_regions:
         tested = run.test_sample is not None
-        yield "model", "Regions", partial(plot.regions, run, test=tested, max_points=MOST_POINTS)
-    yield "model", "Strongest features", partial(plot.strongest, run)
+        yield "model", "Regions", partial(regions, run, test=tested, max_points=MOST_POINTS)
+    yield "model", "Strongest features", partial(strongest, run)
     if not run.learner.history_.loss:
         return
     if isinstance(run.learner, OnlineLearner):
-        yield "learning", "Updates", partial(plot.updates, run)
-    yield "learning", "Loss", partial(plot.loss, run)
-    yield "learning", "Weights", partial(plot.weights, run, planes=range(len(planes.coef))[:MOST_PANELS])
+        yield "learning", "Updates", partial(updates, run)
+    yield "learning", "Loss", partial(loss, run)
+    yield "learning", "Weights", partial(weights, run, planes=range(len(planes.coef))[:MOST_PANELS])
     if has_regions and len(run.learner.history_.loss) > 1:
-        yield "learning", "Snapshots", partial(plot.snapshots, run, max_points=MOST_POINTS // 4)
+        yield "learning", "Snapshots", partial(snapshots, run, max_points=MOST_POINTS // 4)
 
 
 def _picture(title: str, draw: Callable[..., Any]) -> Picture:
