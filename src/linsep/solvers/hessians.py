@@ -57,10 +57,10 @@ class SampledHessian:
         self.coupled = 1 < planes <= MOST_COUPLED // design.width
         side, matrices = (planes * design.width, 1) if self.coupled else (design.width, planes)
         pass_cost = design.n_rows * pass_work(design.columns.row_values, planes) + OVERHEAD
-        row_cost = matrices * side * (side / BLAS_SPEED + 3)
-        self.sample = min(
-            design.n_rows, int(max(FEWEST_ROWS, ROWS_PER_WEIGHT * side, pass_cost / row_cost / 2))
-        )
+        row_cost = matrices * side * (side / (2 * BLAS_SPEED) + 6)  # symmetry halves the product
+        # Class by class the guess is rough anyway, so fewer rows will do.
+        needed = ROWS_PER_WEIGHT * side // min(matrices, 5)
+        self.sample = min(design.n_rows, int(max(FEWEST_ROWS, needed, pass_cost / row_cost / 2)))
         fits = matrices * side**2 <= MOST_ENTRIES
         self.interval = (self.sample + side) * row_cost / pass_cost if fits else np.inf
         self.whole, self.exact = matrices == 1, matrices == 1 and self.sample == design.n_rows
