@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 1 << 20  # a block is read twice, and the second time comes from the cache
 COPIED_VALUES = 1 << 17
 BLOCK_SCORES = 1 << 15
-SHARE_WORK = 1 << 20  # values read, that are worth a thread
+SHARE_WORK = 1 << 22  # values read, that are worth a thread
 ROUND_WORK = 1 << 29  # the same, between two chances for Ctrl-C
 MOST_SHARES = 8
 
@@ -166,7 +166,7 @@ class Design:
 
     def shares(self, work: Callable[[list[slice]], Result], length: int, row_work: int) -> Iterator[Result]:
         """Cut the rows into blocks of about this length, and deal runs of blocks to the threads."""
-        total = self.n_rows * row_work
+        total = self.n_rows * row_work * (1 if self.is_dense else 3)  # scattered values are slower
         if total < 2 * SHARE_WORK and self.n_rows <= length:
             yield work([slice(0, self.n_rows)])
             return
