@@ -121,7 +121,8 @@ def _cut(column: Any, lengths: Sequence[int]) -> list[Delayed]:
         return blocks
     flat = each(np.ravel, blocks)
     whole = da.concatenate([da.from_delayed(one, (n,), object) for one, n in zip(flat, own, strict=True)])
-    return list(whole.rechunk((tuple(lengths),), method="tasks").to_delayed())
+    # An optimised graph would let go of the blocks that it reads.
+    return list(whole.rechunk((tuple(lengths),), method="tasks").to_delayed(optimize_graph=False))
 
 
 def _matrix(block: Any) -> Any:

@@ -14,7 +14,7 @@ from linsep.training.cluster.tasks import each
 
 MOST_SHARDS = 256
 FEWEST_VALUES = 1 << 22  # a smaller shard is learned in less time than its task takes to arrive
-VALUES_PER_WEIGHT = 64  # with fewer, sending and mixing the weights would cost more than learning them
+VALUES_PER_WEIGHT = 128  # with fewer, the mean of the shards thins out what each learns of rare columns
 MOST_VALUES = 1 << 26  # a larger partition is cut up, or all the other workers would wait for it
 
 
@@ -22,7 +22,7 @@ def shard_count(values: int, weights: int) -> int:
     """A power of two, which the usual numbers of workers divide.
 
     >>> shard_count(10**4, 10), shard_count(10**8, 100), shard_count(10**8, 10**5)
-    (2, 16, 8)
+    (2, 16, 4)
     """
     wanted = values // max(FEWEST_VALUES, VALUES_PER_WEIGHT * weights)
     return min(1 << max(wanted, 2).bit_length() - 1, MOST_SHARDS)
@@ -45,7 +45,7 @@ def arranged(
     values = np.array([extent.values for extent in extents]) + 1
     count = shard_count(int(values.sum()), weights)
     oversized = values.max() > max(MOST_VALUES, 2 * values.sum() / count)
-    if len(parts) > 2 * count:
+    if len(parts) >= 2 * count:
         # Neighbours are joined, which Dask tends to keep on one worker.
         groups = (values.cumsum() - values // 2 - 1) * count // values.sum()
         parts = each(joined, [[parts[at] for at in np.flatnonzero(groups == g)] for g in np.unique(groups)])
