@@ -170,6 +170,7 @@ def test_no_room_for_the_cache_is_a_clear_error_that_harms_nothing(libsvm, model
     ("data", "line", "message"),
     [
         ("libsvm", "1 5:x\n", "line 40,001: the value in '5:x'"),
+        ("libsvm", "1 5:1e200\n", r"1e\+200"),
         ("csv", "1,12 kg,3,4,5,6,7,8,red,a\n", "line 60,002: '12 kg'"),
         ("csv", "1,inf,3,4,5,6,7,8,red,a\n", "line 60,002"),
     ],
@@ -180,5 +181,5 @@ def test_a_bad_last_line_is_named_and_harms_nothing(model, tmp_path_factory, req
     )
     old = model.read_bytes()
     with pytest.raises(InputError, match=message):
-        linsep.train(bad, memory="1M", output=model)
+        linsep.train(bad, memory="1M", holdout=0, output=model)
     assert (model.read_bytes(), files_beside(model)) == (old, [])

@@ -8,7 +8,7 @@ from linsep.errors import InputError
 
 UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 SMALLEST = 2**10
-COPIES = 3  # training in memory holds the table, the part not held out, and its scaled values
+COPIES = 3  # training in memory holds the table, a copy of it for the hold-out, and their encoding
 SMALLEST_BATCH, LARGEST_BATCH = 2**20, 2**25  # larger ones are no faster
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -42,7 +42,7 @@ def fits(table_bytes: int, budget: int) -> bool:
 
 
 def batch_bytes_within(budget: int) -> int:
-    """Several batches are alive at once: being read, being scaled and being learned."""
+    """Several batches are alive at once: being read and being worked on."""
     return min(max(budget // 16, SMALLEST_BATCH), LARGEST_BATCH)
 
 

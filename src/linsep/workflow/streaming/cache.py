@@ -89,7 +89,11 @@ class RowCache(Examples):
                 yield result
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
-        self._statistics = self._statistics or super().statistics()
+        if self._statistics is None and self._matrix.is_sparse:
+            self._statistics = ColumnStatistics.of_sparse(self.map(lambda batch: batch.X), self.n_features)
+        # Batch by batch, a value that spoils the statistics is found and named.
+        if self._statistics is None or not self._statistics.is_sound:
+            self._statistics = super().statistics()
         return self._statistics
 
     def teach(self, trainer: Trainer, epoch: int) -> None:

@@ -24,6 +24,8 @@ from linsep.workflow.streaming.holdout import HoldOut
 from linsep.workflow.streaming.meter import metered
 from linsep.workflow.streaming.reading import Spooled
 
+FINAL = "final"
+
 
 class OnDisk(Corpus):
     def __init__(self, name: str, rows: Spooled, batch_bytes: int, checkpoint: Checkpoint | None) -> None:
@@ -52,7 +54,7 @@ class OnDisk(Corpus):
             yield Split(plan, train, test)
 
     def everything(self) -> RowCache:
-        self._fit_name = "final"
+        self._fit_name = FINAL
         if self._spool.matrix.n_rows:
             return self._caches.enter_context(closing(self._cache_in_place()))
         cache = self._caches.enter_context(closing(self._new_cache(self.plan)))
@@ -112,6 +114,9 @@ class OnDisk(Corpus):
         def save(fitted: LinearClassifier) -> None:
             checkpoint.fits[self._fit_name] = Fit(examples.checksum, model_of(fitted, self.labels, plan))
             checkpoint.write()
+            # Only a finished hold-out fit is written again, and a wide model's state is large.
+            if self._fit_name == FINAL or not fitted.stopped_:
+                del checkpoint.fits[self._fit_name]
 
         def save_epoch(training: Training) -> None:
             # A run that has stopped has yet to choose its weights.
