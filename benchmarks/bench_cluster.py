@@ -10,6 +10,7 @@ import math
 import os
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import dask
 import dask.array as da
@@ -20,12 +21,13 @@ from harness import Line, Timing
 from made_up import labels_for
 
 from linsep import Perceptron
+from linsep.training.cluster.tasks import LARGE_WORK
 from linsep.workflow.cluster.connection import local_cluster
 
 EPOCHS = 5
 
 # The constants of the cost model, in seconds.
-ROUND_TRIP, PER_TASK, PER_ROW, PER_VALUE, PER_PRODUCT, PER_BYTE = 0.012, 0.002, 20e-9, 1e-9, 0.15e-9, 1e-9
+ROUND_TRIP, PER_TASK, PER_ROW, PER_VALUE, PER_PRODUCT, PER_BYTE = 0.018, 0.0015, 22e-9, 0.7e-9, 0.18e-9, 1e-9
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def held(client, rows, features, classes, parts):
     return X, da.concatenate([da.from_delayed(y, (size,), int) for _, y in kept])
 
 
-def best(fit, test, repeats=3):
+def best(fit, test, repeats):
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -76,16 +78,19 @@ def incremental(X, y, classes):
     return model.estimator_
 
 
+def ours(X, y):
+    return Perceptron(epochs=EPOCHS, patience=None).fit(X, y)
+
+
 def five_epochs(rows, features, classes, parts=8):
     test, timings = partition(parts, 100_000, features, classes), {}
     for workers in 1, 2:
         with cluster_of(workers) as client:
             X, y = held(client, rows, features, classes, parts)
-            timings[workers] = best(lambda: Perceptron(epochs=EPOCHS, patience=None).fit(X, y), test)  # noqa: B023
+            timings[workers] = best(partial(ours, X, y), test, repeats=4)
             if workers == 2:
-                incremental(X.blocks[:2, :][:1000], y[:1000], classes)
-                peer = best(lambda: incremental(X, y, classes), test, repeats=1)  # noqa: B023
-            del X, y
+                incremental(X[:1000], y[:1000], classes)  # imports it
+                peer = best(partial(incremental, X, y, classes), test, repeats=1)
     work = f"{rows // 10**6}M × {features}, {classes} classes, 2 workers"
     yield Line(work, timings[2], {"1 worker": timings[1]}, target=1.7)
     yield Line(work, timings[2], {"Dask-ML": peer}, target=3)
@@ -101,8 +106,9 @@ def ten_classes():
 
 def predicted(rows, features, planes, shards, workers):
     """The seconds and the bytes of one epoch."""
-    size = 16 * planes * features
-    moved = 2 * shards * (size + 8 * features + 3000)
+    size = 16 * (planes + 1) * features + 300 * planes
+    copies = shards if size < LARGE_WORK else workers
+    moved = shards * (2 * size + 6000) + (copies + 1) * size
     learning = rows * (PER_ROW + features * (PER_VALUE + planes * PER_PRODUCT))
     rounds = math.ceil(shards / workers)
     return ROUND_TRIP + shards * PER_TASK + learning * rounds / shards + moved * PER_BYTE, moved

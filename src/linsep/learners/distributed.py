@@ -88,14 +88,20 @@ def _aligned(X: Any, y: Any, sample_weight: Any) -> tuple[list[int], list[list[A
     """The row at which each partition starts, and the partitions of X, y and the weights, all cut alike."""
     given = [y, sample_weight] if np.ndim(sample_weight) else [y]
     given = [one if dask.is_dask_collection(one) else da.from_array(np.asarray(one), -1) for one in given]
-    # Together, so that what they have in common is computed once.
-    X, *given = keep([X, *given])
+    X, *given = _kept_together([X, *given])
     blocks, lengths = _blocks(X)
     if not sum(lengths):
         raise InputError("X has no rows.")
     columns = [blocks, *(_cut(one, lengths) for one in given), [sample_weight] * len(blocks)][:3]
     starts, filled = [0, *accumulate(lengths)], np.flatnonzero(lengths)
     return [starts[at] for at in filled], [[column[at] for at in filled] for column in columns]
+
+
+def _kept_together(collections: list[Any]) -> list[Any]:
+    """What they have in common is then computed once. Dask wants its arrays and its frames apart."""
+    arrays = iter(keep([one for one in collections if isinstance(one, da.Array)]))
+    frames = iter(keep([one for one in collections if not isinstance(one, da.Array)]))
+    return [next(arrays if isinstance(one, da.Array) else frames) for one in collections]
 
 
 def _blocks(collection: Any) -> tuple[list[Delayed], list[int]]:

@@ -48,7 +48,9 @@ def arranged(
     if len(parts) >= 2 * count:
         # Neighbours are joined, which Dask tends to keep on one worker.
         groups = (values.cumsum() - values // 2 - 1) * count // values.sum()
-        parts = each(joined, [[parts[at] for at in np.flatnonzero(groups == g)] for g in np.unique(groups)])
+        parts = each(
+            joined, [[parts[at] for at in np.flatnonzero(groups == g).tolist()] for g in np.unique(groups)]
+        )
     if not oversized and not differ(extents, spread):
         return list(parts)
     # Every hand must get a row.

@@ -31,7 +31,7 @@ def scan(path: Path, start: int, stop: int) -> Stretch:
             size = min(BLOCK_BYTES, stop - at)
             file.seek(at)
             block = file.read(size + 1)
-            lines += np.count_nonzero(_line_ends(block)[:size])
+            lines += int(np.count_nonzero(_line_ends(block)[:size]))
             quotes += block.count(QUOTE, 0, size) if QUOTE in block else 0
         file.seek(start)
         size = min(LOOK_AHEAD, stop - start)
@@ -53,12 +53,12 @@ def _line_ends(block: bytes) -> np.ndarray:
     return ends
 
 
-def cuts_of(stretches: Sequence[Stretch], quoted: bool) -> list[Cut]:
+def cuts_of(stretches: Sequence[Stretch], quoted: bool, size: int) -> list[Cut]:
     """The start of the file, and the first end of a row in each later stretch."""
     cuts, lines, quotes = [Cut(0, 0)], 0, 0
     for number, stretch in enumerate(stretches):
         if number and stretch.first_cuts:
             cut = stretch.first_cuts[quoted and quotes % 2]
-            cuts.append(Cut(cut.offset, int(lines + cut.lines)))
+            cuts.append(Cut(cut.offset, lines + cut.lines))
         lines, quotes = lines + stretch.lines, quotes + stretch.quotes
-    return cuts
+    return [cut for cut in cuts if cut.offset < size]

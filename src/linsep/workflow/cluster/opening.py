@@ -35,7 +35,7 @@ def open_on_cluster(job: "Job") -> Iterator[OnCluster]:
         raise InputError(f"The run in {checkpoint.path} was streamed. Finish it without a cluster.")
     # A Dask frame's `_meta` has its columns and no rows.
     data = job.data._meta if is_dask_frame(job.data) else job.data
-    source = open_source(data, job.reading, job.saved and job.saved.plan)
+    source = open_source(data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
     partitions.check_readable(source)
     survey = None if job.saved else Survey(source, job.selection)
@@ -70,7 +70,7 @@ def _parsed(job: "Job", source: Source, survey: Survey | None) -> list[Delayed]:
     if is_dask_frame(job.data):
         tables = partitions.of_dask_frame(job.data, job.reading, spelled)
     else:
-        tables = partitions.of_source(source, job.reading, job.saved and job.saved.plan, spelled)
+        tables = partitions.of_source(source, job.reading, job.saved.plan if job.saved else None, spelled)
     parsed = keep(each(partial(parse, empty=survey), tables))
     return [part for part, found in zip(parsed, gather(each(has_table, parsed)), strict=True) if found]
 

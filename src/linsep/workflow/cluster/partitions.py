@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,13 @@ from dask.delayed import Delayed
 from linsep.data import ColumnPlan, ReadOptions, Source, Table, open_source
 from linsep.data.readers.delimited import DelimitedReader
 from linsep.data.readers.files import File
-from linsep.data.readers.formats import ParquetReader, open_file
+from linsep.data.readers.formats import LibsvmReader, ParquetReader, open_file
 from linsep.data.readers.reader import Reader
 from linsep.errors import InputError
 from linsep.threads import split
 from linsep.training.cluster.tasks import as_task, each, gather, keep
 from linsep.workflow.cluster.cuts import Cut, cuts_of, scan
-from linsep.workflow.cluster.pieces import Piece, PieceTables, is_cuttable_text
+from linsep.workflow.cluster.pieces import Piece, PieceTables
 
 PIECE_BYTES = 1 << 27
 SMALL_PIECE_BYTES = 1 << 21  # more than the head of a file, from which its layout is judged
@@ -46,29 +46,39 @@ def of_source(source: Source, options: ReadOptions, plan: ColumnPlan | None, spe
     header = Reader()
     header.name, header.columns = str(source.paths[0]), source.columns
     header.named, header.indexed = source.named, source.indexed
-    size = piece_bytes(sum(path.stat().st_size for path in source.paths))
-    pieces = [piece for path in source.paths for piece in _pieces(path, size, options, plan)]
+    wholes = [Piece(path.resolve(), str(path), path.stat().st_size) for path in source.paths]
+    size = piece_bytes(sum(whole.size for whole in wholes))
+    cuts = gather([_cuts(whole, round(whole.size / size), options, plan) for whole in wholes])
+    pieces = chain.from_iterable(map(_pieces, wholes, cuts))
     return [as_task(PieceTables(piece, header, options, plan, spelled)) for piece in pieces]
 
 
-def _pieces(path: Path, size: int, options: ReadOptions, plan: ColumnPlan | None) -> Iterator[Piece]:
-    whole = Piece(path.resolve(), str(path), path.stat().st_size)
-    count = round(whole.size / size)
-    cuts = _cuts(whole, count, open_file(File(path), options, plan)) if count > 1 else [Cut(0, 0)]
+def _pieces(whole: Piece, cuts: list[Cut]) -> Iterator[Piece]:
     for cut, stop in zip_longest(cuts, (cut.offset for cut in cuts[1:])):
         yield replace(whole, start=cut.offset, stop=stop, lines_before=cut.lines)
 
 
-def _cuts(whole: Piece, count: int, reader: Reader) -> list[Cut]:
-    if isinstance(reader, ParquetReader) and not File(whole.path).is_gzip:
+def _cuts(whole: Piece, count: int, options: ReadOptions, plan: ColumnPlan | None) -> Any:
+    """Where to cut a file into about `count` pieces, or a task that finds that out."""
+    if count < 2:
+        return [Cut(0, 0)]
+    reader = open_file(file := File(Path(whole.name)), options, plan)
+    if file.is_gzip:
+        return [Cut(0, 0)]
+    if isinstance(reader, ParquetReader):
         # Compression can hide most of a Parquet file's size.
         count = max(count, (reader.memory_estimate or 0) // PIECE_BYTES)
         return [Cut(rows.start, rows.start) for rows in split(reader.rows, count)]
-    if not is_cuttable_text(reader):
+    quoted = isinstance(reader, DelimitedReader)
+    if not (isinstance(reader, LibsvmReader) or _has_plain_line_ends(reader)):
         return [Cut(0, 0)]
     scans = [as_task(partial(_scan, whole, stretch))() for stretch in split(whole.size, count)]
-    cuts = cuts_of(gather(scans), quoted=isinstance(reader, DelimitedReader))
-    return [cut for cut in cuts if cut.offset < whole.size]
+    return as_task(cuts_of)(scans, quoted, whole.size)
+
+
+def _has_plain_line_ends(reader: Reader) -> bool:
+    """Whether lines can be found among the file's bytes, without decoding those before them."""
+    return isinstance(reader, DelimitedReader) and b"\n".decode(reader.text.encoding, "replace") == "\n"
 
 
 def _scan(whole: Piece, stretch: slice) -> Any:

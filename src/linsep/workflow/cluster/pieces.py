@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from linsep.data import ReadOptions, Source, Table
 from linsep.data.readers.delimited import DelimitedReader
 from linsep.data.readers.files import File
-from linsep.data.readers.formats import LibsvmReader, ParquetReader, open_file
+from linsep.data.readers.formats import ParquetReader, open_file
 from linsep.data.readers.reader import Reader, Request
 from linsep.data.source import _without_totals
 from linsep.errors import InputError
@@ -108,10 +108,3 @@ def _renumbered(message: str, piece: Piece) -> str:
         return f"{found[1]}{int(found[2].replace(',', '')) + piece.lines_before:,}"
 
     return re.sub(rf"^({re.escape(piece.name)}, line )(\d+(?:,\d+)*)", shifted, message)
-
-
-def is_cuttable_text(reader: Reader) -> bool:
-    """Whether lines can be found among the file's bytes, without decoding those before them."""
-    if isinstance(reader, DelimitedReader):
-        return not reader.text.file.is_gzip and b"\n".decode(reader.text.encoding, "replace") == "\n"
-    return isinstance(reader, LibsvmReader) and not reader.file.is_gzip
