@@ -6,11 +6,12 @@ gets the same rows in its own format, and accuracy is on 50,000 other rows.
 
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import FILES, Line, time_call, time_process
+from harness import FILES, Line, Timing, time_call, time_process
 from sklearn.datasets import load_svmlight_file
 
 import linsep
@@ -39,6 +40,9 @@ def text_file(megabytes, suffix="svm", seed=0):
                 rows = pl.select(field.alias(str(place)) for place, field in enumerate(fields))
                 rows.write_csv(file, separator=" ", include_header=False)
         partial.rename(path)
+    with path.open("rb") as file:
+        while file.read(2**24):  # into the page cache
+            pass
     return path
 
 
@@ -77,7 +81,8 @@ def time_vw(megabytes, *options):
 def reading():
     path = text_file(96)
     ours = time_call(lambda: read(path))
-    peer = time_call(lambda: load_svmlight_file(path, zero_based=True), repeats=1)
+    # Not through time_call: tracing its allocations takes twenty times as long as the reading.
+    peer = Timing(min(timeit.repeat(lambda: load_svmlight_file(path, zero_based=True), number=1, repeat=2)))
     yield Line("Read 96 MB of LIBSVM text", ours, {"scikit-learn": peer}, target=10)
 
 
