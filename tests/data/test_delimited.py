@@ -51,6 +51,9 @@ SAVED_AS = {
     "empty rows": CLEAN.replace("a\n", "a\n\n,,\n  \n") + ",,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator on rows only": CLEAN.replace("a\n", "a,\n").replace("b\n", "b,\n"),
+    "footer": CLEAN + "\nSource: our survey\nPrinted on Monday\n",
+    "comments among rows": CLEAN.replace("b\n", "b\n# checked\n"),
+    "joined files": CLEAN.replace("-3", "size,town,kind\n-3"),
     "totals": CLEAN + "Total,,\n",
 }
 
@@ -224,3 +227,19 @@ def test_any_bytes_give_finite_features_or_a_message(tmp_path_factory, content):
         return
     assert X.shape == (len(data.y), data.plan.n_features)
     assert np.isfinite(X.sum())
+
+
+def test_a_repeated_header_of_text_columns_is_no_class(learn):
+    data = learn(("town,kind\n" + "Köln,a\nÉvry,b\nÉvry,a\n" * 5) * 2)
+    assert (data.labels.column, data.labels.classes, data.findings.rows) == ("kind", ("a", "b"), 30)
+
+
+@pytest.mark.parametrize("ending", ["Köln\n", "\n17\n", "\nx,y\n"])
+def test_a_cut_off_row_is_no_footer(learn, ending):
+    with pytest.raises(InputError, match="expected 3 cells"):
+        learn(CLEAN + ending)
+
+
+def test_a_codec_that_reads_no_files_is_refused():
+    with pytest.raises(InputError, match="--encoding 'idna' is unknown"):
+        ReadOptions(encoding="idna")

@@ -126,3 +126,8 @@ def test_the_labels_of_a_model_fitted_on_arrays(write):
 def test_damaged_labels_are_refused(damage):
     with pytest.raises(InputError, match="labels cannot be read"):
         Labels.from_dict(Labels.for_classes("ab").to_dict() | damage)
+
+
+def test_labels_that_spell_one_number_are_told_of(learn, caplog):
+    assert learn("x,y\n1,1.1\n2,1.1\n3,1.10\n4,2\n5,2\n6,2\n").findings.class_counts == (3, 3)
+    assert "'1.1' and '1.10'" in caplog.text

@@ -74,7 +74,7 @@ def test_one_stray_cell_among_numbers_is_named(learn, rows):
 
 
 @pytest.mark.parametrize(
-    "cells", [[f"{at} mm" for at in range(50)], [f"${at}" for at in range(50)], ["-"] * 50 + [*range(50)]]
+    "cells", [[f"{at} mm" for at in range(50)], [f"USD {at}" for at in range(50)], ["-"] * 50 + [*range(50)]]
 )
 def test_numbers_in_disguise_are_never_categories(learn, cells):
     with pytest.raises(InputError, match=r"line 2: .* in column 'n' is not a number"):
@@ -86,6 +86,10 @@ def test_numbers_in_disguise_are_never_categories(learn, cells):
     [
         ("n", range(1, 61), "row numbers"),
         ("", range(8), "row numbers"),
+        ("n", range(5001, 5061), "row numbers"),
+        ("", [3, 0, 5, 1, 4, 2], "identifiers"),
+        ("day", ["Monday 4 March 2024", "Mar 5th 2024", "06MAR2024", "07/Mar/2024"], "dates or times"),
+        ("alive", ["no", "yes"] * 50 + ["", ""], "a leak: it matches the label one to one"),
         ("customer_id", [70, 31, 99, 12, 54], "identifiers"),
         ("name", [f"person {at}" for at in range(12)], "free text or identifiers"),
         ("day", ["2024-01-31", "2024-02-01T10:00:00Z", "2024-01-31"], "dates or times"),
@@ -104,6 +108,39 @@ def test_columns_that_are_left_out(learn, name, cells, reason):
     content = table(**{name: cells})
     assert list(learn(content).plan.left_out.values()) == ([reason] if reason else [])
     assert learn(content, features=[1]).plan.column_names == [name or "column1"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["12.3%", "0", "-5 %"], [0.123, 0, -0.05]),
+        (['"$1,200.50"', "-$3", "($4.25)"], [1200.5, -3, -4.25]),
+        (['"7,5 €"', '"1.200,00 €"', "3€"], [7.5, 1200, 3]),
+        (["(12)", "7", "None"], [-12, 7, -2.5]),
+    ],
+)
+def test_percentages_and_amounts_are_numbers(learn, features, cells, numbers):
+    data = learn(table(n=cells), drop="x")
+    assert features(data.plan, data.table) == [[number] for number in numbers]
+
+
+@pytest.mark.parametrize("cells", [["$5", "$6", "€7"], ["5", "6", "7%"], ["5%", "6%", "7"]])
+def test_a_number_in_another_unit_is_named(learn, cells):
+    with pytest.raises(InputError, match=f"line 4: '{cells[2]}' in column 'n' is not in the unit"):
+        learn(table(n=cells))
+
+
+def test_masked_cells_are_gaps(learn):
+    data = learn(np.ma.masked_equal([[1, 0], [-999, 1], [3, 1]], -999))
+    assert (data.findings.gaps, data.plan.columns[0].fill) == ({"column1": 1}, 2)
+
+
+def test_an_integer_that_names_one_column_and_numbers_another(learn):
+    frame = pd.DataFrame([[0, 1, 0.5], [1, 0, 0.7], [1, 1, 0.2]])
+    assert learn(frame, label=0).y.tolist() == [0, 1, 1]
+    assert learn(frame, label="1").y.tolist() == [1, 0, 1]
+    with pytest.raises(InputError, match="name or its number from 1"):
+        learn(frame, label=1)
 
 
 def test_a_lone_column_that_counts_is_kept(learn):

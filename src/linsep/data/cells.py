@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 GAPS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
@@ -24,12 +25,16 @@ _NUMBER = {
 _PLAIN = {mark: str.maketrans({mark: ".", **dict.fromkeys(groups + " '’")}) for mark, groups in (".,", ",.")}
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
-_WITH_UNIT = re.compile(r"[-+]?[$€£¥₹] ?[-\d][\d.,' ]*|[-+]?\d[\d.,' ]*(?:[%$€£¥₹]|°?[^\W\d]{1,4}(?:/\w+)?)")
+_SYMBOL = re.compile(r"^[-+(]?([$€£¥₹]) ?| ?([%$€£¥₹])\)?$")
+_NONZERO = re.compile(r"[1-9]")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,' ]*°?[^\W\d]{1,4}(?:/\w+)?|[A-Z]{3} -?\d[\d.,' ]*")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d*)?"
 _DATE = re.compile(
-    rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})(?:[t, ]+{_TIME})?|{_TIME}",
+    rf"(?:{_WEEKDAY})?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}"
+    rf"|{_DAY}[-./ ]*{_MONTH}[-,/ ]*\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})(?:[t,: ]+{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
 
@@ -49,22 +54,46 @@ def to_number(cell: str, decimal: str | None = None) -> float | None:
 
     >>> to_number("211,3375"), to_number("1,234.5"), to_number("1,234"), to_number("1.234", ",")
     (211.3375, 1234.5, None, 1234.0)
+    >>> to_number("12.3%"), to_number("-$1,200.50"), to_number("(7,5 €)")
+    (0.123, -1200.5, -7.5)
     """
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if decimal is None and is_ambiguous(cell):
+    figures, symbol = _bare(cell)
+    if decimal is None and _EITHER.fullmatch(figures):
         return None
     for mark in ",." if decimal == "," else ".,":
-        if _NUMBER[mark].fullmatch(cell):
-            return float(cell.translate(_PLAIN[mark]))
+        if _NUMBER[mark].fullmatch(figures):
+            plain = figures.translate(_PLAIN[mark])
+            # Fifteen digits undo the rounding in the division.
+            return float(f"{float(plain) / 100:.15g}" if symbol == "%" else plain)
     if _INFINITY.fullmatch(cell):
         return float(cell)
     return math.nan if cell in NUMBER_GAPS else None
 
 
+def _bare(cell: str) -> tuple[str, str]:
+    """The cell without its currency or percent symbol, and that symbol. Brackets stand for a minus."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    symbol = ""
+    if found := _SYMBOL.search(cell):
+        symbol = found[1] or found[2]
+        cell = cell.replace(found[0], found[0].replace(symbol, "").strip(), 1)
+    return (f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell), symbol
+
+
+def in_other_units(counts: Mapping[str, int]) -> set[str]:
+    """Of these numbers, those without the commonest symbol: `€5` or `5` among dollars. Zero needs none."""
+    symbols = {cell: _bare(cell)[1] for cell in counts if _NONZERO.search(cell)}
+    totals: Counter[str] = Counter()
+    for cell, symbol in symbols.items():
+        totals[symbol] += counts[cell]
+    usual = max(totals, key=totals.__getitem__, default="")
+    return {cell for cell, symbol in symbols.items() if symbol != usual}
+
+
 def is_ambiguous(cell: str) -> bool:
     """Whether the cell's comma could mark decimals or thousands."""
-    return bool(_EITHER.fullmatch(cell))
+    return "," in cell and bool(_EITHER.fullmatch(_bare(cell)[0]))
 
 
 def is_number(cell: str) -> bool:
@@ -77,7 +106,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     marks: set[str] = set()
     for cell in cells:
         if "," in cell or "." in cell:
-            fitting = [mark for mark in ".," if _NUMBER[mark].fullmatch(unicodedata.normalize("NFKC", cell))]
+            fitting = [mark for mark in ".," if _NUMBER[mark].fullmatch(_bare(cell)[0])]
             marks.update(fitting if len(fitting) == 1 else ())
     return marks
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -77,6 +78,7 @@ class LabelCounts:
             self._find(label, spellings, "--classes")
         kept = sorted((key for key in spellings if self._is_kept(spellings[key])), key=natural_order)
         self._check([spellings[key] for key in kept])
+        self._tell_of_equal_numbers(spellings)
         classes = self._typed([spellings[key] for key in kept])
         codes = {key: code for code, key in enumerate(kept)}
         if self.selection.positive is not None:
@@ -86,6 +88,15 @@ class LabelCounts:
             codes = {key: int(key == positive) for key in kept}
         codes |= {key: OTHER_CLASS for key in spellings if key not in codes}
         return Labels(self.column, tuple(classes), codes, self.selection.label_case == "merge")
+
+    def _tell_of_equal_numbers(self, spellings: dict[str, str]) -> None:
+        for value in filter(is_number, self.counts):
+            if (usual := spellings[self.key(value)]) != value:
+                logging.getLogger("linsep").warning(
+                    f"{self.source}: labels that spell one number, as {quoted(usual)} and {quoted(value)} "
+                    "do, are one class. If they should not be, put a letter before each."
+                )
+                return
 
     def _find(self, label: object, keys: Collection[str], option: str) -> str:
         key = self.key(label)

@@ -64,10 +64,17 @@ class Finder:
     def find(self, wanted: str | int, option: str, advice: Callable[[], str] | None = None) -> int:
         """The position of a column given by name or by number from 1. Text is tried as a name first."""
         text = str(wanted).strip()
-        if isinstance(wanted, str) and (found := self.position(text)) is not None:
-            return found
-        if text.isdecimal() and 1 <= int(text) <= len(self.columns):
-            return int(text) - 1
+        named = self.position(text)
+        numbered = int(text) - 1 if text.isdecimal() and 1 <= int(text) <= len(self.columns) else None
+        if named is not None and (isinstance(wanted, str) or numbered in (None, named)):
+            return named
+        if numbered is not None:
+            if named is not None:
+                raise InputError(
+                    f"{self.source}: {text} for {option} could be a column's name or its number from 1. "
+                    f"Give the name as text: {quoted(text)} or {quoted(self.columns[numbered])}."
+                )
+            return numbered
         close = difflib.get_close_matches(text, self.columns[:1000], n=1)
         guess = f" Did you mean {close[0]!r}?" if close else ""
         rest = advice() if advice else f"Its {len(self.columns):,} columns are {listing(self.columns)}."

@@ -1,6 +1,5 @@
 """What the user can say about a table: how to read it, and which parts to learn from."""
 
-import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -35,8 +34,8 @@ class ReadOptions:
             object.__setattr__(self, "decimal", DECIMAL_MARKS[self.decimal.lower()])
         if self.encoding is not None:
             try:
-                "".encode(codecs.lookup(self.encoding).name)
-            except LookupError:
+                b"text".decode(self.encoding, "replace")
+            except (LookupError, ValueError):
                 raise InputError(
                     f"--encoding {self.encoding!r} is unknown. Examples are utf-8, cp1251 and shift-jis."
                 ) from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from linsep.data.cells import is_ambiguous, spell, tidy, to_number
+from linsep.data.cells import is_ambiguous, is_number, spell, tidy, to_number
 from linsep.data.names import quoted
 from linsep.errors import InputError
 
@@ -116,7 +116,8 @@ def not_a_number(place: str, column: str, cell: str, advice: str = "") -> InputE
             f"{place}: the comma in {quoted(cell)} in column {quoted(column)} could mark decimals or "
             "thousands. Give --decimal comma, or --decimal point if it marks thousands."
         )
+    problem = "is not in the unit of the other cells" if is_number(cell) else "is not a number"
     return InputError(
-        f"{place}: {quoted(cell)} in column {quoted(column)} is not a number. "
+        f"{place}: {quoted(cell)} in column {quoted(column)} {problem}. "
         f"Correct the cell or leave it empty{advice}."
     )

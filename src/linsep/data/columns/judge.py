@@ -41,7 +41,10 @@ def reason_to_leave_out(
     distinct = len(counts) + values.forgotten
     if values.overflowed or values.forgotten or distinct == filled >= 10 or distinct > max(30, filled / 2):
         return "free text or identifiers"
-    if summary.rows >= LEAK_ROWS and any(_matches(values, classify) for classify in classifiers):
+    pairs = values.pairs or set()
+    # A gap may stand for a class, or just be a gap in a copy of the label.
+    readings = (pairs, summary.rows), ({pair for pair in pairs if pair[0] is not None}, filled)
+    if any(rows >= LEAK_ROWS and _matches(seen, key) for seen, rows in readings for key in classifiers):
         return "a leak: it matches the label one to one"
     return None
 
@@ -53,11 +56,12 @@ def _numbers_reason(summary: Summary, position: int, name: str, nameless: bool) 
     is_id = bool(ID_NAME.fullmatch(name))
     if summary.counting[position] and (is_id or nameless or summary.rows >= COUNTING_ROWS):
         return "row numbers"
-    return "identifiers" if is_id else None
+    # pandas and R write a frame's index first and unnamed, also after its rows were shuffled.
+    return "identifiers" if is_id or (nameless and position == 0) else None
 
 
-def _matches(values: Values, classify: Classify) -> bool:
-    pairs = {(value and fold(value), classify(label)) for value, label in values.pairs or ()}
+def _matches(seen: set[tuple[str | None, str | None]], classify: Classify) -> bool:
+    pairs = {(value and fold(value), classify(label)) for value, label in seen}
     return 1 < len(pairs) == len({value for value, _ in pairs}) == len({label for _, label in pairs})
 
 
@@ -71,9 +75,8 @@ def _meant_as_numbers(values: Values, decimal: str | None) -> bool:
     odd = [value for value in counts if to_number(value, ".") is None]
     bad = sum(counts[value] for value in odd)
     varied = len(numbers) + values.forgotten
-    if (
-        varied > min(20, max(5, good / 2)) and len(odd) <= 2
-    ):  # a word of the file's own for a gap, such as "-"
+    # A word of the file's own for a gap, such as "-".
+    if varied > min(20, max(5, good / 2)) and len(odd) <= 2:
         return True
     if bad >= good:
         units = {re.sub(r"[-+\d.,' ]", "", value) if has_unit(value) else None for value in odd}

@@ -8,11 +8,21 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from linsep.data.cells import NUMBER_GAPS, category_key, identity, is_ambiguous, is_number, to_number
+from linsep.data.cells import (
+    NUMBER_GAPS,
+    category_key,
+    identity,
+    in_other_units,
+    is_ambiguous,
+    is_number,
+    to_number,
+)
 from linsep.data.columns.column import Column
 from linsep.data.columns.encode import not_finite, slabs
 from linsep.data.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.data.table import Table, Text
+
+YEARS = 1500, 2100
 
 
 class Values:
@@ -33,9 +43,7 @@ class Values:
         for value, count in zip(text.values, counts.tolist(), strict=True):
             if count and value is not None:
                 chunk.counts[value] += count
-        if self.odd is None and (odd := {v for v in chunk.counts if to_number(v, table.decimal) is None}):
-            # An ambiguous comma is worth naming only if nothing else is wrong.
-            odd = {value for value in odd if not is_ambiguous(value)} or odd
+        if self.odd is None and (odd := _odd_values(chunk.counts, table.decimal)):
             row = int(np.array([value in odd for value in text.values])[text.codes].argmax())
             chunk.odd = table.where(row), str(text.values[text.codes[row]])
         if label is None or self.pairs is None or len(chunk.counts) > MAX_CLASSES:
@@ -66,6 +74,12 @@ class Values:
         return tuple(sorted(spellings.values(), key=natural_order))
 
 
+def _odd_values(counts: Counter[str], decimal: str | None) -> set[str]:
+    """What keeps a column from being numbers. An ambiguous comma is named only if all else is a number."""
+    odd = {value for value in counts if to_number(value, decimal) is None}
+    return {value for value in odd if not is_ambiguous(value)} or odd or in_other_units(counts)
+
+
 def natural_order(value: str) -> tuple[bool, float, str]:
     """Numbers by size, then text."""
     number = to_number(value, ".")
@@ -85,7 +99,7 @@ class Summary:
         self.numbers = np.zeros(width, np.int64)  # the cells that were read as numbers, and of those:
         self.total, self.low, self.high = np.zeros(width), np.full(width, np.inf), np.full(width, -np.inf)
         self.whole = np.ones(width, bool)  # whether all are integers
-        self.counting = np.ones(width, bool)  # whether they also rise, and stay within their line's number
+        self.counting = np.ones(width, bool)  # whether they also rise as row numbers do
 
     def add(self, table: Table, label: Text | None = None) -> None:
         self.rows += len(table)
@@ -119,8 +133,10 @@ class Summary:
         self.counting[positions] &= self.whole[positions] & spans & (low[slots] >= 0) & (gaps[slots] == 0)
         for position in positions[self.counting[positions]].tolist():
             numbers = table.number(position)
-            rises = (np.diff(numbers) > 0) == (np.diff(table.lines) > 0)
-            self.counting[position] = (numbers <= table.lines).all() and rises.all()
+            steps = np.diff(numbers)
+            rises = (numbers <= table.lines).all() and ((steps > 0) == (np.diff(table.lines) > 0)).all()
+            years = YEARS[0] <= numbers[0] and numbers[-1] <= YEARS[1]
+            self.counting[position] = rises or (not years and (steps == np.diff(table.lines)).all())
 
     def _add_sparse(self, table: Table, positions: np.ndarray) -> None:
         block, slots = table.numbers, table.slots[positions]

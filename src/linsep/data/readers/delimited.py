@@ -6,15 +6,16 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from statistics import mode
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from linsep.data.cells import GAPS
+from linsep.data.cells import GAPS, is_number
 from linsep.data.options import ReadOptions
 from linsep.data.read_ahead import read_ahead
-from linsep.data.readers.dialect import UnclosedQuote, find_delimiter, fitted, split_rows
+from linsep.data.readers.dialect import UnclosedQuote, find_delimiter, fitted, split_rows, without_notes
 from linsep.data.readers.frames import from_polars
 from linsep.data.readers.layout import SAMPLE_ROWS, Row, find_layout
 from linsep.data.readers.reader import Reader, Request
@@ -32,11 +33,11 @@ SPACE, LF = b" \n"
 class DelimitedReader(Reader):
     def __init__(self, text: TextFile, options: ReadOptions, plan: ColumnPlan | None) -> None:
         self.text, self.name = text, text.name
-        self.delimiter = options.delimiter or find_delimiter(text.head)
-        self.layout = find_layout(self._first_rows(), self.name, options, plan)
+        self.delimiter = options.delimiter or find_delimiter(text.head, plan.column_names if plan else ())
+        self.layout = find_layout(self._first_rows(), self.name, options, plan, self.delimiter)
         self.columns, self.named = self.layout.columns, self.layout.named
         sample = [row.cells for row in self.layout.sample[:100]]
-        self.raw_width = len(sample[-1]) if sample else len(self.columns)
+        self.raw_width = mode(map(len, sample)) if sample else len(self.columns)
         self.numeric = {j for j in range(len(self.columns)) if self._parses(sample, j)}
         gaps = Counter(cell for row in sample for cell in row if cell and cell in GAPS)
         self.gap = max(gaps, key=gaps.__getitem__, default=None)  # how this file spells a gap
@@ -96,10 +97,13 @@ class DelimitedReader(Reader):
             if frame is None and numeric:
                 frame = self._with_polars(squeezed, len(lines), set())
         if frame is None:
-            rows = list(split_rows(block.decode(), self.delimiter, self.name, first_line))
+            found = split_rows(block.decode(), self.delimiter, self.name, first_line)
+            rows = without_notes(found, len(self.columns), self.name)
             cells = [fitted(row, len(self.columns), self.delimiter, self.name) for row in rows]
             frame = pl.DataFrame(cells, dict.fromkeys(self.columns, pl.String), orient="row")
             lines = np.array([row.line for row in rows], np.int64)
+        if self.named and len(repeats := _repeats(self.layout.header, frame)):
+            frame, lines = frame[np.delete(np.arange(len(lines)), repeats)], np.delete(lines, repeats)
         return from_polars(
             frame,
             request.spelled,
@@ -154,6 +158,18 @@ def _squeezed(block: bytes, delimiter: str) -> tuple[bytes, np.ndarray]:
     ends = text == LF
     empty = ends[1:] & ends[:-1]
     return text[1:][~empty].tobytes(), ~empty[ends[1:]]
+
+
+def _repeats(header: list[str], frame: pl.DataFrame) -> np.ndarray:
+    """The rows that give the header again, as they do where files were joined."""
+    if frame.width < 2 or any(dtype != pl.String for dtype in frame.dtypes) or all(map(is_number, header)):
+        return np.empty(0, int)
+    rows = np.arange(frame.height)
+    for series, name in zip(frame, header, strict=True):
+        cells = series.gather(rows).fill_null("").str.strip_chars(" \t\ufeff")
+        if not len(rows := rows[(cells == name.strip()).to_numpy()]):
+            break
+    return rows
 
 
 def _has_blank_row(frame: pl.DataFrame) -> bool:

@@ -1,15 +1,24 @@
 """Split delimited text into cells with Python's csv module, which copes with the oddest files."""
 
 import csv
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from linsep.data.cells import is_number
 from linsep.data.limits import MAX_LINE_BYTES
+from linsep.data.names import Finder, quoted
 from linsep.data.readers.layout import Row
 from linsep.errors import InputError
 
+NO_DELIMITER = "\x1f"  # a character that no text holds
 
-def find_delimiter(head: str) -> str:
+
+def find_delimiter(head: str, columns: Sequence[str] = ()) -> str:
+    """`columns` are those that a model needs."""
+    first = head.lstrip().partition("\n")[0].strip().strip('"')
+    if len(columns) == 1 and Finder(columns, "").position(first) is not None:
+        return NO_DELIMITER  # the spaces and commas below a lone name are part of the cells
     if declared := re.match(r'"?sep=(.)"?\n', head):
         return declared[1]
     lines = [line[:5000] for line in head.split("\n", 100)[:100] if line.strip()]
@@ -52,6 +61,23 @@ def split_rows(text: str, delimiter: str, name: str, first_line: int = 1) -> Ite
 
 class UnclosedQuote(InputError):
     pass
+
+
+def without_notes(rows: Iterable[Row], width: int, name: str) -> list[Row]:
+    """Leave out comments, and lone texts that an empty line sets apart from the table, as a footer is."""
+    kept: list[Row] = []
+    notes: list[Row] = []
+    for row in rows:
+        cells = row.cells
+        apart = bool(kept) and row.line > kept[-1].line + 1 + "".join(kept[-1].cells).count("\n")
+        lone = len(cells) == 1 and apart and not is_number(cells[0].strip())
+        (notes if len(cells) != width and (lone or cells[0].partition(" ")[0] == "#") else kept).append(row)
+    if notes:
+        more = f", and {len(notes) - 1:,} more" if len(notes) > 1 else ""
+        logging.getLogger("linsep").warning(
+            f"{name}, line {notes[0].line:,}: skipped the note {quoted(notes[0].cells[0])}{more}."
+        )
+    return kept
 
 
 def fitted(row: Row, width: int, delimiter: str, name: str) -> list[str]:

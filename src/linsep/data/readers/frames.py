@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linsep.data.cells import GAPS, NUMBER_GAPS, decimal_mark, tidy, to_number
+from linsep.data.cells import GAPS, NUMBER_GAPS, decimal_mark, in_other_units, tidy, to_number
 from linsep.data.names import Lazy, quoted, unique_names, unnamed
 from linsep.data.table import Table, Text
 from linsep.errors import InputError
@@ -85,6 +85,8 @@ def _read(series: pl.Series, decimal: str | None) -> pl.Series | Text:
     values = [np.nan if value is None else to_number(value, decimal) for value in text.values]
     if None in values or not NUMBER_GAPS.isdisjoint(text.values):
         return text
+    if in_other_units(dict.fromkeys(filter(None, text.values), 1)):
+        return text
     return pl.Series(np.array(values, np.float64)[text.codes])
 
 
@@ -136,6 +138,8 @@ def from_matrix(matrix: Any, name: str = "the array") -> Table:
             matrix = matrix.copy()
             matrix.sum_duplicates()
     else:
+        if np.ma.is_masked(matrix):
+            matrix = matrix.astype(np.float64 if matrix.dtype.kind in "biuf" else object).filled(np.nan)
         try:
             matrix = np.asarray(matrix)
         except ValueError:

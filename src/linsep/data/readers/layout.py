@@ -34,6 +34,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    header: list[str]  # as the file spells it
     columns: list[str]
     named: bool
     first_line: int  # where the data begins
@@ -41,7 +42,9 @@ class Layout:
     sample: list[Row]  # the first rows of the data
 
 
-def find_layout(rows: list[Row], name: str, options: ReadOptions, plan: ColumnPlan | None) -> Layout:
+def find_layout(
+    rows: list[Row], name: str, options: ReadOptions, plan: ColumnPlan | None, delimiter: str = ""
+) -> Layout:
     """`rows` are the first rows that are not blank. A `plan` says what the training file was like."""
     if not rows:
         raise InputError(f"{name} is empty. It needs a row for each example.")
@@ -62,7 +65,8 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, plan: ColumnPl
             break
         header.pop()
     first_line = body[0].line if body else rows[-1].line + 1
-    return Layout(unique_names(header), named, first_line, _decimal(body, options, plan), body)
+    decimal = options.decimal or _decimal(body, plan.decimal if plan else None, delimiter)
+    return Layout(header, unique_names(header), named, first_line, decimal, body)
 
 
 def _find_start(
@@ -118,6 +122,10 @@ def _is_header(rows: list[Row], sure: bool = False) -> bool | None:
     With `sure`, a row counts as a header only if it is all text and none of it comes again below.
     """
     first = [tidy(cell) for cell in rows[0].cells]
+    # Joined files repeat their header. A repeated row of data would share some cell with other rows too.
+    others = [row for row in rows[1:] if row.cells != rows[0].cells]
+    if len(others) > 10 * (len(rows) - 1 - len(others)) and not any(map(is_number, filter(None, first))):
+        rows = [rows[0], *others]
     shift = len(rows) > 1 and len(rows[1].cells) == len(first) + 1 and rows[1].cells[-1].strip() != ""
     judged = [j for j in range(len(first)) if min(j, len(first) - 1 - j) < JUDGED_COLUMNS]
     repeats = 2 if _counts_up(first) else 4
@@ -188,12 +196,14 @@ def _is_unused(j: int, header: list[str], body: list[Row]) -> bool:
     return not header[j].strip() and not any(j < len(row.cells) and row.cells[j].strip() for row in body)
 
 
-def _decimal(body: list[Row], options: ReadOptions, plan: ColumnPlan | None) -> str | None:
-    if options.decimal:
-        return options.decimal
-    trained = plan.decimal if plan else None
+def _decimal(body: list[Row], trained: str | None, delimiter: str) -> str | None:
+    """The training file's mark settles a doubt, unless the delimiter speaks against it."""
+    if (delimiter, trained) == (";", "."):
+        trained = None
     if trained != "," and not any("," in "".join(row.cells) for row in body):
         return trained
     columns = (_column(body, j) for j in range(min(len(body[0].cells) if body else 0, 1000)))
     cells = [cell for column in columns if _is_numeric(column) for cell in column]
+    if (delimiter, trained) == (",", ",") and not any("," in cell for cell in cells):
+        return None
     return decimal_mark(cells) or (None if trained == "," and "." in decimal_marks(cells) else trained)
