@@ -193,3 +193,10 @@ def test_saving_keeps_a_link_and_private_permissions(saved, tmp_path):
     linsep.load(saved).save(tmp_path / "link")
     assert (tmp_path / "real").read_bytes() == saved.read_bytes()
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_header_with_nan_is_damaged(tmp_path):
+    with zipfile.ZipFile(tmp_path / "m.linsep", "w") as archive:
+        archive.writestr("model.json", '{"format": "linsep-model", "version": 1, "parameters": {"C": NaN}}')
+    with pytest.raises(InputError, match="it holds NaN"):
+        linsep.load(tmp_path / "m.linsep")

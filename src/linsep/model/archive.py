@@ -57,13 +57,17 @@ def _no_model(path: FilePath) -> InputError:
     return InputError(f"{path} is not a linsep model. Write one with `linsep train DATA -o MODEL`.")
 
 
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}")
+
+
 def _read_members(file: BinaryIO, path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with zipfile.ZipFile(file) as archive:
         if HEADER not in archive.namelist():
             raise _no_model(path)
         if sum(member.file_size for member in archive.infolist()) > 2**26 + 100 * file.seek(0, 2):
             raise InputError(f"{path} unpacks to over 100 times its size, which no linsep model does.")
-        header = json.loads(archive.read(HEADER))
+        header = json.loads(archive.read(HEADER), parse_constant=_refuse_constant)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise _no_model(path)
         if header.get("version") != VERSION:
