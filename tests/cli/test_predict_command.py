@@ -167,3 +167,38 @@ def test_a_command_imports_only_what_it_needs(line, unwanted, shop):
     imported = set(re.findall(r"\| +(\w+)", result.stderr))
     assert "click" in imported
     assert not imported & set(unwanted.split())
+
+
+@pytest.mark.parametrize("cells", [["1,5", "8,5"], ["New York", "Los Angeles"]])
+def test_a_file_of_one_column_is_not_split(sh, cells):
+    sh.write("old.csv", "x;y", *[f"{cells[0]};a", f"{cells[1]};b"] * 2)
+    sh.write("new.csv", "x", *cells)
+    sh("train old.csv -o m.linsep")
+    assert sh("predict m.linsep new.csv").split() == ["prediction", "a", "b"]
+
+
+def test_the_training_files_decimal_mark_holds_only_for_its_like(sh):
+    sh.write("comma.csv", "x;z;y", "1,5;0;a", "1,25;0;a", "8,5;0;b", "9,5;0;b")
+    sh.write("point.csv", "x,z,y", "1.5,0,a", '"8,000.5",0,b', '"9,000.5",0,b', "2.5,0,a")
+    sh("train comma.csv -o comma.linsep")
+    sh("train point.csv -o point.linsep")
+    sh.write("plain.csv", "x,z", "1.125,0")
+    sh.write("grouped.csv", "x;z", "1.125;0")
+    sh.write("doubt.csv", "x;z", "1,125;0")
+    assert sh("predict comma.linsep plain.csv").split() == ["prediction", "a"]
+    assert sh("predict comma.linsep grouped.csv").split() == ["prediction", "b"]
+    assert "--decimal" in sh.error("predict point.linsep doubt.csv")
+
+
+def test_a_skipped_line_is_told_of(sh, shop):
+    sh.write("gap.csv", "price,town", "10,north", ",", "40,south", "", "9,north")
+    assert len(sh.csv("predict shop.linsep gap.csv")) == 3
+    assert sh.err.count("gets no prediction") == sh.err.count("line 3 ") == 1
+    sh.write("whole.csv", "price,town,note", '10,north,"two', 'lines"', "40,south,", "")
+    assert (len(sh.csv("predict shop.linsep whole.csv")), sh.err) == (2, "")
+
+
+def test_an_output_holds_what_its_name_promises(sh, shop, tmp_path):
+    sh("predict shop.linsep shop.csv --carry town -o out.tsv")
+    assert (tmp_path / "out.tsv").read_text().startswith("town\tprediction\n")
+    assert "Name a .csv" in sh.error("predict shop.linsep shop.csv -o out.xlsx")

@@ -207,3 +207,18 @@ def test_progress_shows_on_long_work_only(terminal, monkeypatch):
             time.sleep(0.002)
     assert "Fold 1 › Reading: 25%" in screen.getvalue()
     assert screen.getvalue().endswith(notices.CLEAR_LINE if terminal else "\n")
+
+
+def test_a_model_never_replaces_a_table(sh, tmp_path):
+    sh.write("precious.csv", "x,y")
+    assert "named like a table" in sh.error("train -o precious.csv and")
+    assert (tmp_path / "precious.csv").read_text() == "x,y\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "separable", "advice"),
+    [("and", True, ""), ("xor", False, "Not separable"), ("and --textbook --epochs 1", True, "Separable")],
+)
+def test_json_has_the_verdict(sh, line, separable, advice):
+    result = sh.json(f"train {line}")
+    assert (result["separable"], result["advice"].partition(":")[0]) == (separable, advice)

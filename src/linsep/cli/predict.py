@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +13,7 @@ from linsep.cli.options import Command, data_argument, json_option, names_in, re
 @click.command("predict", cls=Command)
 @click.argument("model_file", metavar="MODEL")
 @data_argument
-@click.option("-o", "--output", metavar="FILE", help="Write to a .csv, .parquet or .json file.")
+@click.option("-o", "--output", metavar="FILE", help="Write to a .csv, .tsv, .parquet or .json file.")
 @click.option("--carry", metavar="A,B|all", default="", help="Copy these input columns to the output.")
 @click.option("--scores", is_flag=True, help="Add each hyperplane's score.")
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
@@ -38,7 +37,7 @@ def command(
     from linsep.cli.files import check_outputs
     from linsep.model import load
     from linsep.model.writing import replacing
-    from linsep.workflow.prediction import WRITERS, predictions
+    from linsep.workflow.prediction import predictions, write_json, writer_for
     from linsep.workflow.progress import stage
 
     check_outputs([output], [model_file, *data])
@@ -46,8 +45,7 @@ def command(
     source = model.open(data, **options)
     reasons = reasons or 3 * explain
     frames = predictions(model, source, names_in(carry), scores or bool(reasons), probabilities, reasons)
-    kind = "json" if as_json else Path(output or "").suffix.lower().removeprefix(".")
-    write = WRITERS.get(kind, WRITERS["csv"])
+    write = write_json if as_json else writer_for(output or "")
     # On a terminal, the rows themselves show the progress.
     with (
         progress() if output or not sys.stdout.isatty() else nullcontext(),

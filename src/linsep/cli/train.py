@@ -62,7 +62,7 @@ def command(
             _save_steps(run, steps)
         if report:
             run.save_report(report)
-        advice = "" if as_json else run.advice
+        advice = run.advice
     if as_json:
         print_json(run.to_dict())
     else:

@@ -26,8 +26,7 @@ def advice(run: "Run") -> str:
     """Only a proof calls rows inseparable. That training stopped shows nothing."""
     if not run.train_scores.wrong:
         return ""
-    multiclass, verdict = run.model.planes.multiclass, run.verdict
-    separable = None if verdict is None else verdict.separable_by(multiclass)
+    multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
         return "Whether the rows can be separated is open. `linsep check` looks for a proof."
     if separable:

@@ -23,6 +23,8 @@ from linsep.workflow.options import build_learner, match_class_weights, sort_opt
 from linsep.workflow.progress import stage
 from linsep.workflow.run import Run
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
+
 
 def train(
     data: Any,
@@ -63,6 +65,8 @@ def train(
     '2·x1 + 1·x2 - 2'
     """
     reading, selection, parameters = sort_options({"label": label, **options})
+    if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
     saved = saved_model(resume)
     check_request(holdout, repeats, test is not None, saved is not None)
     if saved is None:

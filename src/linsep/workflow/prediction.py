@@ -1,14 +1,16 @@
 """Predictions as tables, chunk by chunk, and their way into CSV, Parquet or JSON."""
 
+import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
-from linsep.data import Source
+from linsep.data import Source, Table
 from linsep.data.names import Finder, quoted, unique_names
 from linsep.errors import InputError
 from linsep.matrices import Matrix
@@ -17,6 +19,8 @@ from linsep.model.explanation import WIDEST_CENTRED, explain
 from linsep.model.model import encoded
 from linsep.threads import split
 from linsep.workflow.text import FORMULA, HARMLESS, printable, spreadsheet_text
+
+Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
 ALL = "all"
 BLOCK_VALUES = 1 << 22  # scores or contributions held at once
@@ -39,7 +43,7 @@ def predictions(
     else:
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
     width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
-    for table, X in encoded(model.plan, source.chunks(cells=bool(carried))):
+    for table, X in encoded(model.plan, _watched(source.chunks(cells=bool(carried)))):
         for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):
             columns = _answers(model, X[rows], scores, probabilities, reasons)
             kept = [] if table.cells is None else [table.cells.to_series(at)[rows] for at in carried]
@@ -47,6 +51,22 @@ def predictions(
             names = unique_names(column.name for column in columns + kept)
             named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
             yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
+
+
+def _watched(tables: Iterable[Table]) -> Iterator[Table]:
+    """Tell once if lines were skipped, since the predictions cannot then be pasted beside the rows."""
+    told, last = False, np.empty(0, int)
+    for table in tables:
+        lines = np.concatenate([last, table.lines])
+        if not told and len(jumps := np.flatnonzero(np.diff(lines) > 1)):
+            texts = (value for text in table.texts.values() for value in text.values)
+            if told := not any(value and "\n" in value for value in texts):
+                logging.getLogger("linsep").warning(
+                    f"{table.name}, {table.unit} {lines[jumps[0]] + 1:,} holds no data and gets no "
+                    "prediction, so later ones move up. --carry adds columns to match them by."
+                )
+        last = lines[-1:]
+        yield table
 
 
 def _answers(model: Model, X: Matrix, scores: bool, probabilities: bool, reasons: int) -> list[pl.Series]:
@@ -75,7 +95,7 @@ def _reasons(model: Model, X: Matrix, most: int) -> list[pl.Series]:
     return [*columns, pl.Series("others", others.round(12) + 0.0)]
 
 
-def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
     """Cells that a spreadsheet would compute get an apostrophe. A terminal gets no control characters."""
     cell = pl.col(pl.String)
     is_formula = cell.str.contains(FORMULA) & ~cell.str.contains(HARMLESS)
@@ -88,7 +108,7 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             )
         text = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String)).with_columns(safe)
         text = text.rename(dict(zip(frame.columns, names, strict=True)))
-        rows = text.write_csv(include_header=not number)
+        rows = text.write_csv(include_header=not number, separator=separator)
         file.write(("\n".join(map(printable, rows.split("\n"))) if file.isatty() else rows).encode())
 
 
@@ -111,4 +131,17 @@ def write_json(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     file.write(b"]}\n")
 
 
-WRITERS = {"csv": write_csv, "parquet": write_parquet, "pq": write_parquet, "json": write_json}
+WRITERS: dict[str, Writer] = {
+    ".tsv": partial(write_csv, separator="\t"),
+    ".parquet": write_parquet,
+    ".pq": write_parquet,
+    ".json": write_json,
+}
+
+
+def writer_for(path: str) -> Writer:
+    """CSV, unless the name promises another format."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".arff", ".jsonl", ".feather", ".gz", ".zip"):
+        raise InputError(f"Cannot write {path} as {suffix}. Name a .csv, .tsv, .parquet or .json file.")
+    return WRITERS.get(suffix, write_csv)

@@ -79,6 +79,13 @@ class Run:
             return quick_verdict(self.train_sample, self._rows, self.model.labels.classes)
 
     @property
+    def separable(self) -> bool | None:
+        """Whether hyperplanes of the model's kind can get every training row right. None if that is open."""
+        if not self.train_scores.wrong and self.model.training.get("stopped") == "separated":
+            return True
+        return None if self.verdict is None else self.verdict.separable_by(self.model.planes.multiclass)
+
+    @property
     def ending(self) -> str:
         """Why training stopped, in a few words."""
         return advice.ending(self.model)
@@ -94,6 +101,8 @@ class Run:
         return {
             **self.model.to_dict(),
             "test_accuracy": self.test_accuracy,
+            "separable": self.separable,
+            "advice": self.advice,
             "updates": list(getattr(history, "updates", ())),
             "loss": list(getattr(history, "loss", ())),
             "class_counts": list(self.findings.class_counts),
