@@ -149,3 +149,9 @@ def test_dask_is_not_imported_for_other_data():
         "import linsep, sys; linsep.train('xor').learner.score([[0, 1]], [1]); print('dask' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_a_fresh_process_needs_no_client():
+    script = "import dask.array as da, linsep; X, y = da.eye(4, 2), [0, 1, 0, 1]\n"
+    script += "print(linsep.Perceptron().fit(X, y).score(X, y))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1.0\n"

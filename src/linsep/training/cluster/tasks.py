@@ -5,6 +5,7 @@ anywhere, or again after losing a worker, and the outcome stays the same.
 """
 
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
@@ -56,5 +57,7 @@ def total(tasks: Sequence[Delayed], add: Work = operator.add) -> Any:
 @contextmanager
 def _large_graphs() -> Iterator[None]:
     """Dask would advise scattering the weights, but scattered data dies with its worker."""
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+    quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+    # Undoing this would also wipe the defaults of a `distributed` that was imported in the meantime.
+    with dask.config.set(quiet if "distributed" in sys.modules else {}):
         yield
