@@ -131,3 +131,12 @@ def test_damaged_labels_are_refused(damage):
 def test_labels_that_spell_one_number_are_told_of(learn, caplog):
     assert learn("x,y\n1,1.1\n2,1.1\n3,1.10\n4,2\n5,2\n6,2\n").findings.class_counts == (3, 3)
     assert "'1.1' and '1.10'" in caplog.text
+
+
+def test_labels_that_differ_from_training_by_a_full_stop_can_be_merged(learn, write):
+    new = open_source(write("x,y\n1,low.\n2,High\n", "new.csv")).read()
+    data = learn("x,y\n1,low\n2,high\n")
+    with pytest.raises(InputError, match="train with --label-case merge"):
+        data.labels.apply(new, data.plan)
+    data = learn("x,y\n1,low\n2,high\n", label_case="merge")
+    assert data.labels.apply(new, data.plan).y.tolist() == [1, 0]

@@ -316,3 +316,11 @@ def test_chunks_and_merged_surveys_give_the_plan_of_the_whole(tmp_path_factory, 
         features(plan, whole.table),
         whole.y.tolist(),
     )
+
+
+def test_codes_too_long_for_a_float_stay_apart(learn, write, features):
+    codes = [10**18 + 1, 10**18 + 2]
+    plan = learn(table(card=codes * 2), categorical="card", drop="x").plan
+    assert plan.feature_names == [f"card={code}" for code in codes]
+    for new in write(table(card=codes), "new.csv"), pl.DataFrame({"Card": codes}):
+        assert features(plan, new) == [[1, 0], [0, 1]]

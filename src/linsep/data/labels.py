@@ -67,10 +67,12 @@ class Labels:
             return Labelled(table, y, 0, 0)
         if len(unknown := np.flatnonzero(y == UNKNOWN)):
             spellings = Counter(text.values[code] for code in text.codes[unknown].tolist())
+            alike = {fold(value or "") for value in spellings} <= set(map(fold, self.codes))
+            mend = "train with --label-case merge" if alike else "remove these rows"
             raise InputError(
                 f"{table.where(unknown[0])}: the model does not know the label"
                 f"{'s' * (len(spellings) > 1)} {listing(list(spellings))}. It was trained on "
-                f"{listing(list(self.codes))}. Spell the labels alike in both files, or remove these rows."
+                f"{listing(list(self.codes))}. Spell the labels alike in both files, or {mend}."
             )
         kept = y >= 0
         return Labelled(

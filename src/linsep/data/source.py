@@ -73,6 +73,8 @@ class Source:
         self, spelled: Collection[int] = (), cells: bool = False, chunk_bytes: int | None = 2**23
     ) -> Iterator[Table]:
         """Yield the rows in order. The `spelled` columns stay text; `cells` keeps every original cell."""
+        if self._plan:
+            spelled = {*spelled, *self._plan.long_codes_in(self)}
         for done in range(len(self._sizes)):
             reader = self._first
             if done and self._options:
@@ -128,7 +130,7 @@ def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan 
         frame = to_polars(data)
         # pandas numbers the columns of a frame that was given no names.
         named = not hasattr(data, "iloc") or list(data.columns) != list(range(frame.width))
-        return Source(FrameReader(frame, "the frame", named=named, decimal=options.decimal))
+        return Source(FrameReader(frame, "the frame", named=named, decimal=options.decimal), plan=plan)
     names = [data] if _is_path(data) else data
     if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
         return Source(TableReader(from_matrix(data)))

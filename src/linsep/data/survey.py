@@ -71,7 +71,7 @@ class Survey:
             )
         self.categorical = {finder.find(column, "--categorical") for column in selection.categorical}
         self.features = [] if self.indexed else self._features(finder)
-        self.spelled = (self.label,)
+        self.spelled = tuple({self.label, *self.categorical})
         self.counts = LabelCounts(
             self.name, self.columns[self.label], selection, self.label in self.categorical
         )

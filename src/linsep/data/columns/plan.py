@@ -11,7 +11,7 @@ from linsep.data.columns.column import Column
 from linsep.data.columns.encode import Encoded, Encoder, checked_matrix, encode_indices
 from linsep.data.columns.summary import Summary
 from linsep.data.names import Finder, Lazy, listing, unique_names
-from linsep.data.source import open_source
+from linsep.data.source import Source, open_source
 from linsep.data.stored import checked, checked_list, loading
 from linsep.data.table import Table
 from linsep.errors import InputError
@@ -123,6 +123,15 @@ class ColumnPlan:
     @property
     def widths(self) -> list[int]:
         return sorted(self._orders)
+
+    def long_codes_in(self, source: Source) -> list[int]:
+        """Where the source has categories with more digits than a float holds, which must stay text."""
+        columns = () if self.indices or source.indexed else self.columns
+        long = [c.name for c in columns if any(len(code) > 15 and code.isdecimal() for code in c.categories)]
+        if not long:
+            return []
+        names = source.columns if source.named and self.named else self._orders.get(len(source.columns), ())
+        return [at for at in map(Finder(names, source.name).position, long) if at is not None]
 
     def _positions(self, table: Table) -> list[int]:
         """Where the table has each of the plan's columns."""
