@@ -10,7 +10,7 @@ import numpy as np
 
 from linsep.blas import one_blas_thread
 from linsep.errors import InputError
-from linsep.matrices import BLOCK_VALUES, Matrix, require_finite, row_run, row_shares
+from linsep.matrices import BLOCK_VALUES, Matrix, as_row, require_finite, row_run, row_shares
 from linsep.threads import in_threads
 
 # Rounding decides the exact ties in course exercises. Rows this short are therefore summed as a student's
@@ -142,10 +142,7 @@ class Hyperplanes:
             # Near 0 rounding may decide, so the general way has the last word; also on NaN and infinity.
             if 1e-9 < abs(score) < 1e300:
                 return labels[score > 0]
-        row = np.asarray(x, float)
-        if row.ndim != 1:
-            raise InputError(f"x must be one row of numbers, but its shape is {row.shape}.")
-        return labels[self.choose(self.scores(row[None]))[0]]
+        return labels[self.predict_codes(as_row(x)[None])[0]]
 
     @cached_property
     def _plain(self) -> tuple[np.ndarray | None, list]:

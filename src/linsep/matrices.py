@@ -1,6 +1,7 @@
 """Bring rows and labels into the forms that the rest of linsep works on, copying only when it must."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,8 @@ BLOCK_VALUES = 1 << 17  # work on this many values stays in the processor's cach
 
 def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
     """Return X as a `Matrix`. With `by_rows`, each row of an array is contiguous. NaN is not looked for."""
+    if type(X) is not np.ndarray and isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(float), np.nan)
     ready = (type(X) is np.ndarray or getattr(X, "format", None) == "csr") and X.ndim == 2 and all(X.shape)
     if not (ready and X.dtype.kind in "fiub"):
         from sklearn.utils import check_array
@@ -30,12 +33,34 @@ def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
         if X.dtype in FLOATS and (X.flags.c_contiguous or not by_rows):
             return X
         return _copy_by_rows(X)
+    _require_in_range(X)
     if X.dtype not in FLOATS:
         X = X.astype(np.float64)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def as_row(x: Any) -> np.ndarray:
+    """One row of numbers, from a 1-D array or a list."""
+    try:
+        row = np.asarray(x, float)
+    except (TypeError, ValueError):
+        raise InputError(f"x must be one row of numbers, as a list or 1-D array, not {x!r:.60}.") from None
+    if row.ndim != 1:
+        raise InputError(f"x must be one row of numbers, but its shape is {row.shape}.")
+    return row
+
+
+def _require_in_range(X: Matrix) -> None:
+    """SciPy takes any indices on trust, and kernels check no bounds."""
+    starts, columns = X.indptr, X.indices.view(f"u{X.indices.itemsize}")
+    if starts[0] or starts[-1] > min(len(columns), len(X.data)) or (starts[1:] < starts[:-1]).any():
+        raise InputError("The sparse matrix is damaged: its indptr must rise from 0 to its number of values.")
+    if columns.max(initial=0) >= X.shape[1]:
+        stray = X.indices[columns.argmax()]
+        raise InputError(f"The sparse matrix has {X.shape[1]} columns, counted from 0, but an index {stray}.")
 
 
 def _copy_by_rows(X: np.ndarray) -> np.ndarray:
@@ -105,6 +130,10 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and each row's position among them as int32."""
     if y is None:
         raise InputError("Learning requires y to be passed, but the target y is None.")
+    if hasattr(y, "iloc"):
+        y = y.to_numpy()  # keeps pandas' own integers and booleans what they are
+    elif isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
+        y = np.array(y, object)  # or a number or NaN among them would become text
     if type(y) is not np.ndarray or y.ndim != 1 or y.dtype.kind == "c":
         from sklearn.utils import column_or_1d
 
@@ -142,8 +171,10 @@ def _encode_small_integers(y: np.ndarray, low: int, high: int) -> tuple[np.ndarr
 def _encode_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     labels = y.tolist()
     distinct = set(labels)
+    if all(isinstance(label, Real | np.bool_) for label in distinct):
+        return encode_labels(np.array(labels), len(labels))
     if not all(isinstance(label, str) for label in distinct):
         kinds = ", ".join(sorted({type(label).__name__ for label in distinct}))
-        raise InputError(f"Unknown label type: y holds objects ({kinds}). Use text or numbers, with no gaps.")
+        raise InputError(f"Unknown label type: y holds {kinds}. Use only text or only numbers, with no gaps.")
     code_of = {label: code for code, label in enumerate(sorted(distinct))}
     return np.array(list(code_of), object), np.fromiter(map(code_of.__getitem__, labels), np.int32, len(y))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_iris, load_wine
 
-from linsep import Adaline, DivergenceError, InputError, Neuron, Perceptron, Winnow
+from linsep import Adaline, DivergenceError, InputError, Neuron, PassiveAggressive, Perceptron, Winnow
 from linsep.learners import LEARNERS, learner_class
 
 IRIS = load_iris(return_X_y=True)
@@ -229,3 +229,39 @@ def test_only_the_logistic_loss_has_probabilities():
 def test_bad_parameters(clf, message):
     with pytest.raises(InputError, match=message):
         clf.fit(*IRIS)
+
+
+@pytest.mark.parametrize("ties", ["negative", "positive", "mistake"])
+def test_a_draw_between_classes_is_always_a_mistake(ties):
+    assert_same_model(
+        Perceptron.textbook(ties=ties, epochs=5).fit(*IRIS), Perceptron.textbook(epochs=5).fit(*IRIS)
+    )
+    assert Perceptron.textbook(ties=ties, epochs=1).fit(*IRIS).coef_.any()
+
+
+@every_learner
+def test_rounding_error_is_not_stretched_into_a_feature(learner):
+    X = np.column_stack([IRIS[0], np.where(np.arange(150) % 7, 0.3, 0.1 + 0.2)])
+    assert abs(learner().fit(X, IRIS[1]).coef_[:, -1]).max() < 1e-6
+
+
+@pytest.mark.parametrize("index", [3, -1, 400_000_000])
+def test_a_sparse_index_out_of_range_is_refused(index):
+    X = sparse.csr_matrix((np.ones(4), [0, 1, 2, index], range(5)), shape=(4, 3))
+    with pytest.raises(InputError, match=f"3 columns, counted from 0, but an index {index}"):
+        Perceptron().fit(X, [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("variant", ["pa", "pa-i", "pa-ii"])
+def test_heavy_rows_do_not_blow_passive_aggressive_up(variant):
+    clf = PassiveAggressive(variant=variant, epochs=50, patience=None).fit(*IRIS, np.full(150, 50))
+    assert abs(clf.coef_).max() < 1000
+
+
+def test_odd_label_containers():
+    X = [[0], [1], [2], [3]]
+    for y in (pd.Series([4, 4, 7, 7], dtype="Int64"), np.array([4, 4, 7, 7], object)):
+        assert repr(Perceptron().fit(X, y).predict(X).tolist()) == "[4, 4, 7, 7]"
+    for y in (["a", "a", "b", np.nan], [1, 1, "b", "b"]):
+        with pytest.raises(InputError, match="only text or only numbers"):
+            Perceptron().fit(X, y)

@@ -102,3 +102,55 @@ def test_a_refused_batch_or_row_changes_nothing():
         clf.learn_one([1], 0)
     assert clf.learn_one(X[60], 1) == twin.learn_one(X[60], 1)
     assert_array_equal(clf.coef_, twin.coef_)
+
+
+def test_a_warm_fit_after_single_rows_keeps_their_scaling():
+    rows, labels = load_wine(return_X_y=True)
+    clf = Perceptron(warm_start=True)
+    for i in np.random.default_rng(0).permutation(178):
+        clf.learn_one(rows[i], labels[i])
+    assert (clf.fit(rows, labels).stopped_, clf.score(rows, labels)) == ("separated", 1)
+    assert clf.history_.updates[0] < 178
+
+
+def test_a_single_row_ends_the_promise_of_separation_unless_it_weighs_nothing():
+    clf = Perceptron().fit(X[:100], y[:100])
+    before = clf.coef_
+    clf.learn_one(X[0], 1, sample_weight=0)
+    assert_array_equal(clf.coef_, before)
+    assert clf.stopped_ == "separated"
+    clf.learn_one(X[0], 1)
+    assert clf.stopped_ == "epoch_limit"
+
+
+@pytest.mark.parametrize("change", [{"scale": "minmax"}, {"fit_intercept": False}, {"balanced": False}])
+def test_what_the_weights_depend_on_cannot_change(change):
+    clf = Winnow().partial_fit(X, y).set_params(**change)
+    with pytest.raises(InputError, match=f"{next(iter(change))} cannot change"):
+        clf.partial_fit(X, y)
+
+
+def test_class_weights_can_be_taken_away_again():
+    first = {"class_weight": {0: 0, 1: 1, 2: 3}, "epochs": 2, "warm_start": True}
+    one, other = (
+        Perceptron(**first).fit(X, y).set_params(class_weight=then).fit(X, y)
+        for then in (None, {0: 1, 1: 1, 2: 1})
+    )
+    assert_array_equal(one.coef_, other.coef_)
+
+
+def test_a_file_holds_the_parameters_that_were_trained_with(tmp_path):
+    Neuron(epochs=3).fit(X, y).set_params(optimizer="adam").save(tmp_path / "m.linsep")
+    assert Neuron.load(tmp_path / "m.linsep").optimizer == "sgd"
+
+
+def test_misuse_is_named():
+    frame, labels = load_iris(return_X_y=True, as_frame=True)
+    clf = Perceptron().fit(frame, labels)
+    assert clf.predict_one(frame.iloc[0]) == 0
+    with pytest.raises(InputError, match="the order differs"):
+        clf.predict_one(frame.iloc[0][::-1])
+    with pytest.raises(InputError, match="one row of numbers"):
+        clf.learn_one("1234", 0)
+    with pytest.raises(AttributeError, match="init="):
+        clf.coef_ = np.zeros((3, 4))

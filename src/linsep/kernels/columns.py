@@ -11,6 +11,9 @@ ORIGIN, SUM, SQUARES, NONZERO, LOWEST, HIGHEST = range(6)
 
 UNSCALED, AUTO, STANDARD, MINMAX = range(4)
 
+# A spread below this share of a column's mean is rounding error, such as 0.1 + 0.2 beside 0.3.
+ROUNDING = 1e-14
+
 
 @inline
 def observe(table: np.ndarray, row: Row, weight: float) -> None:
@@ -67,7 +70,7 @@ def set_scaling(
         if middle and not centred:
             middle, spread = 0.0, np.sqrt(variance + mean * mean)
         centre[j] = middle
-        stretch[j] = 1 / spread if spread > 1e-150 else 1.0
+        stretch[j] = 1 / (spread if spread > ROUNDING * abs(middle) + 1e-150 else 1 + abs(middle))
         length += (variance + (mean - middle) * (mean - middle)) * stretch[j] * stretch[j]
     return length
 

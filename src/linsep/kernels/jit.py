@@ -39,7 +39,7 @@ def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
     return compiled
 
 
-def direct(compiled: Any, arguments: tuple, variant: Hashable = None) -> Callable[..., Any]:
+def direct(compiled: Any, arguments: tuple, variant: Any = None) -> Callable[..., Any]:
     """The kernel's machine code for arguments like these, with no look at their types on each call.
 
     That look takes longer than a small epoch. `variant` must tell apart all the types that may be passed.

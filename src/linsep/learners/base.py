@@ -15,10 +15,12 @@ from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.inputs import batch_of, check_feature_names, class_weights, feature_names_of
 from linsep.learners.parameters import PARAMETERS, check_parameter
-from linsep.matrices import Matrix, as_matrix
+from linsep.matrices import Matrix, as_matrix, as_row
 from linsep.training.examples import Examples
 
 Learner = TypeVar("Learner")
+
+PLAIN_ROWS = (np.ndarray, list)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -113,6 +115,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
             if name in PARAMETERS and value is not getattr(kind, name, ...):
                 check_parameter(name, value)
 
+    def trained_parameters(self) -> dict[str, Any]:
+        """The parameters that the saved state belongs to."""
+        return self.get_params()
+
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
             return int(self.random_state)
@@ -138,6 +144,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The weights, planes × features, in the units of X."""
         return self.hyperplanes_.coef
 
+    @coef_.setter
+    def coef_(self, weights: Any) -> None:
+        raise AttributeError("coef_ is learned. To choose weights, fit with init=, init_bias= and epochs=0.")
+
     @property
     def intercept_(self) -> np.ndarray:
         return self.hyperplanes_.intercept
@@ -155,7 +165,10 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
         """The score as a formula; with more than two classes, a line for each plane."""
         names = getattr(self, "feature_names_in_", None) if feature_names is None else feature_names
-        return self.hyperplanes_.equation(names, digits)
+        planes = self.hyperplanes_
+        if names is not None and len(names) != self.n_features_in_:
+            raise InputError(f"{len(names)} names were given for {self.n_features_in_} features.")
+        return planes.equation(names, digits)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each row's score; with more than two classes, one for each class."""
@@ -167,7 +180,12 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row, given as a 1-D array or a list."""
-        return self.hyperplanes_.predict_one(x)
+        return self.hyperplanes_.predict_one(x if type(x) in PLAIN_ROWS else self._plain_row(x))
+
+    def _plain_row(self, x: Any) -> np.ndarray:
+        if hasattr(x, "iloc") and all(isinstance(name, str) for name in x.index):
+            check_feature_names(getattr(self, "feature_names_in_", None), list(x.index))
+        return as_row(x)
 
     @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -91,9 +91,9 @@ class Neuron(_GradientDescent):
         return self._descent(self.loss, n_features)
 
     def _has_probabilities(self) -> bool:
-        return self.loss == "logistic" and (
-            self.multiclass != "ovo" or len(getattr(self, "classes_", "...")) <= 2
-        )
+        if self._training:
+            return self.hyperplanes_.has_probabilities
+        return self.loss == "logistic" and self.multiclass != "ovo"
 
 
 @parameters

@@ -9,9 +9,10 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import LinearClassifier, parameters
+from linsep.learners.base import PLAIN_ROWS, LinearClassifier, parameters
 from linsep.learners.inputs import batch_of, check_feature_names
-from linsep.matrices import encode_labels
+from linsep.learners.parameters import PARAMETERS
+from linsep.matrices import as_row, encode_labels
 from linsep.training import setup
 from linsep.training.driver import Training
 from linsep.training.examples import Batch, Examples
@@ -38,6 +39,7 @@ class OnlineLearner(LinearClassifier):
     _training: ClassVar[Any] = None
     _one_row: ClassVar[Any] = None
     _classes_are_fixed: ClassVar[Any] = False
+    _set_aside: ClassVar[Any] = {}  # parameters that have been changed since training, as they were
 
     @abstractmethod
     def _method(self, n_features: int) -> Method: ...
@@ -79,7 +81,7 @@ class OnlineLearner(LinearClassifier):
         else:
             statistics = setup.measure(recipe, examples, feature_names)
             training = setup.begin(recipe, classes, examples.n_features, statistics)
-        if self.class_weight is not None:
+        if self.class_weight is not None or self.warm_start:
             training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
         training.run(examples, training.epoch + self.epochs, on_epoch)
         self.adopt(training)
@@ -96,6 +98,7 @@ class OnlineLearner(LinearClassifier):
         self.__dict__.update(
             _training=training,
             _one_row=None,
+            _set_aside={},
             classes_=training.classes,
             n_features_in_=training.trainer.layer.n_features,
             history_=training.history,
@@ -125,7 +128,7 @@ class OnlineLearner(LinearClassifier):
         self.check_parameters()
         recipe = self._recipe(batch.n_features)
         if declared is not None:
-            declared = encode_labels(declared, len(declared))[0]
+            declared = encode_labels(list(declared), len(declared))[0]
         if self._classes_are_fixed:
             if declared is not None and declared.tolist() != self.classes_.tolist():
                 raise InputError(f"classes={declared.tolist()} differs from {self.classes_.tolist()} before.")
@@ -148,6 +151,8 @@ class OnlineLearner(LinearClassifier):
 
     def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0) -> Step:
         """Learn one row, a 1-D array or a list. Return its score, prediction, error and step."""
+        if type(x) not in PLAIN_ROWS:
+            x = self._plain_row(x)
         one_row = self._one_row
         if one_row and sample_weight == 1.0 and (code := one_row.codes.get(label)) is not None:
             return one_row.learn(x, code, 1.0)
@@ -157,28 +162,31 @@ class OnlineLearner(LinearClassifier):
         if not 0 <= weight < np.inf:
             raise InputError(f"sample_weight must be 0 or more, not {weight}.")
         one_row = self._one_row
-        if not one_row or label not in one_row.codes:
-            row = np.asarray(x, float)
-            if row.ndim != 1:
-                raise InputError(f"x must be one row of numbers, but its shape is {row.shape}.")
-            batch, present = batch_of(row[None], np.array([label]), None, 1)
+        if not one_row or not weight or label not in one_row.codes:
+            batch, present = batch_of(as_row(x)[None], np.array([label]), None, 1)
             batch.check_values()
             one_row = OneRow(self._go_on(batch, present, None, measured=False))
         step = one_row.learn(x, one_row.codes[label], float(weight))
-        self.adopt(one_row.training).__dict__["_one_row"] = one_row
+        if weight:
+            one_row.training.stopped = "epoch_limit"
+            self.adopt(one_row.training).__dict__["_one_row"] = one_row
         return step
 
     def predict_one(self, x: Any) -> Any:
+        if type(x) not in PLAIN_ROWS:
+            x = self._plain_row(x)
         if self._one_row:
             return self._one_row.current_planes().predict_one(x)
         return ((self._training and self._training.chosen) or self.hyperplanes_).predict_one(x)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A changed parameter applies from the next row on."""
-        attributes = self.__dict__
-        attributes[name] = value
-        if "_one_row" in attributes:
-            attributes["_one_row"] = None
+        if self._training and name in PARAMETERS:
+            self.__dict__.update(_one_row=None, _set_aside={name: getattr(self, name), **self._set_aside})
+        object.__setattr__(self, name, value)
+
+    def trained_parameters(self) -> dict[str, Any]:
+        return {**self.get_params(), **self._set_aside, "epochs": self.epochs}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_one_row": None}

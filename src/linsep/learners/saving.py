@@ -26,7 +26,7 @@ def model_of(
         labels or Labels.for_classes(planes.classes),
         plan or ColumnPlan.for_matrix(learner.n_features_in_, getattr(learner, "feature_names_in_", None)),
         name,
-        {key: value for key, value in learner.get_params().items() if key in known},
+        {key: value for key, value in learner.trained_parameters().items() if key in known},
         {fact: value for fact, value in training.items() if value is not None},
         learner.saved_state(),
         mean=getattr(learner, "feature_mean_", None),

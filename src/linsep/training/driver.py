@@ -136,20 +136,22 @@ class Training:
 
     def _choose(self, examples: Examples) -> None:
         """Settle the weights to return, and claim "separated" only after checking them on every row."""
-        keep, flawless = self.trainer.recipe.keep, None
+        keep = self.trainer.recipe.keep
         self.chosen = None
-        if keep == "best" and self.pocket is not None:
-            self.chosen, flawless = self.as_hyperplanes(self.pocket), not self.pocket_wrong
-        elif keep == "auto" and self.epoch:
-            # Of flawless weights, those of a clean epoch have the whole margin; next best is the average.
-            candidates = [self.hyperplanes, self.as_hyperplanes(self.history.path[-1])]
-            if self.stopped == "converged" and self.pocket is not None:
-                candidates = []
-            found = next((planes for planes in candidates if not examples.count_wrong(planes, 0)), None)
-            if found is None and self.pocket is not None:
-                found = self.as_hyperplanes(self.pocket)
-            self.chosen, flawless = found or self.chosen, found is not None
+        flawless = self._flawless(examples) if keep == "auto" and self.epoch else None
+        if flawless:
+            self.chosen = flawless
+        elif keep == "best" and self.pocket is not None:
+            self.chosen = self.as_hyperplanes(self.pocket)
         if self.stopped is None:
             self.stopped = "epoch_limit"
-        elif flawless or (flawless is None and not examples.count_wrong(self.hyperplanes, 0)):
+        elif flawless or (keep != "auto" and not examples.count_wrong(self.hyperplanes, 0)):
             self.stopped = "separated"
+
+    def _flawless(self, examples: Examples) -> Hyperplanes | None:
+        """Weights with no row wrong. A clean epoch's have the whole margin; next best is the average."""
+        pocketed = None if self.pocket is None else self.as_hyperplanes(self.pocket)
+        if pocketed and self.stopped == "converged":
+            return pocketed
+        candidates = self.hyperplanes, self.as_hyperplanes(self.history.path[-1])
+        return next((planes for planes in candidates if not examples.count_wrong(planes, 0)), pocketed)

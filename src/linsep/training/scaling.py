@@ -108,7 +108,9 @@ class ColumnStatistics:
     @property
     def spread(self) -> np.ndarray:
         """Each column's standard deviation."""
-        return np.sqrt(np.maximum(self.table[SQUARES] / self.total - (self.table[SUM] / self.total) ** 2, 0))
+        variance = self.table[SQUARES] / self.total - (self.table[SUM] / self.total) ** 2
+        spread = np.sqrt(np.maximum(variance, 0))
+        return spread * (spread > columns.ROUNDING * np.abs(self.mean))
 
     @property
     def lowest(self) -> np.ndarray:
@@ -134,13 +136,8 @@ class Scaling:
     def none(cls, n_features: int) -> Self:
         return cls(np.zeros(n_features), np.ones(n_features), 1.0, active=False)
 
-    def unscale(self, weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn weights on z into the weights on x that give the same scores."""
-        coef = weights * self.stretch
-        return coef, bias - coef @ self.centre
-
     def rescale(self, coef: np.ndarray, intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The inverse of `unscale`."""
+        """Turn weights on x into the weights on z that give the same scores."""
         return coef / self.stretch, intercept + coef @ self.centre
 
     def rows(self, X: Matrix, buffered: bool = False) -> Rows:

@@ -23,6 +23,7 @@ def begin(
     recipe: Recipe, classes: np.ndarray, n_features: int, statistics: ColumnStatistics | None
 ) -> Training:
     scaling = Scaling.none(n_features)
+    scaling.active = recipe.scale is not None  # rows that come one by one will set it
     if statistics and statistics.total:
         scaling = statistics.scaling(recipe.scale, recipe.fit_intercept)
     layer = new_layer(recipe, len(classes), n_features)
@@ -48,16 +49,16 @@ def revise(training: Training, recipe: Recipe) -> Training:
     """A copy that follows `recipe` from here on. The scaling stays."""
     training = training.copy()
     old = training.trainer
-    if (recipe.multiclass == "ovo") != (old.recipe.multiclass == "ovo") and len(training.classes) > 2:
-        raise InputError("multiclass cannot change to or from 'ovo' in mid-training. Fit afresh instead.")
+    before, now = (_foundations(each, len(training.classes)) for each in (old.recipe, recipe))
+    for name in (name for name in now if now[name] != before[name]):
+        raise InputError(f"{name} cannot change in mid-training, as the weights depend on it. Fit afresh.")
+    old.end_tally()  # single rows belong to no epoch
     layer = old.layer._replace(settings=settings_of(recipe))
     if _bookkeeping(recipe) != _bookkeeping(old.recipe):
         # Only the weights carry over; averages and momentum begin anew.
         layer = new_layer(recipe, len(training.classes), layer.n_features)
-        weights, unscaled = (
-            np.empty((len(layer.neurons), layer.n_features + 1)),
-            Scaling.none(layer.n_features),
-        )
+        weights = np.empty((len(layer.neurons), layer.n_features + 1))
+        unscaled = Scaling.none(layer.n_features)
         read_weights(old.layer, unscaled.centre, unscaled.stretch, False, weights)
         weights[:, -1] += old.layer.settings[0]["threshold"]
         layer.vectors[:, WEIGHTS, : layer.n_features + 1] = weights
@@ -66,6 +67,15 @@ def revise(training: Training, recipe: Recipe) -> Training:
         training.trainer.recorder = old.recorder or Recorder(recipe.record, layer)
     training.chosen = None
     return training
+
+
+def _foundations(recipe: Recipe, n_classes: int) -> dict[str, object]:
+    return {
+        "balanced": recipe.method.allows_negative_weights,
+        "scale": recipe.scale,
+        "fit_intercept": recipe.fit_intercept,
+        "multiclass, to or from 'ovo',": recipe.multiclass == "ovo" and n_classes > 2,
+    }
 
 
 def _bookkeeping(recipe: Recipe) -> tuple:

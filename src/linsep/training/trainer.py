@@ -90,9 +90,8 @@ class Trainer:
         width = self.layer.duties.shape[1]
         rows = self.scaling.rows(batch.X, buffered=width > 1)
         arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
-        kernel = direct(
-            loop.rows_kernel(self.learn_row), arguments, (type(rows), *[part.dtype for part in rows])
-        )
+        types = type(rows), *[part.dtype for part in rows]
+        kernel = direct(loop.rows_kernel(self.learn_row), arguments, types)
         return Lesson(self.layer, rows, kernel, width * self._work_per_row(batch, rows))
 
     def _work_per_row(self, batch: Batch, rows: Rows) -> int:
@@ -121,6 +120,9 @@ class Trainer:
     def end_epoch(self) -> Tally:
         if self.recipe.method.optimiser is optimisers.gather:
             loop.finish_batches(self.layer)
+        return self.end_tally()
+
+    def end_tally(self) -> Tally:
         neurons = self.layer.neurons
         return Tally._make(direct(loop.take_tally, (neurons,))(neurons))
 

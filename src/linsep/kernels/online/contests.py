@@ -27,7 +27,8 @@ def against_rival(rule: Rule, layer: Layer, duties: tuple, label: int, length: f
     """Kesler's construction: the rule judges the right class's lead over the best of the others."""
     own, rival = layer.neurons[label], layer.neurons[_best_other(layer.neurons, label)]
     lead = own.score - rival.score
-    error, loss = rule(lead, 1.0, 2 * length, layer.settings[0])
+    # A draw is a mistake whatever the rule for ties, or weights that start equal would stay so.
+    error, loss = rule(lead if lead else -1e-300, 1.0, 2 * length, layer.settings[0])
     for plane in duties:
         layer.neurons[plane].error = 0.0
     own.error, rival.error = error, -error

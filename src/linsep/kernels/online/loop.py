@@ -10,7 +10,7 @@ import numpy as np
 from linsep.kernels.columns import ORIGIN, observe, set_scaling
 from linsep.kernels.jit import inline, kernel
 from linsep.kernels.online.optimisers import current_rate, finish_batch
-from linsep.kernels.online.rules import USE_LENGTH
+from linsep.kernels.online.rules import HEAVIEST, squared
 from linsep.kernels.online.state import Layer
 from linsep.kernels.online.weights import count_in_average, score
 from linsep.kernels.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
@@ -24,7 +24,7 @@ AHEAD = 8  # rows between asking memory for a row and using it
 @functools.cache
 def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Part:
     """Compose the step for one row. Knowing that there is a `single` neuron lets the compiler drop loops."""
-    uses_length = rule in USE_LENGTH
+    uses_length, heaviest = rule in HEAVIEST, HEAVIEST.get(rule, HEAVIEST[squared])
 
     def learn_row(layer: Layer, row: Row, label: int, weight: float) -> bool:
         settings = layer.settings[0]
@@ -40,9 +40,7 @@ def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Par
         length = squared_length(row) + settings.bias_input if uses_length else 0.0
         contest(rule, layer, duties, label, length, weight)
         if uses_length:
-            weight = min(
-                weight, settings.max_reach / (current_rate(layer.neurons[duties[0]], settings) * length)
-            )
+            weight = min(weight, heaviest(current_rate(layer.neurons[duties[0]], settings), length, settings))
         for plane in duties:
             neuron = layer.neurons[plane]
             if not weight:
@@ -109,7 +107,7 @@ def one_row_kernel(learn_row: Part) -> Any:
 def set_row_length(layer: Layer, length: float) -> None:
     """Tell the rules the mean squared length of a row. Python calls this too."""
     settings = layer.settings[0]
-    length = length + settings["bias_input"] or 1.0
+    length = (length + settings["bias_input"]) or 1.0  # 0 only where every row is
     if settings["margin_steps"]:
         settings["margin"] = settings["margin_steps"] * settings["rate"] * settings["error_size"] * length
     exponent = settings["rate_exponent"]

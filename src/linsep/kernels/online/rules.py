@@ -68,4 +68,18 @@ def logistic(score: float, target: float, length: float, settings: Settings) -> 
     return target / (1 + odds), math.log(1 + odds) + abs(score)
 
 
-USE_LENGTH = (passive_aggressive, squared)
+@inline
+def _heaviest_for_squared(rate: float, length: float, settings: Settings) -> float:
+    return settings.max_reach / (rate * length)
+
+
+@inline
+def _heaviest_for_passive_aggressive(rate: float, length: float, settings: Settings) -> float:
+    """A step of over twice what the row needs would leave a larger error than it found."""
+    if settings.form == PA_I:
+        return math.inf  # C bounds its steps
+    return 2 + (0.5 * settings.rate_unit / (settings.C * length) if settings.form == PA_II else 0.0)
+
+
+# The rules that use a row's length, each with the most that the row's weight may scale its step.
+HEAVIEST = {squared: _heaviest_for_squared, passive_aggressive: _heaviest_for_passive_aggressive}

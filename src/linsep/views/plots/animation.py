@@ -97,7 +97,8 @@ def animation(
 
 def _in_one_palette(images: list[Image.Image]) -> list[Image.Image]:
     """Then a frame stores only the pixels that changed."""
-    sample = Image.fromarray(np.vstack([*images[:: len(images) // 3 + 1], images[-1]]))
+    spread = [*images[:: len(images) // 3 + 1], images[-1]]
+    sample = Image.fromarray(np.vstack([np.asarray(image) for image in spread]))
     match: dict[str, Any] = {
         "palette": sample.quantize(255, Image.Quantize.MAXCOVERAGE),
         "dither": Image.Dither.NONE,

@@ -41,10 +41,9 @@ def confusion(
     side = min(2.6 + 0.33 * size, 11)
     drawing = panels(ax, figure, size=(side, side))
     ax, shares = drawing.ax, table / table.sum(axis=1, keepdims=True).clip(min=1)
-    tint = LinearSegmentedColormap.from_list("share", [to_rgba(colour(0), 0.04), colour(0)])
-    ax.imshow(
-        np.sqrt(shares), cmap=tint, vmin=0, vmax=1, interpolation="nearest"
-    )  # the root shows rare errors
+    tint = LinearSegmentedColormap.from_list("share", [to_rgba(colour(0), 0.04), to_rgba(colour(0))])
+    # The root shows rare errors.
+    ax.imshow(np.sqrt(shares), cmap=tint, vmin=0, vmax=1, interpolation="nearest")
     if size <= NUMBERED_CLASSES:
         for (true, predicted), count in np.ndenumerate(table):
             if count or size <= 5:
