@@ -3,9 +3,12 @@
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
+
+SMALL_WORK = 5000  # values; BLAS starts no threads for so few
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -21,12 +24,18 @@ def _libraries(scipy_is_loaded: bool) -> Any:
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so the first user sets it and the last lifts it."""
+def one_blas_thread(values: int) -> Iterator[None]:
+    """For work on this many values. The first user in the process sets the limit; the last lifts it."""
     global _users
+    if values <= SMALL_WORK:
+        yield
+        return
     with _lock:
         if not _users:
-            _limit.enter_context(_libraries("scipy.linalg" in sys.modules).limit(limits=1))
+            # threadpoolctl lets only the thread that set a limit lift it, so one thread is kept for both.
+            keeper = _limit.enter_context(ThreadPoolExecutor(1))
+            limit = keeper.submit(_libraries("scipy.linalg" in sys.modules).limit, limits=1).result()
+            _limit.callback(lambda: keeper.submit(_lift, limit).result())
         _users += 1
     try:
         yield
@@ -35,3 +44,8 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+def _lift(limit: Any) -> None:
+    with limit:
+        pass  # leaving the block restores the earlier limits

@@ -82,7 +82,7 @@ class Hyperplanes:
                 block = slice(start, min(start + block_rows, share.stop))
                 results[block] = finish(self._sound_scores(row_run(X, block), weights, X))
 
-        with one_blas_thread():
+        with one_blas_thread(X.size):
             in_threads(fill, row_shares(X))
         return results
 

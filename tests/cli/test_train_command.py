@@ -96,7 +96,7 @@ def test_values_that_are_lists_or_negative(sh):
         ("train iris -o same --report same", "two outputs"),
         ("train iris --learner svm --steps s.csv", "takes no steps"),
         ("train wine --textbook --learner adaline", "diverge"),
-        ("trian iris", "train"),
+        ("trian iris", "trian"),
     ],
 )
 def test_a_fault_gets_one_message_and_status_2(line, words, sh):

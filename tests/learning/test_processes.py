@@ -42,10 +42,9 @@ def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_ends_a_fit_in_mid_epoch():
     script = """
-import numpy as np, linsep, scipy.sparse, signal, threading
-signal.signal(signal.SIGINT, signal.default_int_handler)
+import numpy as np, linsep, scipy.sparse, threading
 X = scipy.sparse.eye_array(1_000_000, format="csr")  # with Adam, one epoch would take an hour
-clf = linsep.Neuron(optimizer="adam", epochs=1)
+clf = linsep.Neuron(optimizer="adam", epochs=1, scale=None)
 clf.fit(X[:2], [0, 1])
 threading.Timer(1, print, ["learning"], {"flush": True}).start()
 try:

@@ -68,7 +68,7 @@ class ExactLearner(LinearClassifier):
         if not costs.any():
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
         contests, biases = plan_contests(costs, self._split())
-        with one_blas_thread():
+        with one_blas_thread(examples.n_rows * examples.n_features):
             columns = Columns.of(statistics := examples.statistics(), self.scale, self.fit_intercept)
             examples = compacted(examples, columns)
             trails = solve_contests(

@@ -50,7 +50,8 @@ def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: boo
 
     whole = Problem(X, codes, len(labels))
     # An overflow can only spoil a candidate, which then fails its proof.
-    with np.errstate(all="ignore"), _one_blas_thread(X):
+    # NumPy and SciPy each bring a pool of threads. Called in turn, the two spin and starve each other.
+    with np.errstate(all="ignore"), one_blas_thread(X.size):
         identical: tuple[np.ndarray, ...] = ()
         with contextlib.suppress(NoProofError):
             identical = identical_rows(whole, deadline.share(0.4))
@@ -60,8 +61,3 @@ def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: boo
         if widest and verdict.separable:
             verdict = widen(whole, verdict, deadline)
         return replace(verdict, classes=labels)
-
-
-def _one_blas_thread(X: Any) -> contextlib.AbstractContextManager[Any]:
-    """NumPy and SciPy each bring a pool of threads. Called in turn, the two spin and starve each other."""
-    return one_blas_thread() if X.size > 5000 else contextlib.nullcontext()
