@@ -1,9 +1,11 @@
 """Spread work that releases the GIL over the cores."""
 
 import os
+import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from threading import Event
 from typing import TypeVar
 
 Part = TypeVar("Part")
@@ -25,12 +27,30 @@ def split(length: int, parts: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
 
 
+def let_ctrl_c_end_waits() -> None:
+    """Restore Python's default. Once Polars is imported, a wait for a thread or a pipe sits out Ctrl-C."""
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
+
+
 def in_threads(
-    work: Callable[[Part], Result], parts: Sequence[Part], n_jobs: int | None = None
+    work: Callable[[Part], Result],
+    parts: Sequence[Part],
+    n_jobs: int | None = None,
+    halt: Event | None = None,
 ) -> list[Result]:
-    """Return `[work(part) for part in parts]`. No thread outlives the call, so forking stays safe."""
+    """Return `[work(part) for part in parts]`. No thread outlives the call, so forking stays safe.
+
+    Long work should watch `halt`, which is set after Ctrl-C or an error.
+    """
     threads = min(len(parts), thread_count(n_jobs))
     if threads < 2:
         return [work(part) for part in parts]
+    let_ctrl_c_end_waits()
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, parts))
+        try:
+            return list(pool.map(work, parts))
+        except BaseException:
+            if halt:
+                halt.set()
+            raise

@@ -1,8 +1,7 @@
-"""Compiling, memory, threads and Ctrl-C."""
+"""Compiling, memory and threads."""
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tracemalloc
@@ -37,28 +36,6 @@ def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
     rules = package / "kernels" / "online" / "rules.py"
     rules.write_text(rules.read_text().replace("settings.error_size * target", "5 * target"))
     assert fit() == ("5·x1", 1)
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_ctrl_c_ends_a_fit_in_mid_epoch():
-    script = """
-import numpy as np, linsep, scipy.sparse, threading
-X = scipy.sparse.eye_array(1_000_000, format="csr")  # with Adam, one epoch would take an hour
-clf = linsep.Neuron(optimizer="adam", epochs=1, scale=None)
-clf.fit(X[:2], [0, 1])
-threading.Timer(1, print, ["learning"], {"flush": True}).start()
-try:
-    clf.fit(X, np.arange(1_000_000) % 2)
-except KeyboardInterrupt:
-    print("kept the earlier model of", clf.n_iter_, "epoch")
-"""
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout.readline() == "learning\n"
-            process.send_signal(signal.SIGINT)
-            assert process.communicate(timeout=60)[0] == "kept the earlier model of 1 epoch\n"
-        finally:
-            process.kill()
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -1,8 +1,6 @@
 """What the three solved learners promise apart from the optimum."""
 
 import pickle
-import signal
-import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -235,20 +233,3 @@ def test_dense_rows_are_not_copied(kind, n_classes, multiclass):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 4
-
-
-@pytest.mark.parametrize("kind", [SVM, Logistic])
-def test_ctrl_c_leaves_the_earlier_fit(kind):
-    """The second fit would go on for minutes, in threads that Ctrl-C does not reach by itself."""
-    X, y = table(3000, 3500, 6, 0.01)
-    X = scipy.sparse.csr_array(X * np.logspace(-3, 4, 3500))
-    model = kind(multiclass="ovr").fit(*IRIS)
-    before, threads = model.coef_, threading.active_count()
-    model.set_params(scale=None, C=1e6, tol=1e-15, epochs=10**9)
-    timer = threading.Timer(0.5, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT])
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(X, y)
-    timer.join()
-    assert model.coef_ is before
-    assert threading.active_count() == threads

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,7 @@ from linsep.hyperplanes import REST, sides
 from linsep.solvers.design import Columns, Design
 from linsep.solvers.problem import Problem, Trail
 from linsep.solvers.row_space import NARROW
-from linsep.threads import thread_count
+from linsep.threads import in_threads, thread_count
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import PATH_VALUES, History
 
@@ -91,14 +90,7 @@ def solve_contests(
             solve(replace(contest, shares_cores=threads > 1), trail)
         return trail
 
-    if threads < 2:
-        return list(map(run, contests))
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            return list(pool.map(run, contests))
-        except BaseException:
-            blank.halt.set()
-            raise
+    return in_threads(run, contests, threads, blank.halt)
 
 
 def join(

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from linsep.data.limits import MAX_LINE_BYTES
 from linsep.errors import InputError
+from linsep.threads import let_ctrl_c_end_waits
 
 HEAD_BYTES = 2**20
 HEAD_LINES = 8
@@ -26,6 +27,7 @@ class File:
         self._pipe: Any = None
         self._raw: Any = None
         self._unread = True
+        let_ctrl_c_end_waits()
         with self._explained(), ExitStack() as closing:
             self.is_regular = path is not None and path.is_file()
             raw: Any = closing.enter_context(path.open("rb")) if path else sys.stdin.buffer
