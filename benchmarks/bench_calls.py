@@ -138,4 +138,5 @@ def frames():
             )
 
 
+TITLE = "Small calls, prediction and frames"
 CASES = [small_fits, one_row, batches, large_predictions, frames]

@@ -143,4 +143,5 @@ def one_epoch(X, y):
     return np.median(np.diff(marks, axis=0), axis=0)
 
 
+TITLE = "Cluster"
 CASES = [two_classes, ten_classes, cost_model]

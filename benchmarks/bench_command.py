@@ -89,4 +89,5 @@ def train_iris() -> Iterator[Line]:
     yield Line("The very first linsep train iris", first, {"a warm run": warm}, 1 / 4)
 
 
+TITLE = "The command"
 CASES = [help_text, predict, train_iris]

@@ -104,4 +104,5 @@ def mixed_csv() -> Iterator[Line]:
     yield to_model("Mixed CSV, 1M × 14, to a model", csv_file(mixed_rows, 1_000_000, None), 2)
 
 
+TITLE = "CSV files"
 CASES = [numeric_csv, mixed_csv]

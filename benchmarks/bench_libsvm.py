@@ -94,4 +94,5 @@ def one_pass():
     )
 
 
+TITLE = "LIBSVM"
 CASES = [reading, one_pass]

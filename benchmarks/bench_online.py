@@ -130,6 +130,12 @@ def relatives(shape, X, y):
     yield race(f"PassiveAggressive, {shape}", X, y, linsep.PassiveAggressive(C=1, **OURS), theirs, 2.5)
     theirs = linear_model.SGDClassifier(loss="perceptron", learning_rate="constant", average=True, **constant)
     yield race(f"Averaged perceptron, {shape}", X, y, linsep.Perceptron(keep="average", **OURS), theirs, 2.5)
+    theirs = linear_model.SGDClassifier(loss="squared_error", eta0=1e-3, learning_rate="constant", **THEIRS)
+    yield race(f"Adaline, {shape}", X, y, linsep.Adaline(**OURS), theirs)
+    winnow = linsep.Winnow(**OURS)
+    yield Line(
+        f"Winnow, {shape}", time_call(lambda: winnow.fit(X, y), lambda clf: f"{clf.score(X, y):.2%}"), {}
+    )
 
 
 def dense_relatives():
@@ -140,4 +146,5 @@ def sparse_relatives():
     yield from relatives("sparse 500k × 47k", *words(500_000, 47_000, 75))
 
 
+TITLE = "Online learners"
 CASES = [tall, narrow, wide, sparse, ten_classes, defaults, fashion, dense_relatives, sparse_relatives]

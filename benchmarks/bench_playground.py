@@ -70,4 +70,5 @@ def reports() -> Iterator[Line]:
         yield Line(f"Report: {data}", timing, {})
 
 
+TITLE = "Playground and report"
 CASES = [edits, reports]

@@ -63,4 +63,5 @@ def many_features() -> Iterator[Line]:
     yield Line("1M × 100k sparse, two classes, a sample drawn", time_ours(fitted(sparse, 2)), {})
 
 
+TITLE = "Plots"
 CASES = [two_features, many_features]

@@ -67,4 +67,5 @@ def wide():
     yield Line("5k × 100k word counts, verdict alone", ours(X, y, widest=False), linear_program(X, y))
 
 
+TITLE = "Separability"
 CASES = [tall, small, wide]

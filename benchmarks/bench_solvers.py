@@ -169,4 +169,5 @@ def shapes() -> Iterator[Line]:
     yield from compare("sparse 8k × 30k, 20 classes", *text(8000, 30_000, 100, 20))
 
 
+TITLE = "Solvers"
 CASES = [large, sparse, small, shapes]

@@ -1,4 +1,4 @@
-"""Whole processes, from the LIBSVM text of the Libsvm benchmark to a saved model, with `--memory 512M`.
+"""Whole processes, from the LIBSVM text above to a saved model, with `--memory 512M`.
 
 Each parses the text once into a cache of its own and then runs five epochs on all the rows. linsep also
 scales the columns, shuffles, and scores the training rows. Accuracy is on 50,000 other rows.
@@ -23,4 +23,5 @@ def growth():
         )
 
 
+TITLE = "Streaming"
 CASES = [five_epochs, growth]

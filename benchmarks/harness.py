@@ -1,4 +1,4 @@
-"""Time linsep and its peers side by side. Each `bench_*.py` lists `CASES`, which yield `Line`s."""
+"""Time linsep beside its peers. Each `bench_*.py` has a `TITLE` and `CASES`, which yield `Line`s."""
 
 import os
 import subprocess

@@ -6,20 +6,17 @@ from pathlib import Path
 
 from harness import Line
 
-HEADER = (
-    "| Work | linsep | Fastest peer | Ratio | Target | Limit | Quality (ours / peer) | Peak MB |\n"
-    "|---|---|---|---|---|---|---|---|"
-)
+HEADER = ["Work", "linsep", "Fastest peer", "Ratio", "Target", "Limit", "Quality", "Peak MB"]
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     unit, size = next((unit, size) for unit, size in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= size)
-    return f"{seconds / (size or 1e-6):.3g} {unit}"
+    return f"{float(f'{seconds / (size or 1e-6):.3g}'):g} {unit}"
 
 
-def table_row(line: Line) -> str:
+def cells(line: Line) -> list[str]:
     timings = [line.ours]
     against = ["", "", ""]
     if line.peers:
@@ -32,8 +29,13 @@ def table_row(line: Line) -> str:
     peaks = " / ".join(
         f"{timing.peak_bytes / 1e6:.0f}" for timing in timings if timing.peak_bytes is not None
     )
-    cells = [line.work, duration(line.ours.seconds), *against, duration(line.limit), quality, peaks]
-    return f"| {' | '.join(cells)} |"
+    return [line.work, duration(line.ours.seconds), *against, duration(line.limit), quality, peaks]
+
+
+def table(lines: list[Line]) -> str:
+    columns = [column for column in zip(HEADER, *map(cells, lines), strict=True) if any(column[1:])]
+    header, *rows = zip(*columns, strict=True)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def main(wanted: list[str]) -> None:
@@ -42,11 +44,9 @@ def main(wanted: list[str]) -> None:
     )
     for topic, _, case_name in (name.partition(".") for name in wanted or every_topic):
         module = importlib.import_module(f"bench_{topic}")
-        print(f"\n## {topic.capitalize()}\n\n{module.__doc__}\n\n{HEADER}", flush=True)
-        for case in module.CASES:
-            if case_name in ("", case.__name__):
-                for line in case():
-                    print(table_row(line), flush=True)
+        print(f"\n## {module.TITLE}\n\nTopic `{topic}`. {module.__doc__.strip()}\n", flush=True)
+        cases = [case for case in module.CASES if case_name in ("", case.__name__)]
+        print(table([line for case in cases for line in case()]), flush=True)
 
 
 if __name__ == "__main__":
