@@ -196,15 +196,15 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted right."""
         if _is_dask(X):
-            return _distributed().accuracy(self.hyperplanes_, self._matching(X), y, sample_weight)
+            return _distributed().accuracy(self.hyperplanes_, self.matching_rows(X), y, sample_weight)
         return super().score(X, y, sample_weight)
 
     def _answer(self, answer: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
         """For a Dask collection, a Dask array that is yet to be computed."""
-        X = self._matching(X)
+        X = self.matching_rows(X)
         return _distributed().lazily(answer, X) if _is_dask(X) else answer(X)
 
-    def _matching(self, X: Any) -> Matrix:
+    def matching_rows(self, X: Any) -> Matrix:
         if type(X) is not np.ndarray:
             check_feature_names(getattr(self, "feature_names_in_", None), feature_names_of(X))
         X = _distributed().by_rows(X) if _is_dask(X) else as_matrix(X, by_rows=False)

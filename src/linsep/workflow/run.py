@@ -36,7 +36,7 @@ class Run:
     train_sample: Sample
     estimate: Estimate
     _start: LinearClassifier  # the learner before this run
-    _rows: Batch | None  # all the training rows, if they were in memory
+    train_rows: Batch | None  # all the training rows, if they were in memory
 
     def __repr__(self) -> str:
         tested = "" if self.test_accuracy is None else f", {percent(self.test_accuracy)} on test rows"
@@ -65,10 +65,10 @@ class Run:
         """The run's steps. If none were recorded, the same fit is made again. None for a solver."""
         if getattr(self.learner, "record", False):
             return getattr(self.learner, "record_", None)
-        if self._rows is None or not hasattr(self.learner, "record"):
+        if self.train_rows is None or not hasattr(self.learner, "record"):
             return None
         again = copy.copy(self._start).set_params(record=REPLAY_STEPS)
-        again.fit_examples(self._rows, self.model.classes_)
+        again.fit_examples(self.train_rows, self.model.classes_)
         # The rows may be the caller's own array, and have changed since.
         return again.record_ if np.allclose(again.coef_, self.model.coef_) else None
 
@@ -76,7 +76,7 @@ class Run:
     def verdict(self) -> Separability | None:
         """Whether the training rows can be separated, as far as a second's work can tell."""
         with stage("Checking separability"):
-            return quick_verdict(self.train_sample, self._rows, self.model.labels.classes)
+            return quick_verdict(self.train_sample, self.train_rows, self.model.labels.classes)
 
     @property
     def separable(self) -> bool | None:

@@ -54,7 +54,7 @@ class Subject:
     def rows(self, X: Any, y: Any) -> Rows | None:
         """These rows as the model sees them; without any, a run's training rows."""
         if X is None:
-            if self.run and (batch := self.run._rows):
+            if self.run and (batch := self.run.train_rows):
                 return Rows(batch.X, batch.labels, batch.n_rows)
             sample = self.run and self.run.train_sample
             return sample and Rows(sample.X, sample.y, sample.total)
@@ -65,7 +65,7 @@ class Subject:
                 return _checked(self.model.plan.encode(table).X, codes)
             X = self.model.plan.encode(table).X
         elif self.learner:
-            X = self.learner._matching(X)
+            X = self.learner.matching_rows(X)
         X = as_matrix(X, by_rows=False)
         if X.shape[1] != len(self.names):
             raise InputError(f"X has {X.shape[1]} features, but the model expects {len(self.names)}.")
