@@ -49,3 +49,20 @@ def test_out_of_time_is_undecided(sh):
 
 def test_sonar(sh, shared_data):
     assert sh.json(f"check {shared_data}/sonar.csv")["margin"] == pytest.approx(0.00108045, rel=1e-5)
+
+
+def test_the_printed_hyperplane_separates_rows_far_from_zero(sh):
+    times = [1_700_000_000.5 + second for second in range(6)]
+    sh.write("d.csv", "t,y", *(f"{t},{int(t > times[2])}" for t in times))
+    weight, bias = re.search(r"Hyperplane +(\S+)·t - (\S+)", sh("check d.csv")).groups()
+    assert [float(weight) * t > float(bias) for t in times] == [False] * 3 + [True] * 3
+
+
+def test_the_printed_hyperplane_has_no_rounding_dust(sh, shared_data):
+    printed = sh(f"check {shared_data}/weather.nominal.arff")
+    assert "- 0.256776·temperature=cool + 0.256776·temperature=mild" in printed
+
+
+def test_the_proof_quotes_values_whole(sh):
+    sh.write("d.csv", "t,y", "1700000000.125,a", "1700000000.25,b", "1700000000.375,a")
+    assert re.findall(r"1700000000\S*", sh("check d.csv")) == [f"1700000000.{n}" for n in (125, 25, 375)]

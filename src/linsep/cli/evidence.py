@@ -15,6 +15,8 @@ from linsep.workflow.text import counted
 
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
 MOST_ROWS, MOST_TERMS, MOST_GROUPS, MOST_PAIRS = 20, 30, 5, 45
+ROUNDING = 0.01  # of the margin: the most that printing a hyperplane may move a row's score
+DUST = 1e-9  # of that
 
 
 @dataclass
@@ -58,9 +60,8 @@ class Evidence:
     def _add_hyperplane(self, page: Page) -> None:
         verdict, names = self.verdict, self.data.plan.feature_names
         if np.count_nonzero(verdict.coef) <= MOST_TERMS:
-            plane = Hyperplanes(verdict.coef[None], np.array([verdict.intercept]), np.arange(2))
             sides = f"above 0 means {verdict.classes[1]}, else {verdict.classes[0]}"
-            page.add("Hyperplane", lines([plane.equation(names, 6), text(sides, "dim")]))
+            page.add("Hyperplane", lines([self._equation(), text(sides, "dim")]))
         else:
             page.add("Hyperplane", f"{len(names):,} weights, which --json lists")
         if verdict.widest:
@@ -70,6 +71,22 @@ class Evidence:
         if (bound := verdict.mistake_bound) is not None:
             most = f"{bound:,.0f}" if 1e5 <= bound < 1e15 else f"{bound:,.6g}"
             page.add("Mistake bound", f"{most}: the textbook perceptron, from zero, makes no more updates")
+
+    def _equation(self) -> str:
+        """As short as it can be while the numbers that a reader copies still keep most of the margin."""
+        verdict = self.verdict
+        exact = np.append(verdict.coef, verdict.intercept)
+        reach = np.append(_largest_values(self.X), 1)
+        allowed = ROUNDING * (verdict.margin or 0)
+        # A solver leaves dust where a weight is 0.
+        wanted = np.where(np.abs(exact) * reach < DUST * allowed, 0, exact)
+        used = exact.nonzero()[0]
+        for digits in range(6, 18):
+            shown = np.array([float(f"{value:.{digits}g}") for value in wanted[used]])
+            if np.abs(shown - exact[used]) @ reach[used] <= allowed:
+                break
+        plane = Hyperplanes(wanted[None, :-1], wanted[-1:], np.arange(2))
+        return plane.equation(self.data.plan.feature_names, digits)
 
     def _add_tables(self, page: Page) -> None:
         def cells(verdict: Separability) -> list[str]:
@@ -113,7 +130,7 @@ class Evidence:
         if self.X.shape[1] <= EQUATION_FEATURES:
             values = self.X[rows] if isinstance(self.X, np.ndarray) else self.X[rows].toarray()
             header += self.data.plan.feature_names
-            cells += [[f"{value:.10g}" for value in column] for column in values.T]
+            cells += [[f"{value:.13g}" for value in column] for column in values.T]
         page.add("", table(header, zip(*cells, strict=True), left=2))
 
     def _place(self, row: int) -> str:
@@ -125,4 +142,12 @@ class Evidence:
         )
 
     def _places(self, rows: np.ndarray, most: int = MOST_ROWS) -> str:
-        return f"{self.data.table.unit}s {listed(list(map(self._place, rows)), most)}"
+        return f"{self.data.table.unit}{'s' * (len(rows) > 1)} {listed(list(map(self._place, rows)), most)}"
+
+
+def _largest_values(X: Matrix) -> np.ndarray:
+    """Each column's, whatever the sign."""
+    ends = [X.min(axis=0), X.max(axis=0)]
+    return np.abs(np.vstack([end if isinstance(end, np.ndarray) else end.toarray() for end in ends])).max(
+        axis=0
+    )
