@@ -42,8 +42,6 @@ def choose_view(
 def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[int]) -> View:
     view = view_of_columns(X, features, names)
     hidden = X.shape[1] - len(features)
-    if X.shape[1] == 1:
-        return replace(view, caption="One feature. The rows are spread upward only to keep them apart.")
     if not hidden:
         return view
     if not np.delete(planes.coef, features, axis=1).any():

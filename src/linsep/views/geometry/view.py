@@ -48,7 +48,8 @@ def view_of_columns(X: Matrix, features: Sequence[int], names: Sequence[str]) ->
     origin = mean_of(X)
     origin[list(features)] = 0
     titles = (*(str(names[j]) for j in features), "")[: axes.shape[1]]
-    return View(axes, np.zeros(axes.shape[1]), axes.T, origin, titles)
+    caption = "One feature. The rows are spread upward only to keep them apart." * (X.shape[1] == 1)
+    return View(axes, np.zeros(axes.shape[1]), axes.T, origin, titles, caption)
 
 
 def view_of_sums(X: Matrix, axes: np.ndarray, offset: np.ndarray, names: tuple[str, str]) -> View:

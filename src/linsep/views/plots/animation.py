@@ -19,12 +19,14 @@ from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_o
 from linsep.views.plots.curves import count_along
 from linsep.views.plots.scene import draw_model, sample_note, shown_rows, tally
 from linsep.views.plots.subject import Rows, Subject, positions_of
-from linsep.views.plots.weights import draw_bias, draw_paths, feature_spread
+from linsep.views.plots.text import short
+from linsep.views.plots.weights import draw_bias, draw_paths, feature_spread, path_name, path_units
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
 NAMED_WEIGHTS = 6
 CURVE_POINTS = 2000
+LEGEND_INCHES = 0.6
 
 
 class Moment(NamedTuple):
@@ -87,7 +89,7 @@ def animation(
     drawing = _stage(dpi)
     add_caption(
         drawing,
-        view.caption and f"For the final model: {view.caption}",
+        f"For the final model: {view.caption}" if len(subject.names) > 2 else view.caption,
         sample_note(len(rows.codes), rows.total),
         f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
     )
@@ -147,14 +149,18 @@ def _draw_weights(
     strength = np.abs(subject.planes.coef) * (1 if spread is None else spread)
     top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
     planes, columns = np.unravel_index(top, strength.shape)
-    owners = [f"{titles[plane]}: " * (len(titles) > 1) for plane in planes]
-    names = [f"{owner}{subject.names[j]}" for owner, j in zip(owners, columns.tolist(), strict=True)]
-    draw_paths(ax, times, np.array([moment.table[planes, columns] for moment in every]), names)
-    if len(titles) == 1:
+    names = [subject.names[j] for j in columns.tolist()]
+    if len(titles) > 1:
+        names = [f"{short(titles[k], 19)}: {short(name, 19)}" for k, name in zip(planes, names, strict=True)]
+    units = path_units(subject, spread)
+    draw_paths(
+        ax, times, np.array([moment.table[planes, columns] for moment in every]) * units[columns], names
+    )
+    if len(titles) == 1 and units is not spread:
         draw_bias(ax, times, np.array([moment.table[0, -1] for moment in every]))
     for line in ax.lines[1:]:
         line.set(drawstyle="steps-post" if unit == "step" else "default", markevery=[-1])
-    count_along(ax, unit, "weight")
+    count_along(ax, unit, path_name(units is spread))
     ax.set_title("Weights" if len(top) == strength.size else "The strongest weights", fontsize="medium")
 
 
@@ -179,6 +185,10 @@ def _play(
     title = ax.set_title("Start", fontsize="medium")
     for panel in drawing.axes:
         add_legend(drawing, [panel], below=True)
+    # Long legends add to the height, or they would take it from the pictures.
+    figure.draw_without_rendering()
+    tallest = max(panel.get_legend().get_window_extent().height for panel in drawing.axes) / figure.dpi
+    figure.set_figheight(figure.get_figheight() + round(max(0, tallest - LEGEND_INCHES), 1))
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     side.set_autoscale_on(False)

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from linsep.data.names import listing
 from linsep.errors import InputError
@@ -93,10 +96,10 @@ def panels(
     return Drawing(axes[:count], fills_figure=False)
 
 
-def set_title(ax: Any, text: str) -> None:
+def set_title(ax: Any, text: str, width: int = 70) -> None:
     """A title that the user gave stays."""
     if not ax.get_title():
-        ax.set_title(short(text, 70), fontsize="medium", **literal())
+        ax.set_title(_wrapped(short(text, 70), width), fontsize="medium", **literal())
 
 
 def name_axes(ax: Any, *names: str) -> None:
@@ -110,7 +113,7 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     """One legend for these panels: beside them where the layout makes room, else within the last."""
     axes = axes or drawing.axes
     entries = {
-        (label, _fill(handle)): handle
+        (label, _colour(handle)): handle
         for ax in axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
@@ -120,8 +123,12 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     columns = math.ceil(len(entries) / 18)
     if below:
         in_one_row = sum(len(label) + 6 for label in labels) <= 70
-        columns = len(entries) if in_one_row else max(2, 66 // (max(map(len, labels)) + 6))
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "frameon": False, "columnspacing": 1}
+        columns = len(entries) if in_one_row else 70 // (max(map(len, labels)) + 6)
+        # In points, as the ticks and the axis's name are: a share of the panel's height would run into them.
+        drop = 20 + 12 * len(owner.get_xlabel().splitlines())
+        under = offset_copy(owner.transAxes, owner.figure, y=-drop, units="points")
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under}
+        place |= {"frameon": False, "columnspacing": 1}
     elif drawing.fills_figure and (len(axes) > 1 or owner.name == "3d"):
         owner, place = owner.figure, {"loc": "outside right upper", "frameon": False}
     elif _roomy(owner) and (drawing.fills_figure or len(entries) > 6):
@@ -132,12 +139,14 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     for handle in legend.legend_handles:
         if isinstance(handle, PathCollection):
             handle.set(
-                sizes=[45], **({"alpha": 1} if any(_fill(handle)) else {"linewidth": 1, "edgecolor": ink()})
+                sizes=[45], **({"alpha": 1} if any(_colour(handle)) else {"linewidth": 1, "edgecolor": ink()})
             )
 
 
-def _fill(handle: Any) -> tuple[float, ...]:
-    """Tells a class's entry from the other marks', even if the class is called "wrong" or "boundary"."""
+def _colour(handle: Any) -> tuple[float, ...]:
+    """Tells entries of one name apart: a class called "wrong", or two long names that are shortened alike."""
+    if isinstance(handle, Line2D):
+        return to_rgb(handle.get_color())
     return tuple(np.ravel(handle.get_facecolor())[:3]) if isinstance(handle, PathCollection) else ()
 
 

@@ -15,6 +15,7 @@ from linsep.views.plots.subject import Rows, Subject, is_model, plain_rows, posi
 from linsep.views.plots.text import short
 
 Features = Sequence[str | int] | None
+SCATTER = 0.2  # of the way from 0 to 1
 
 
 def data(
@@ -53,15 +54,24 @@ def data(
     drawing.view = view_of_columns(rows.X[:1], chosen, names)
     points = drawing.view.project(rows.X)
     shown = shown_rows(rows, max_points, points)
-    marks.scatter(drawing.ax, points[shown], rows.codes[shown], classes)
-    marks.frame(drawing.ax, geometry.limits(points), drawing.view.names)
+    placed, piled = _out_of_piles(points[shown])
+    marks.scatter(drawing.ax, placed, rows.codes[shown], classes)
+    marks.frame(drawing.ax, geometry.limits(placed), drawing.view.names)
     which = "" if features else ", in which the classes differ most"
     some = f"Projection onto {len(chosen)} of the {len(names):,} features{which}." * (
         len(chosen) < len(names)
     )
     add_legend(drawing)
-    add_caption(drawing, some, sample_note(len(shown), rows.total))
+    moved = "Rows are scattered around their yes/no values only to keep them apart." * piled
+    add_caption(drawing, drawing.view.caption, some, moved, sample_note(len(shown), rows.total))
     return drawing
+
+
+def _out_of_piles(points: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Along yes/no features alone, a whole table would be drawn as four points."""
+    if not np.isin(points, (0, 1)).all() or len(np.unique(points, axis=0)) == len(points):
+        return points, False
+    return points + np.random.default_rng(0).uniform(-SCATTER, SCATTER, points.shape), True
 
 
 def boundary(model: Any, X: Any = None, y: Any = None, **options: Any) -> Drawing:

@@ -17,6 +17,7 @@ from linsep.views.plots.text import legend_label, literal, short
 
 MOST_PANELS = 12
 FAINT_PATHS = 60
+LOPSIDED = 300  # a curve this many times smaller than another is a flat line
 
 
 def weights(
@@ -41,7 +42,7 @@ def weights(
         raise InputError(f"planes must hold numbers from 0 to {len(titles) - 1}, not {chosen}.")
     every = len(subject.names) <= most
     # Among many features, the largest weights would only be those with the smallest units.
-    units = np.ones(len(subject.names)) if every or spread is None else spread
+    units = path_units(subject, spread, always=not every)
     size = (6.0, 3.8) if len(chosen) == 1 else (3.4 if every else 4.8, 3.0)
     drawing = panels(ax, figure, len(chosen), size)
     for panel, plane in zip(drawing.axes, chosen, strict=True):
@@ -51,10 +52,9 @@ def weights(
         draw_paths(panel, history.path_epochs, paths, [subject.names[j] for j in order[:most].tolist()])
         if units is not spread:
             draw_bias(panel, history.path_epochs, history.bias[:, plane])
-        count_along(panel, "epoch", "weight × standard deviation" if units is spread else "weight")
-        set_title(
-            panel, titles[plane] if len(titles) > 1 else f"Positive weights favour class {titles[plane]}"
-        )
+        count_along(panel, "epoch", path_name(units is spread))
+        title = titles[plane] if len(titles) > 1 else f"Positive weights favour class {titles[plane]}"
+        set_title(panel, title, 56 if len(chosen) == 1 else 28)
         if not every:
             add_legend(drawing, [panel])
     if every:
@@ -86,19 +86,35 @@ def strongest(
     effects = Model(subject.planes, subject.labels, plan, "", spread=spread).strongest(most)
     features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
-    drawing = panels(ax, figure, size=(5.6, 1.0 + 0.3 * len(effects)))
+    ticks = [short(name) for name in features]
+    favoured = [f"→ {short(effect.favours, 24)}" for effect in effects]
+    left, right = (max(map(len, texts), default=0) for texts in (ticks, favoured))
+    drawing = panels(ax, figure, size=(max(5.6, 2.6 + 0.08 * (left + right)), 1.0 + 0.3 * len(effects)))
     ax = drawing.ax
     colours = [colour(places[str(effect.favours)]) for effect in effects]
     bars = ax.barh(range(len(effects)), [effect.effect for effect in effects], 0.7, color=colours)
-    ax.bar_label(
-        bars, [f"→ {short(effect.favours, 24)}" for effect in effects], padding=4, size="small", **literal()
-    )
-    ax.set_yticks(range(len(effects)), [short(name) for name in features], **literal())
+    ax.bar_label(bars, favoured, padding=4, size="small", **literal())
+    ax.set_yticks(range(len(effects)), ticks, **literal())
     ax.yaxis.set_inverted(True)
-    ax.margins(x=0.3, y=0.02)
+    ax.margins(x=max(0.3, right / 40), y=0.02)
     name_axes(ax, "|weight|" if spread is None else "|weight| × the feature's standard deviation")
     set_title(ax, "A larger value favours the class named" if effects else "No feature has any effect")
     return drawing
+
+
+def path_units(subject: Subject, spread: np.ndarray | None, always: bool = False) -> np.ndarray:
+    """Factors for the weights: `spread` if units or offsets would flatten some curves, else 1."""
+    if spread is not None:
+        varying, planes = spread[spread > 0], subject.planes
+        unlike = varying.max(initial=0) > LOPSIDED * varying.min(initial=np.inf)
+        dwarfed = np.abs(planes.intercept).max() > LOPSIDED * np.abs(planes.coef).max() > 0
+        if always or unlike or dwarfed:
+            return spread
+    return np.ones(len(subject.names))
+
+
+def path_name(standard: bool) -> str:
+    return "weight × standard deviation" if standard else "weight"
 
 
 def draw_paths(ax: Any, times: Any, paths: np.ndarray, names: Sequence[str]) -> None:
