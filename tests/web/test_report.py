@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -160,3 +162,29 @@ def test_a_notebook_and_its_reports_leave_each_other_alone(visit, tmp_path):
     expect(second.locator(".counter")).to_contain_text("Step 0 ")
     expect(first.locator(".legend .tag")).to_have_text(sorted(HOSTILE[::2]))
     assert page.locator("body > *").evaluate_all("all => all.map(e => e.tagName)") == ["IFRAME"] * 2
+
+
+def far_from_one(scale, offset):
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    return linsep.train(
+        pl.DataFrame(X * scale + offset).with_columns(y=X.sum(axis=1) > 0), epochs=2, holdout=0
+    )
+
+
+def test_ticks_far_from_zero_differ_and_keep_apart(report_of):
+    page = report_of(far_from_one(1, 1.7e9), viewport={"width": 360, "height": 800})
+    labels = page.locator(".plane .grid text[text-anchor=middle]")
+    texts, boxes = labels.all_text_contents(), [label.bounding_box() for label in labels.all()]
+    assert texts == ["−2", "−1", "0", "+1", "+2"]
+    expect(page.locator(".x-name")).to_have_text("column_0 (from 1.7e9)")
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+
+
+def test_long_numbers_keep_to_their_cells_on_a_phone(report_of):
+    page = report_of(far_from_one([1e12, 1e-12], 0), viewport={"width": 360, "height": 800})
+    press(page, "Next update")
+    spills = page.locator(".arithmetic tbody td").evaluate_all(
+        "all => all.map(e => e.scrollWidth > e.clientWidth)"
+    )
+    assert spills == [False] * 12
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

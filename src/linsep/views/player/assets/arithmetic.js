@@ -5,6 +5,7 @@ import { tag } from "linsep/markers.js";
 import { capital, count, figure, signed } from "linsep/numbers.js";
 
 const LONGEST_FORMULA = 3; // features
+const USUAL_LETTERS = 7; // in a number
 const OUTCOMES = [
   ["Wrong: no change", "Wrong: update"],
   ["Right: no change", "Right, still updates"],
@@ -19,12 +20,18 @@ export class Arithmetic {
     const longest = Math.max(...Object.values(features).map((name) => name.length));
     this.element.style.setProperty("--lines", curves.features.length + 1 + extra);
     this.element.style.setProperty("--name-width", `${longest + 2}ch`);
+    this.letters = 0;
   }
 
   /** `plane` is the place, among the curves, of the plane that the reader chose. */
   show(replay, frame, plane) {
     const between = frame > 0 && frame < replay.last;
     replace(this.element, between && replay.steps ? step(replay, frame) : standing(replay, frame, plane));
+    // Columns widen for long numbers, and never narrow again, so that they do not jump to and fro.
+    const cells = [...this.element.querySelectorAll("tbody td")];
+    this.letters = Math.max(this.letters, ...cells.map((cell) => cell.textContent.length));
+    this.element.style.setProperty("--letters", this.letters);
+    this.element.classList.toggle("dense", this.letters > USUAL_LETTERS);
   }
 }
 

@@ -6,7 +6,7 @@ export function figure(value, digits = 4) {
   return text.replaceAll("-", "−").replace("e+", "e");
 }
 
-export const signed = (value) => (value > 0 ? "+" : "") + figure(value);
+export const signed = (value, digits) => (value > 0 ? "+" : "") + figure(value, digits);
 
 export const count = (value) => value.toLocaleString("en");
 

@@ -2,7 +2,9 @@
 
 import { html, percent, replace, svg } from "linsep/dom.js";
 import { mark } from "linsep/markers.js";
-import { along, clamp, figure, ticks } from "linsep/numbers.js";
+import { along, clamp, figure, signed, ticks } from "linsep/numbers.js";
+
+const LONGEST_TICK = 7; // letters
 
 export class Plane {
   constructor() {
@@ -34,19 +36,20 @@ export class Plane {
 
   setAxes(axes) {
     this.axes = axes;
+    const scales = axes.map(scaleOf);
     this.names.forEach((element, i) => {
-      element.textContent = axes[i].name;
-      element.classList.toggle("long", axes[i].name.length > 30);
+      element.textContent = scales[i].name;
+      element.classList.toggle("long", scales[i].name.length > 30);
     });
-    const across = ticks(axes[0], 6).map((value) => {
+    const across = scales[0].marks.map(([value, text]) => {
       const [x] = this.place([value, 0]);
-      const label = svg("text", { x, y: "100%", dy: "1.3em", "text-anchor": "middle" }, figure(value, 9));
+      const label = svg("text", { x, y: "100%", dy: "1.3em", "text-anchor": "middle" }, text);
       return [svg("line", { x1: x, x2: x, y2: "100%", class: value ? "" : "zero" }), label];
     });
     // With one feature the upright axis has no name, and no meaning.
-    const up = (axes[1].name ? ticks(axes[1], 6) : []).map((value) => {
+    const up = (axes[1].name ? scales[1].marks : []).map(([value, text]) => {
       const [, y] = this.place([0, value]);
-      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, figure(value, 9));
+      const label = svg("text", { y, dx: "-.5em", dy: ".35em", "text-anchor": "end" }, text);
       return [svg("line", { y1: y, y2: y, x2: "100%", class: value ? "" : "zero" }), label];
     });
     const widest = Math.max(0, ...up.map(([, label]) => label.textContent.length));
@@ -105,6 +108,20 @@ export class Plane {
     const { left, bottom, width, height } = this.canvas.getBoundingClientRect();
     return [(clientX - left) / width, (bottom - clientY) / height];
   }
+}
+
+/** An axis's name and ticks. Far from 0, as with timestamps, they are counted from the roundest tick. */
+function scaleOf(axis) {
+  const values = ticks(axis, 6);
+  const texts = values.map((value) => figure(value, 15));
+  const lengths = texts.map((text) => text.length);
+  const isFar = axis.high - axis.low < Math.abs(axis.low) / 10 && Math.max(...lengths) > LONGEST_TICK;
+  if (!isFar) return { name: axis.name, marks: values.map((value) => [value, figure(value, 9)]) };
+  const roundest = lengths.indexOf(Math.min(...lengths));
+  return {
+    name: `${axis.name} (from ${texts[roundest]})`,
+    marks: values.map((value) => [value, signed(value - values[roundest], 2)]),
+  };
 }
 
 const path = (corners) => `M${corners.join(" ")}Z`;
