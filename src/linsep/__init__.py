@@ -48,6 +48,10 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    return globals().setdefault(name, _imported(name))
+
+
+def _imported(name: str) -> Any:
     if name == "plot":
         return importlib.import_module("linsep.plot")
     if name in _HOMES:

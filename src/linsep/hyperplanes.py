@@ -91,15 +91,15 @@ class Hyperplanes:
         reread = isinstance(X, np.ndarray) and (X.dtype != np.float64 or X.shape[1] <= SHORT_ROW)
         return max(64, BLOCK_VALUES // (len(self.coef) + (X.shape[1] if reread else 1)))
 
+    @np.errstate(invalid="ignore", over="ignore")
     def _sound_scores(self, rows: Matrix, weights: np.ndarray, X: Matrix) -> np.ndarray:
-        with np.errstate(invalid="ignore", over="ignore"):
-            if rows.shape[1] > SHORT_ROW or not isinstance(rows, np.ndarray):
-                scores = rows @ weights
-            else:
-                scores = rows[:, :1] * weights[0]
-                for feature in range(1, rows.shape[1]):
-                    scores += rows[:, feature, None] * weights[feature]
-            scores += self.intercept
+        if rows.shape[1] > SHORT_ROW or not isinstance(rows, np.ndarray):
+            scores = rows @ weights
+        else:
+            scores = rows[:, :1] * weights[0]
+            for feature in range(1, rows.shape[1]):
+                scores += rows[:, feature, None] * weights[feature]
+        scores += self.intercept
         # A bad value spoils its row's score, so X itself needs no pass of its own.
         if np.count_nonzero(np.isfinite(scores)) < scores.size:
             require_finite(X)
@@ -136,17 +136,25 @@ class Hyperplanes:
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row, given as a 1-D array or a list."""
-        weights, labels = self._plain
-        if weights is not None and len(x) == len(weights):
-            score = float(weights.dot(x)) + self.intercept.item()
-            # Near 0 rounding may decide, so the general way has the last word; also on NaN and infinity.
-            if 1e-9 < abs(score) < 1e300:
-                return labels[score > 0]
+        dot, bias, labels = self._plain
+        try:
+            score = float(dot(x)) + bias() if dot else 0.0
+        except (TypeError, ValueError):
+            score = 0.0
+        # Near 0 rounding may decide, so the general way has the last word; also on a faulty row.
+        if 1e-9 < score < 1e300:
+            return labels[1]
+        if -1e300 < score < -1e-9:
+            return labels[0]
         return labels[self.predict_codes(as_row(x)[None])[0]]
 
     @cached_property
-    def _plain(self) -> tuple[np.ndarray | None, list]:
-        return self.coef[0] if len(self.classes) == 2 else None, self.classes.tolist()
+    def _plain(self) -> tuple[Any, Callable[[], float], list]:
+        return (
+            self.coef[0].dot if len(self.classes) == 2 else None,
+            self.intercept.item,
+            self.classes.tolist(),
+        )
 
     @property
     def has_probabilities(self) -> bool:

@@ -44,10 +44,9 @@ def direct(compiled: Any, arguments: tuple, variant: Any = None) -> Callable[...
 
     That look takes longer than a small epoch. `variant` must tell apart all the types that may be passed.
     """
-    key = compiled, variant
-    if key not in _MACHINE_CODE:
-        _MACHINE_CODE[key] = compiled.compile(tuple(map(numba.typeof, arguments)))
-    return _MACHINE_CODE[key]
+    if not (code := _MACHINE_CODE.get((compiled, variant))):
+        code = _MACHINE_CODE[compiled, variant] = compiled.compile(tuple(map(numba.typeof, arguments)))
+    return code
 
 
 def inline(function: Function) -> Function:

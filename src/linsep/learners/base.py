@@ -205,6 +205,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         return _distributed().lazily(answer, X) if _is_dask(X) else answer(X)
 
     def matching_rows(self, X: Any) -> Matrix:
+        """X as a matrix, once its columns are found to be those of the fit."""
         if type(X) is not np.ndarray:
             check_feature_names(getattr(self, "feature_names_in_", None), feature_names_of(X))
         X = _distributed().by_rows(X) if _is_dask(X) else as_matrix(X, by_rows=False)

@@ -175,8 +175,8 @@ class OnlineLearner(LinearClassifier):
     def predict_one(self, x: Any) -> Any:
         if type(x) not in PLAIN_ROWS:
             x = self._plain_row(x)
-        if self._one_row:
-            return self._one_row.current_planes().predict_one(x)
+        if one_row := self._one_row:
+            return (one_row.current or one_row.read_planes()).predict_one(x)
         return ((self._training and self._training.chosen) or self.hyperplanes_).predict_one(x)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -65,8 +65,8 @@ class Training:
         recipe = self.trainer.recipe
         patience, hopeful = patience_for(recipe, examples), False
         self._take_up(examples)
-        while not self.stopped and self.epoch < last_epoch:
-            tally = self.run_epoch(examples, final=self.epoch + 1 == last_epoch)
+        for epoch in range(self.epoch + 1, last_epoch + 1):
+            tally = self.run_epoch(examples, final=epoch == last_epoch)
             self._judge(examples, tally, self.history.path[-1])
             if not self.stopped and self.progress.stale_epochs >= patience:
                 hopeful = self.pocket_wrong > 0 and (
@@ -75,6 +75,8 @@ class Training:
                 self.stopped = None if hopeful else "no_progress"
             if on_epoch:
                 on_epoch(self)
+            if self.stopped:
+                break
         self._choose(examples)
 
     def run_epoch(self, examples: Examples, final: bool = True) -> Tally:

@@ -51,14 +51,14 @@ class OneRow:
         arguments = self.layer, self.rows, self.running.table, 0.0, 0, 0, 1.0
         self.kernel = direct(one_row_kernel(trainer.learn_row), arguments)
         self.averages = trainer.recipe.averages
-        self.table, self.table_is_current = np.empty((len(self.layer.neurons), n_features + 1)), False
+        self.table = np.empty((len(self.layer.neurons), n_features + 1))
         self.planes = replace(training.hyperplanes, coef=self.table[:, :-1], intercept=self.table[:, -1])
+        self.current: Hyperplanes | None = None  # `planes`, until a row is learned
 
-    def current_planes(self) -> Hyperplanes:
+    def read_planes(self) -> Hyperplanes:
         """The model so far, in arrays that the next row will change."""
-        if not self.table_is_current:
-            self.training.trainer.read_weights(self.table, self.averages)
-            self.table_is_current = True
+        self.training.trainer.read_weights(self.table, self.averages)
+        self.current = self.planes
         return self.planes
 
     def learn(self, x: Any, code: int, weight: float) -> Step:
@@ -71,7 +71,7 @@ class OneRow:
         learned, score, error, step, length = self.kernel(
             self.layer, self.rows, running.table, running.total, self.mode, code, weight
         )
-        self.training.chosen, self.table_is_current = None, False
+        self.training.chosen = self.current = None
         if length >= 0:
             running.total += weight
             self.scaling.row_length = length

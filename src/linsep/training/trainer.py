@@ -124,7 +124,7 @@ class Trainer:
 
     def end_tally(self) -> Tally:
         neurons = self.layer.neurons
-        return Tally._make(direct(loop.take_tally, (neurons,))(neurons))
+        return tuple.__new__(Tally, direct(loop.take_tally, (neurons,))(neurons))
 
     def weights(self, average: bool = False) -> np.ndarray:
         """Each neuron's weights and then its bias, in the units of X."""
