@@ -70,6 +70,11 @@ class Checkpoint:
             ) from None
 
     @property
+    def start(self) -> dict[str, Any]:
+        """Tells this run from another."""
+        return {key: getattr(self, key) for key in ("learner", "parameters", "batch_bytes", "continues")}
+
+    @property
     def is_due(self) -> bool:
         return time.monotonic() >= self._next_write
 
@@ -79,8 +84,7 @@ class Checkpoint:
             header, own = pack(fit.model)
             fits[name] = {"checksum": fit.checksum, **header}
             arrays |= {f"{name}/{key}": array for key, array in own.items()}
-        start = {key: getattr(self, key) for key in ("learner", "parameters", "batch_bytes", "continues")}
-        write_archive(self.path, {**start, "fits": fits}, arrays)
+        write_archive(self.path, {**self.start, "fits": fits}, arrays)
         self._next_write = started + WORK_PER_WRITE * (time.monotonic() - started) * bool(fits)
 
     def remove(self) -> None:

@@ -50,11 +50,13 @@ def checkpointing(job: "Job", resumed: Checkpoint | None, batch_bytes: int) -> I
     try:
         yield checkpoint
     except BaseException as error:
-        if checkpoint and isinstance(error, KeyboardInterrupt):
-            model = checkpoint.path.with_suffix("")
-            log.warning(f"To finish this run, repeat the command with --resume {model}")
-        elif checkpoint and not resumed and (stored := Checkpoint.of(job.output)) and not stored.fits:
-            checkpoint.remove()
+        stored = resumed or (checkpoint and Checkpoint.of(job.output))
+        if checkpoint and stored and stored.start == checkpoint.start:
+            if isinstance(error, KeyboardInterrupt):
+                model = checkpoint.path.with_suffix("")
+                log.warning(f"To finish this run, repeat the command with --resume {model}")
+            elif not resumed and not stored.fits:
+                checkpoint.remove()
         raise
     if checkpoint and job.output:
         checkpoint.remove()
@@ -78,10 +80,10 @@ def _begin(job: "Job", batch_bytes: int) -> Checkpoint | None:
     start = learner_name(job.learner), _parameters(job.learner), batch_bytes, _continued(job)
     checkpoint, old = Checkpoint(checkpoint_path(output), *start), Checkpoint.of(output)
     if old and old.fits:
+        # It is kept until this run has an epoch to save, so a slip in the command does not cost it.
         log.warning(f"Starting afresh. To finish the interrupted run instead, add --resume {job.output}")
-    # Written at once, so that `--resume` never mistakes an older model of this name for the run's own.
-    # An earlier attempt at the same run serves as well, and is kept until there is an epoch to save.
-    if not old or (old.learner, old.parameters, old.batch_bytes, old.continues) != start:
+    else:
+        # Written at once, so that `--resume` never mistakes an older model of this name for the run's own.
         checkpoint.write()
     return checkpoint
 
