@@ -155,3 +155,9 @@ def test_a_fresh_process_needs_no_client():
     script = "import dask.array as da, linsep; X, y = da.eye(4, 2), [0, 1, 0, 1]\n"
     script += "print(linsep.Perceptron().fit(X, y).score(X, y))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1.0\n"
+
+
+def test_a_score_needs_a_row_with_weight(rows):
+    X, y = rows[0][:100], rows[1][:100]
+    with pytest.raises(InputError, match="no row to score"):
+        Perceptron().fit(X, y).score(da.from_array(X), y, np.zeros(100))

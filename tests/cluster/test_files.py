@@ -15,7 +15,7 @@ import pytest
 
 import linsep
 from linsep.cli import main
-from linsep.data import ReadOptions, open_source
+from linsep.data import open_source
 from linsep.data.stack import stack
 from linsep.training.cluster.tasks import each, gather
 from linsep.workflow.cluster import partitions
@@ -59,7 +59,7 @@ WRITERS = {
 @pytest.mark.parametrize("kind", WRITERS)
 def test_the_pieces_of_a_file_are_its_rows_with_their_line_numbers(client, table, tmp_path, kind):
     WRITERS[kind](table, path := tmp_path / "data")
-    pieces = gather(each(list, partitions.of_source(open_source(path), ReadOptions(), None, ())))
+    pieces = gather(each(list, partitions.of_source(open_source(path), ())))
     assert len(pieces) == (1 if kind in ("gzip", "utf-16") else 8)
     joined, whole = stack(chunk for piece in pieces for chunk in piece), open_source(path).read()
     assert (joined.lines == whole.lines).all()
@@ -100,6 +100,23 @@ def test_resuming_gives_the_weights_of_an_unbroken_run(client, table, tmp_path):
     assert (resumed.model.coef_ == linsep.train(path, epochs=4, holdout=0, **options).model.coef_).all()
 
 
+@pytest.mark.parametrize("form", ["file", "dask frame"])
+def test_a_resumed_model_keeps_its_long_codes_apart(client, tmp_path, form):
+    frame = pl.DataFrame({"code": [10**18, 10**18 + 1] * 500, "label": ["a", "b"] * 500})
+    frame.write_csv(path := tmp_path / "data.csv")
+    model = linsep.train(path, categorical=["code"], holdout=0).model
+    data = path if form == "file" else dd.from_pandas(frame.to_pandas(), 3)
+    assert linsep.train(data, resume=model, cluster=client).train_accuracy == 1
+
+
+def test_a_model_takes_the_dask_frame_that_it_learned_from(client, table):
+    frame = dd.from_pandas(table.to_pandas(), 3)
+    run = linsep.train(frame, test=frame, epochs=1)
+    assert run.test_accuracy == linsep.evaluate(run.model, frame).accuracy == run.train_accuracy
+    assert (run.model.predict(frame) == run.model.predict(table)).all()
+    assert (open_source(frame).read().lines == open_source(table).read().lines).all()
+
+
 @pytest.mark.parametrize(("good", "bad"), [("1.5,2,0\n3,4,1\n", "1,2\n"), ("0 1:2\n1 2:4\n", "1 2:x\n")])
 def test_a_bad_line_is_named_by_its_place_in_the_whole_file(client, tmp_path, good, bad):
     (path := tmp_path / "data").write_text(good * 3000 + bad + good * 100)
@@ -114,13 +131,18 @@ def test_the_command_joins_a_cluster(cluster, capsys, tmp_path):
     assert "proline" in report.read_text()
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(capsys):
-    with socket.socket() as closed:  # bound so that nothing else takes the port, but not listening
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+@pytest.mark.parametrize("listening", [False, True])
+def test_an_unreachable_scheduler_is_a_clear_error(capsys, listening):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listening:
+            silent.listen()
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(SystemExit, match="2"):
             main(["train", "iris", "--cluster", address])
-    assert f"Cannot reach a Dask scheduler at '{address}'" in capsys.readouterr().err
+    errors = capsys.readouterr().err
+    assert f"Cannot reach a Dask scheduler at '{address}'" in errors
+    assert ("the port is open" in errors) == listening
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,11 @@ def start(data, model, *options, **popen):
     return subprocess.Popen(command, env=environment, **pipes, **popen)
 
 
+def heed_ctrl_c():
+    """A shell may have told background jobs to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def files_beside(model):
     return sorted(file.name for file in model.parent.iterdir() if file != model)
 
@@ -42,8 +47,7 @@ def outcome(model):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_resumes_to_the_model_of_an_unbroken_one(libsvm, model, tmp_path_factory, how):
     old, options = model.read_bytes(), ["--epochs", "60", "--patience", "60", "--holdout", "0"]
-    # A shell may have told background jobs to ignore Ctrl-C.
-    process = start(libsvm, model, *options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = start(libsvm, model, *options, preexec_fn=heed_ctrl_c)
     while not ((stored := Checkpoint.of(model)) and stored.fits):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.01)
@@ -183,3 +187,36 @@ def test_a_bad_last_line_is_named_and_harms_nothing(model, tmp_path_factory, req
     with pytest.raises(InputError, match=message):
         linsep.train(bad, memory="1M", holdout=0, output=model)
     assert (model.read_bytes(), files_beside(model)) == (old, [])
+
+
+@pytest.mark.parametrize("stop", ["fault", "Ctrl-C"])
+def test_saved_epochs_outlast_another_run_that_saves_none(train_until, csv, model, caplog, stop):
+    train_until(2, csv, output=model, epochs=3, holdout=0)
+    kept = Checkpoint.of(model).path.read_bytes()
+    caplog.clear()
+    if stop == "fault":
+        with pytest.raises(InputError, match="no column 'typo'"):
+            linsep.train(csv, "typo", memory="1M", output=model)
+    else:
+        train_until(0, csv, output=model)
+    assert Checkpoint.of(model).path.read_bytes() == kept
+    assert "To finish this run" not in caplog.text
+
+
+def test_ctrl_c_ends_the_wait_for_a_silent_pipe(csv, model):
+    process = start("-", model, stdin=subprocess.PIPE, preexec_fn=heed_ctrl_c)
+    try:
+        process.stdin.write(csv.read_text())
+        process.stdin.flush()
+        time.sleep(1)  # for it to reach the wait
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def test_a_tmpdir_that_is_missing_is_not_passed_over(libsvm, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "unmounted"))
+    with pytest.raises(InputError, match="unmounted: No such file"):
+        linsep.train(libsvm, memory="1M")

@@ -7,8 +7,11 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from linsep.data.names import Finder, listing
 from linsep.data.options import ReadOptions
@@ -20,6 +23,7 @@ from linsep.data.readers.reader import FrameReader, Reader, Request, TableReader
 from linsep.data.stack import stack
 from linsep.data.table import Table
 from linsep.errors import InputError
+from linsep.threads import let_ctrl_c_end_waits
 
 if TYPE_CHECKING:
     from linsep.data.columns.plan import ColumnPlan
@@ -53,11 +57,17 @@ class Source:
         self._sizes = [max(path.stat().st_size, 1) for path in paths] or [1]
         self._current, self._done = first, 0
 
-    @property
+    @cached_property
     def memory_estimate(self) -> int | None:
         """Roughly the bytes that the whole table takes in memory. None for a pipe."""
-        first = self._first.memory_estimate
-        return None if first is None else first * sum(self._sizes) // self._sizes[0]
+        if not all(path.is_file() for path in self.paths[1:]):
+            return None
+        # One file stands for all. The first may have next to no rows, as in many a folder that Spark wrote.
+        largest = max(self._sizes)
+        sample = next(number for number, size in enumerate(self._sizes) if 4 * size >= largest)
+        if self._first.memory_estimate is None or (one := self._open(sample).memory_estimate) is None:
+            return None
+        return one * sum(self._sizes) // self._sizes[sample]
 
     @property
     def progress(self) -> float | None:
@@ -73,19 +83,32 @@ class Source:
         self, spelled: Collection[int] = (), cells: bool = False, chunk_bytes: int | None = 2**23
     ) -> Iterator[Table]:
         """Yield the rows in order. The `spelled` columns stay text; `cells` keeps every original cell."""
-        if self._plan:
-            spelled = {*spelled, *self._plan.long_codes_in(self)}
         for done in range(len(self._sizes)):
-            reader = self._first
-            if done and self._options:
-                reader = open_file(File(self.paths[done]), self._options, self._plan)
-            self._current, self._done = reader, done
-            order = self._order(reader)
-            request = Request([order[j] for j in spelled] if order else spelled, cells, chunk_bytes)
-            tables = reader.chunks(request)
-            # Prediction owes a row for each that it is given.
-            for table in _without_totals(tables) if self._options and not self._plan else tables:
-                yield self._reordered(table, order) if order else table
+            self._current, self._done = self._open(done), done
+            yield from self.tables_of(self._current, Request(spelled, cells, chunk_bytes))
+
+    def tables_of(self, reader: Reader, request: Request, to_the_end: bool = True) -> Iterator[Table]:
+        """The rows of one file, or of a piece of one, under the columns of the first file."""
+        spelled = {*request.spelled, *self._plan.long_codes_in(self)} if self._plan else request.spelled
+        order = self._order(reader)
+        let_ctrl_c_end_waits()  # opening the reader may have imported Polars
+        tables = reader.chunks(replace(request, spelled=[order[j] for j in spelled] if order else spelled))
+        # Prediction owes a row for each that it is given.
+        for table in _without_totals(tables) if to_the_end and self._options and not self._plan else tables:
+            yield self._reordered(table, order) if order else table
+
+    def reader_of(self, file: File) -> Reader:
+        return open_file(file, self._options or ReadOptions(), self._plan)
+
+    def without_rows(self) -> Source:
+        """A copy that can be sent to another process, for its `reader_of` and `tables_of`."""
+        header = Reader()
+        header.name, header.columns = self._first.name, self.columns
+        header.named, header.indexed = self.named, self.indexed
+        return Source(header, (), self._options, self._plan)
+
+    def _open(self, number: int) -> Reader:
+        return self.reader_of(File(self.paths[number])) if number else self._first
 
     def _order(self, reader: Reader) -> list[int] | None:
         """Where a later file has each column of the first, if not in the same place and spelling."""
@@ -116,6 +139,34 @@ class Source:
         )
 
 
+class _DaskFrameReader(Reader):
+    """Computes one partition at a time. How much they hold is unknown until then, as with a pipe."""
+
+    def __init__(self, frame: Any, options: ReadOptions) -> None:
+        self._frame, self._options = frame, options
+        empty = frame_reader(frame._meta, options)
+        self.name, self.columns, self.named = empty.name, empty.columns, empty.named
+
+    def chunks(self, request: Request) -> Iterator[Table]:
+        parts, rows = self._frame.to_delayed(), 0
+        for done, part in enumerate(parts, 1):
+            reader = frame_reader(part.compute(), self._options, rows)
+            self.progress, rows = done / len(parts), rows + reader.frame.height
+            yield from reader.chunks(request)
+
+
+def is_dask_frame(data: object) -> bool:
+    return is_frame(data) and type(data).__module__.startswith("dask.dataframe")
+
+
+def frame_reader(data: Any, options: ReadOptions, rows_before: int = 0) -> FrameReader:
+    frame = to_polars(data)
+    # pandas numbers the columns of a frame that was given no names.
+    named = not hasattr(data, "iloc") or list(data.columns) != list(range(frame.width))
+    lines = rows_before + np.arange(1, frame.height + 1)
+    return FrameReader(frame, "the frame", lines, named=named, decimal=options.decimal)
+
+
 def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan | None = None) -> Source:
     """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a sparse matrix.
 
@@ -127,10 +178,8 @@ def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan 
     if isinstance(data, Table):
         return Source(TableReader(data))
     if is_frame(data):
-        frame = to_polars(data)
-        # pandas numbers the columns of a frame that was given no names.
-        named = not hasattr(data, "iloc") or list(data.columns) != list(range(frame.width))
-        return Source(FrameReader(frame, "the frame", named=named, decimal=options.decimal), plan=plan)
+        reader = _DaskFrameReader(data, options) if is_dask_frame(data) else frame_reader(data, options)
+        return Source(reader, plan=plan)
     names = [data] if _is_path(data) else data
     if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
         return Source(TableReader(from_matrix(data)))
@@ -156,9 +205,13 @@ def _files(path: Path) -> list[Path]:
         return [path]
     files = [file for file in path.iterdir() if DATA_FILE.fullmatch(file.name) and not NOTES.match(file.name)]
     if not (files := [file for file in files if file.is_file()]):
+        nested = any(entry.is_dir() for entry in path.iterdir())
         raise InputError(
-            f"{path} is a folder with no data files in it, such as .csv or .parquet. Name a file."
+            f"{path} is a folder with no data files in it, such as .csv or .parquet. "
+            + ("The folders inside it are not searched: name their files." if nested else "Name a file.")
         )
+    # Hadoop and Spark write a file of no bytes for a partition with no rows.
+    files = [file for file in files if file.stat().st_size] or files
     # part-2 comes before part-10.
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name))
 

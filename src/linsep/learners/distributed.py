@@ -74,6 +74,8 @@ def lazily(answer: Callable[[Matrix], np.ndarray], X: Any) -> da.Array:
 def accuracy(planes: Hyperplanes, X: Any, y: Any, sample_weight: Any) -> float:
     _, blocks = _aligned(X, y, sample_weight)
     right, rows = np.sum(gather(each(partial(_tally, planes), *blocks, nbytes=planes.coef.nbytes)), axis=0)
+    if not rows:
+        raise InputError("Every sample_weight is zero, which leaves no row to score.")
     return float(right / rows)
 
 

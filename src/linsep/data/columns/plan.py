@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -99,13 +99,22 @@ class ColumnPlan:
 
     def refit(self, rows: Table | Iterable[Table]) -> ColumnPlan:
         """The same kinds of column, with fills and categories learned from these training rows alone."""
+
+        def summarise(summary: Summary) -> Summary:
+            for table in [rows] if isinstance(rows, Table) else rows:
+                summary.add(table)
+            return summary
+
+        return self.refit_by(summarise)
+
+    def refit_by(self, summarise: Callable[[Summary], Summary]) -> ColumnPlan:
+        """`refit` for rows that are elsewhere. `summarise` gets an empty summary, and returns theirs."""
         if self.indices:
             return self
         places = {name: position for position, name in enumerate(self.inputs)}
         columns = {places[column.name]: column for column in self.columns}
-        summary = Summary(list(columns), [at for at, column in columns.items() if column.kind != "number"])
-        for table in [rows] if isinstance(rows, Table) else rows:
-            summary.add(table)
+        as_text = [at for at, column in columns.items() if column.kind != "number"]
+        summary = summarise(Summary(list(columns), as_text))
         return replace(
             self, columns=tuple(summary.column(at, old.name, old.kind) for at, old in columns.items())
         )

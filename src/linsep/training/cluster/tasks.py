@@ -14,6 +14,8 @@ from typing import Any
 import dask
 from dask.delayed import Delayed, delayed
 
+from linsep.threads import let_ctrl_c_end_waits
+
 Work = Callable[..., Any]
 
 FAN_IN = 8  # results that one task adds up
@@ -39,6 +41,7 @@ def keep(tasks: Sequence[Any]) -> list[Any]:
 
 
 def gather(tasks: Sequence[Delayed]) -> list[Any]:
+    let_ctrl_c_end_waits()
     with _large_graphs():
         return list(dask.compute(*tasks))
 

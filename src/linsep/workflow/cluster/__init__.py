@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from linsep.data.source import is_dask_frame
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,10 +14,6 @@ if TYPE_CHECKING:
 
 def wants_cluster(job: "Job") -> bool:
     return job.workers is not None or job.cluster is not None or is_dask_frame(job.data)
-
-
-def is_dask_frame(data: object) -> bool:
-    return type(data).__module__.startswith("dask.dataframe")
 
 
 def on_cluster(job: "Job") -> AbstractContextManager["Corpus"]:

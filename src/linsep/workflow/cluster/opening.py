@@ -10,11 +10,12 @@ import numpy as np
 from dask.delayed import Delayed
 
 from linsep.data import Findings, Source, Survey, Table, open_source
+from linsep.data.source import is_dask_frame
 from linsep.errors import InputError
 from linsep.model.writing import check_outputs
 from linsep.training.cluster.examples import check_learner
 from linsep.training.cluster.tasks import each, gather, keep, total
-from linsep.workflow.cluster import is_dask_frame, partitions
+from linsep.workflow.cluster import partitions
 from linsep.workflow.cluster.connection import connected
 from linsep.workflow.cluster.corpus import OnCluster
 from linsep.workflow.cluster.parsed import Labelled, has_table, label, merged, parse
@@ -33,9 +34,7 @@ def open_on_cluster(job: "Job") -> Iterator[OnCluster]:
     check_learner(job.learner)
     if checkpoint := Checkpoint.of(job.resume):
         raise InputError(f"The run in {checkpoint.path} was streamed. Finish it without a cluster.")
-    # A Dask frame's `_meta` has its columns and no rows.
-    data = job.data._meta if is_dask_frame(job.data) else job.data
-    source = open_source(data, job.reading, job.saved.plan if job.saved else None)
+    source = open_source(job.data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
     partitions.check_readable(source)
     survey = None if job.saved else Survey(source, job.selection)
@@ -68,9 +67,9 @@ def _read(job: "Job", source: Source, survey: Survey | None) -> OnCluster:
 def _parsed(job: "Job", source: Source, survey: Survey | None) -> list[Delayed]:
     spelled = survey.spelled if survey else ()
     if is_dask_frame(job.data):
-        tables = partitions.of_dask_frame(job.data, job.reading, spelled)
+        tables = partitions.of_dask_frame(job.data, source, job.reading, spelled)
     else:
-        tables = partitions.of_source(source, job.reading, job.saved.plan if job.saved else None, spelled)
+        tables = partitions.of_source(source, spelled)
     parsed = keep(each(partial(parse, empty=survey), tables))
     return [part for part, found in zip(parsed, gather(each(has_table, parsed)), strict=True) if found]
 

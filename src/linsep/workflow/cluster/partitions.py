@@ -1,6 +1,6 @@
 """Divide the input among the workers. How it is divided depends on the input alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, chain, zip_longest
@@ -9,11 +9,12 @@ from typing import Any
 
 from dask.delayed import Delayed
 
-from linsep.data import ColumnPlan, ReadOptions, Source, Table, open_source
+from linsep.data import ReadOptions, Source, Table
 from linsep.data.readers.delimited import DelimitedReader
 from linsep.data.readers.files import File
-from linsep.data.readers.formats import LibsvmReader, ParquetReader, open_file
-from linsep.data.readers.reader import Reader
+from linsep.data.readers.formats import LibsvmReader, ParquetReader
+from linsep.data.readers.reader import Reader, Request
+from linsep.data.source import frame_reader
 from linsep.errors import InputError
 from linsep.threads import split
 from linsep.training.cluster.tasks import as_task, each, gather, keep
@@ -38,19 +39,17 @@ def check_readable(source: Source) -> None:
         )
 
 
-def of_source(source: Source, options: ReadOptions, plan: ColumnPlan | None, spelled: Any) -> list[Delayed]:
+def of_source(source: Source, spelled: Collection[int]) -> list[Delayed]:
     """Tasks that each give an iterable of tables. The `spelled` columns stay text."""
     if not source.paths:
         tables = source.chunks(spelled, chunk_bytes=piece_bytes(source.memory_estimate or 0))
         return [as_task([table]) for table in tables]
-    header = Reader()
-    header.name, header.columns = str(source.paths[0]), source.columns
-    header.named, header.indexed = source.named, source.indexed
     wholes = [Piece(path.resolve(), str(path), path.stat().st_size) for path in source.paths]
     size = piece_bytes(sum(whole.size for whole in wholes))
-    cuts = gather([_cuts(whole, round(whole.size / size), options, plan) for whole in wholes])
+    cuts = gather([_cuts(whole, round(whole.size / size), source) for whole in wholes])
     pieces = chain.from_iterable(map(_pieces, wholes, cuts))
-    return [as_task(PieceTables(piece, header, options, plan, spelled)) for piece in pieces]
+    header = source.without_rows()
+    return [as_task(PieceTables(piece, header, spelled)) for piece in pieces]
 
 
 def _pieces(whole: Piece, cuts: list[Cut]) -> Iterator[Piece]:
@@ -58,11 +57,11 @@ def _pieces(whole: Piece, cuts: list[Cut]) -> Iterator[Piece]:
         yield replace(whole, start=cut.offset, stop=stop, lines_before=cut.lines)
 
 
-def _cuts(whole: Piece, count: int, options: ReadOptions, plan: ColumnPlan | None) -> Any:
+def _cuts(whole: Piece, count: int, source: Source) -> Any:
     """Where to cut a file into about `count` pieces, or a task that finds that out."""
     if count < 2:
         return [Cut(0, 0)]
-    reader = open_file(file := File(Path(whole.name)), options, plan)
+    reader = source.reader_of(file := File(Path(whole.name)))
     if file.is_gzip:
         return [Cut(0, 0)]
     if isinstance(reader, ParquetReader):
@@ -85,12 +84,16 @@ def _scan(whole: Piece, stretch: slice) -> Any:
     return scan(whole.checked_path(), stretch.start, stretch.stop)
 
 
-def of_dask_frame(frame: Any, options: ReadOptions, spelled: Sequence[int]) -> list[Delayed]:
+def of_dask_frame(
+    frame: Any, source: Source, options: ReadOptions, spelled: Collection[int]
+) -> list[Delayed]:
     parts = keep(frame.to_delayed())
     starts = [0, *accumulate(gather(each(len, parts)))][:-1]
-    return each(partial(_read_frame, options=options, spelled=spelled), parts, starts)
+    read = partial(_read_frame, source=source.without_rows(), options=options, spelled=spelled)
+    return each(read, parts, starts)
 
 
-def _read_frame(frame: Any, start: int, options: ReadOptions, spelled: Sequence[int]) -> list[Table]:
-    table = open_source(frame, options).read(spelled)
-    return [replace(table, lines=table.lines + start)]
+def _read_frame(
+    frame: Any, start: int, source: Source, options: ReadOptions, spelled: Collection[int]
+) -> list[Table]:
+    return list(source.tables_of(frame_reader(frame, options, start), Request(spelled, False, None)))

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from linsep.data import ReadOptions, Source, Table
+from linsep.data import Source, Table
 from linsep.data.readers.delimited import DelimitedReader
 from linsep.data.readers.files import File
-from linsep.data.readers.formats import ParquetReader, open_file
+from linsep.data.readers.formats import ParquetReader
 from linsep.data.readers.reader import Reader, Request
-from linsep.data.source import _without_totals
 from linsep.errors import InputError
 
 
@@ -65,40 +64,35 @@ class _PieceFile(File):
             yield stream if stop is None else io.BufferedReader(_Window(stream, stop - start))
 
 
-class PieceTables(Source):
-    """Iterate over it for the tables of one piece. No file is opened until then, so it can be sent.
+class _PieceReader(Reader):
+    """The reader of a `_PieceFile`, with lines and rows counted from the top of the whole file."""
 
-    `header` stands for the first of all the files, whose columns every piece is matched to.
-    """
-
-    def __init__(
-        self, piece: Piece, header: Reader, options: ReadOptions, plan: Any, spelled: Collection[int]
-    ) -> None:
-        super().__init__(header, (), options, plan)
-        self._piece, self._spelled = piece, spelled
-
-    def __iter__(self) -> Iterator[Table]:
-        assert self._options
-        reader = open_file(_PieceFile(self._piece), self._options, self._plan)
-        order = self._order(reader)
-        spelled = [order[j] for j in self._spelled] if order else self._spelled
-        tables = self._tables(reader, Request(spelled, False, None))
-        if self._piece.stop is None and not self._plan and not self.indexed:
-            tables = _without_totals(tables)
-        return (self._reordered(table, order) if order else table for table in tables)
-
-    def _tables(self, reader: Reader, request: Request) -> Iterator[Table]:
-        piece = self._piece
+    def __init__(self, reader: Reader, piece: Piece) -> None:
+        self.name, self.columns, self.named = reader.name, reader.columns, reader.named
+        self._reader, self._piece = reader, piece
         if isinstance(reader, ParquetReader):
             reader.rows = (piece.stop or reader.rows) - piece.start
             reader.scan = reader.scan.slice(piece.start, reader.rows)
         elif isinstance(reader, DelimitedReader) and piece.start:
             reader.layout = replace(reader.layout, first_line=1)
+
+    def chunks(self, request: Request) -> Iterator[Table]:
         try:
-            for table in reader.chunks(request):
-                yield replace(table, lines=table.lines + piece.lines_before)
+            for table in self._reader.chunks(request):
+                yield replace(table, lines=table.lines + self._piece.lines_before)
         except InputError as fault:
-            raise InputError(_renumbered(str(fault), piece)) from None
+            raise InputError(_renumbered(str(fault), self._piece)) from None
+
+
+class PieceTables:
+    """Iterate over it for the tables of one piece. No file is opened until then, so it can be sent."""
+
+    def __init__(self, piece: Piece, source: Source, spelled: Collection[int]) -> None:
+        self._piece, self._source, self._request = piece, source, Request(spelled, False, None)
+
+    def __iter__(self) -> Iterator[Table]:
+        reader = _PieceReader(self._source.reader_of(_PieceFile(self._piece)), self._piece)
+        return self._source.tables_of(reader, self._request, to_the_end=self._piece.stop is None)
 
 
 def _renumbered(message: str, piece: Piece) -> str:

@@ -15,14 +15,15 @@ class HoldOut:
     """Shuffles each class without storing an order: of its n rows, the k-th gets the place (a·k + b) mod n.
 
     With a coprime to n that is a permutation, and with a near n·GOLDEN any run of places is spread evenly
-    over the file. Within a chunk, k is dealt at random.
+    over the file. Within a chunk, k is dealt at random. To begin within the file, give the number of
+    `earlier` rows of each class.
     """
 
-    def __init__(self, part: Part, class_counts: Sequence[int]) -> None:
+    def __init__(self, part: Part, class_counts: Sequence[int], earlier: np.ndarray | int = 0) -> None:
         self._random = np.random.default_rng(part.seed)
         self._sizes = np.maximum(class_counts, 1)
         self._strides = np.array([_stride(size) for size in self._sizes.tolist()])
-        self._next = self._random.integers(self._sizes)
+        self._next = (self._random.integers(self._sizes) + self._strides * earlier) % self._sizes
         self._first, self._stop = np.array([(r.start, r.stop) for r in map(part.ranks, class_counts)]).T
 
     def mask(self, y: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from linsep.data import ColumnPlan, Dataset, Findings, Labels, Selection, Source, Survey, Table
 from linsep.data.stack import stack
-from linsep.errors import InputError
 from linsep.model import Model
+from linsep.workflow.evaluation import require_rows
 from linsep.workflow.streaming.meter import metered
 from linsep.workflow.streaming.spool import Spool
 
@@ -53,7 +53,6 @@ def fill(
             spool.append(kept.table)
             counts += np.bincount(kept.y, minlength=len(counts))
             unlabelled, others = unlabelled + kept.unlabelled, others + kept.other_classes
-    if not counts.any():
-        raise InputError(f"{source.name} has no row with a label of the model's classes. Check --label.")
+    require_rows(source, int(counts.sum()))
     findings = Findings(int(counts.sum()), tuple(counts.tolist()), unlabelled, others, False, (), {})
     return Spooled(spool, saved.labels, saved.plan, findings, selection.label)

@@ -15,8 +15,9 @@ LARGE_FILES = "/var/tmp"  # /tmp is often held in memory
 
 
 def scratch_folder() -> str:
-    chosen = any(os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP"))
-    return LARGE_FILES if not chosen and os.access(LARGE_FILES, os.W_OK) else tempfile.gettempdir()
+    """A folder that was chosen holds even if it cannot be used, where `tempfile` would quietly take /tmp."""
+    chosen = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), None)
+    return chosen or (LARGE_FILES if os.access(LARGE_FILES, os.W_OK) else tempfile.gettempdir())
 
 
 class ScratchFile:
@@ -29,12 +30,12 @@ class ScratchFile:
     def __init__(self, dtype: Any = np.uint8) -> None:
         self.dtype, self.length = np.dtype(dtype), 0
         self._lock = threading.Lock()
-        with _explained():
+        with explained():
             self._file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
 
     def append(self, values: np.ndarray) -> None:
         rest = np.ascontiguousarray(values, self.dtype).reshape(-1).view(np.uint8).data
-        with self._lock, _explained():
+        with self._lock, explained():
             self._file.seek(self.length * self.dtype.itemsize)
             while rest:
                 rest = rest[self._file.write(rest) :]
@@ -46,7 +47,7 @@ class ScratchFile:
         runs = [(start * size, (stop - start) * size) for start, stop in spans]
         buffer = np.empty(sum(length for _, length in runs) // size, self.dtype)
         rest = buffer.view(np.uint8).data
-        with self._lock, _explained():
+        with self._lock, explained():
             for offset, length in runs:
                 self._file.seek(offset)
                 if self._file.readinto(rest[:length]) != length:
@@ -60,7 +61,7 @@ class ScratchFile:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except OSError as error:
