@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_INDEX = 2**26
 MAX_LINE_BYTES = 2**25
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**21
 THREADS = min(CORES, 8)  # more would only wait for the one that reads
 
 _NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

@@ -1,6 +1,8 @@
 """Join the chunks of a table as they arrive, without holding its numbers twice."""
 
+from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -8,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from linsep.data.table import Table, Text
+from linsep.threads import CORES
+
+COPIES_UNDER_WAY = 2
 
 
 def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
@@ -16,13 +21,14 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
     first, second = next(tables), next(tables, None)
     if second is None:
         return first
-    block = (_SparseBlock if first.is_sparse else _DenseBlock)(min((expected_bytes or 0) * 3 // 2, 2**32))
-    parts = []
-    for table in chain([first, second], tables):
-        table = _laid_out_like(table, first)
-        block.append(table.numbers)
-        parts.append(replace(table, numbers=None))
-    numbers = block.finish()
+    room, parts = min((expected_bytes or 0) * 3 // 2, 2**32), []
+    with ThreadPoolExecutor(min(CORES, COPIES_UNDER_WAY)) as copiers:
+        block = (_SparseBlock if first.is_sparse else _DenseBlock)(room, copiers)
+        for table in chain([first, second], tables):
+            table = _laid_out_like(table, first)
+            block.append(table.numbers)
+            parts.append(replace(table, numbers=None))
+        numbers = block.finish()
     lengths = [len(part) for part in parts]
     ends = np.cumsum(lengths)
 
@@ -76,26 +82,38 @@ def _join_cells(parts: list[Table]) -> Any:
 
 
 class _Growing:
-    """A flat array with room to spare, which costs no memory until it is written."""
+    """A flat array with room to spare, which costs no memory until it is written.
 
-    def __init__(self, dtype: type, room: int) -> None:
+    The first write to a page is slow, so other threads copy while the caller reads on.
+    """
+
+    def __init__(self, dtype: type, room: int, copiers: Executor) -> None:
         self.array: np.ndarray = np.empty(room, dtype)
-        self.size = 0
+        self.size, self.copiers = 0, copiers
+        self.copies: deque[Future] = deque()
 
     def append(self, values: np.ndarray) -> None:
         start, self.size = self.size, self.size + values.size
         if self.size > len(self.array):
-            self.array.resize(self.size + self.size // 16, refcheck=False)
-        self.array[start : self.size].reshape(values.shape)[...] = values
+            self._resize(self.size + self.size // 16)
+        place = self.array[start : self.size].reshape(values.shape)
+        self.copies.append(self.copiers.submit(np.copyto, place, values, "unsafe"))
+        if len(self.copies) > COPIES_UNDER_WAY:
+            self.copies.popleft().result()
 
     def finish(self) -> np.ndarray:
-        self.array.resize(self.size, refcheck=False)
+        self._resize(self.size)
         return self.array
+
+    def _resize(self, size: int) -> None:
+        while self.copies:  # the array may move
+            self.copies.popleft().result()
+        self.array.resize(size, refcheck=False)
 
 
 class _DenseBlock:
-    def __init__(self, room: int) -> None:
-        self.values, self.rows, self.width = _Growing(np.float64, room // 8), 0, 0
+    def __init__(self, room: int, copiers: Executor) -> None:
+        self.values, self.rows, self.width = _Growing(np.float64, room // 8, copiers), 0, 0
 
     def append(self, numbers: np.ndarray) -> None:
         self.values.append(numbers)
@@ -106,8 +124,8 @@ class _DenseBlock:
 
 
 class _SparseBlock:
-    def __init__(self, room: int) -> None:
-        self.values, self.indices = _Growing(np.float64, room // 12), _Growing(np.int32, room // 12)
+    def __init__(self, room: int, copiers: Executor) -> None:
+        self.values, self.indices = (_Growing(kind, room // 12, copiers) for kind in (np.float64, np.int32))
         self.starts, self.width = [np.zeros(1, np.int64)], 0
 
     def append(self, numbers: Any) -> None:

@@ -12,7 +12,7 @@ from linsep.kernels import columns
 from linsep.kernels.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
 from linsep.kernels.rows import Rows, ScaledRows, ScaledSparseRows, SparseRows, read_only, row_buffer, rows_of
 from linsep.matrices import Matrix, row_shares
-from linsep.threads import in_threads
+from linsep.threads import in_threads, split
 
 MODES = {None: columns.UNSCALED, "auto": columns.AUTO, "standard": columns.STANDARD, "minmax": columns.MINMAX}
 
@@ -51,7 +51,7 @@ class ColumnStatistics:
         shares = row_shares(X) if step == 1 else [slice(0, X.shape[0])]
         # Each share has a table of its own, which for very wide rows costs more than it saves.
         if len(shares) > 1 and X.size < 100 * X.shape[1] * len(shares):
-            shares = [slice(0, X.shape[0])]
+            shares = split(X.shape[0], 2 if X.size > 100 * X.shape[1] else 1)
         return reduce(cls.__add__, in_threads(measure, shares, n_jobs))
 
     @classmethod
