@@ -222,3 +222,11 @@ def test_a_model_never_replaces_a_table(sh, tmp_path):
 def test_json_has_the_verdict(sh, line, separable, advice):
     result = sh.json(f"train {line}")
     assert (result["separable"], result["advice"].partition(":")[0]) == (separable, advice)
+
+
+def test_the_printed_equation_holds_for_a_column_far_from_zero(sh):
+    times = range(1_700_000_000, 1_700_000_040)
+    sh.write("log.csv", "time,late", *[f"{time},{int(time > times[17])}" for time in times])
+    summary = sh("train log.csv --features time")
+    weight, bias = map(float, re.search(r"Score +(\S+)·time - (\S+)", summary).groups())
+    assert [weight * time > bias for time in times] == [time > times[17] for time in times]

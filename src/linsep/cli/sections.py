@@ -107,7 +107,9 @@ def add_equation(page: Page, model: Model) -> None:
     planes, names = model.planes, model.plan.feature_names
     # Names may hold line breaks, which must not pass for those between the planes.
     formulas = [
-        type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(names)
+        type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(
+            names, model.digits
+        )
         for k in range(len(planes.coef))
     ]
     if len(formulas) == 1:

@@ -55,8 +55,17 @@ class Model:
     def intercept_(self) -> np.ndarray:
         return self.planes.intercept
 
-    def equation(self, digits: int = 4) -> str:
-        return self.planes.equation(self.plan.feature_names, digits)
+    def equation(self, digits: int | None = None) -> str:
+        return self.planes.equation(self.plan.feature_names, digits or self.digits)
+
+    @property
+    def digits(self) -> int:
+        """Those that an equation needs: 4, and more where a column lies far from 0, as a timestamp does."""
+        if self.mean is None or self.spread is None:
+            return 4
+        sizes = np.abs(self.coef_)
+        offset, swing = (sizes @ np.abs(self.mean)).max(), (sizes @ self.spread).max()
+        return int(np.clip(np.log10(offset / swing) + 3, 4, 17)) if offset and swing else 4
 
     def strongest(self, most: int = 10) -> list[Effect]:
         """The features that move the scores most, and the class that each favours."""

@@ -118,7 +118,7 @@ def _equation(model: Model) -> str:
     if planes.coef.shape[1] > EQUATION_FEATURES or len(planes.coef) > EQUATION_PLANES:
         return ""
     named = replace(planes, classes=np.array(list(map(short, planes.classes))))
-    return named.equation(list(map(short, model.plan.feature_names)))
+    return named.equation(list(map(short, model.plan.feature_names)), model.digits)
 
 
 def _data_notes(run: "Run") -> list[str]:
