@@ -1,4 +1,4 @@
-"""However a run with `workers` is ended, it leaves no process and no file."""
+"""Signals to a run with `workers`, and to the workers themselves."""
 
 import os
 import signal
@@ -75,3 +75,22 @@ def test_a_signal_to_the_job_leaves_nothing_behind(tmp_path, how, when):
     assert list(scratch.iterdir()) == []
     if how == signal.SIGINT:
         assert (process.returncode, errors) == (130, b"")
+
+
+def test_a_killed_worker_is_replaced(tmp_path):
+    script = """
+import os
+from linsep.training.cluster.tasks import each, gather
+from linsep.workflow.cluster.connection import connected
+
+def die_once(flag):
+    if not os.path.exists(flag):
+        open(flag, "w").close()
+        os.kill(os.getpid(), 9)
+    return "done"
+
+with connected(1, None, None):
+    print(*gather(each(die_once, ["died"])))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=60)
+    assert done.stdout == b"done\n", done.stderr

@@ -55,8 +55,8 @@ def connected(workers: int | None, cluster: Any, memory: int | str | None) -> It
             client = cluster if isinstance(cluster, Client) else stack.enter_context(_join(cluster))
             if not client.nthreads():
                 logging.getLogger("linsep").warning("The cluster has no workers yet. Waiting for one.")
+            # With the client itself in Dask's settings, a worker that was killed would fail to restart.
             stack.enter_context(client.as_current())
-            stack.enter_context(dask.config.set(scheduler=client))
         stack.enter_context(_explained())
         yield
 
