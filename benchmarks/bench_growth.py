@@ -23,9 +23,11 @@ def learners(**options):
 
 
 def tenfold():
+    base = dense(**BASE)
     tables = {name: dense(**{**BASE, name: 10 * size}) for name, size in BASE.items()}
     for learner in learners():
-        small = time_call(partial(learner.fit, *dense(**BASE)))
+        learner.fit(*base)  # loading its kernels would count as memory
+        small = time_call(partial(learner.fit, *base))
         for name, table in tables.items():
             large = time_call(partial(learner.fit, *table), repeats=2)
             large.quality = (

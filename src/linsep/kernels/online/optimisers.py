@@ -35,24 +35,21 @@ def multiply(
     """Littlestone (1988): multiply each weight by rate^x after an underestimate, else divide."""
     neuron.step = error
     if error:
-        values = row.values
+        values, weights, pace = row.values, vectors[WEIGHTS], error * math.log(settings.rate)
         for k in range(len(values)):
             if values[k]:
                 j = column(row, k)
-                assign(vectors, neuron.seen, j, _multiplied(vectors[WEIGHTS, j], values[k], error, settings))
+                assign(vectors, neuron.seen, j, _multiplied(weights[j], values[k], error, pace, settings))
         if settings.bias_input:
-            assign(vectors, neuron.seen, bias, _multiplied(vectors[WEIGHTS, bias], 1.0, error, settings))
+            assign(vectors, neuron.seen, bias, _multiplied(weights[bias], 1.0, error, pace, settings))
 
 
 @inline
-def _multiplied(weight: float, value: float, error: float, settings: Settings) -> float:
+def _multiplied(weight: float, value: float, error: float, pace: float, settings: Settings) -> float:
     if settings.form == BALANCED:
         # The weight is u - 1/u: a positive part and a negative one, of which one grows as the other shrinks.
         sign, half = math.copysign(1.0, weight), abs(weight) / 2
-        larger = (half + math.sqrt(half * half + 1)) * math.exp(
-            sign * error * value * math.log(settings.rate)
-        )
-        larger = _within_range(larger)
+        larger = _within_range((half + math.sqrt(half * half + 1)) * math.exp(sign * pace * value))
         return sign * (larger - 1 / larger)
     factor = settings.rate * value if settings.form == PRODUCT else settings.rate**value
     if abs(error) != 1:
