@@ -32,7 +32,8 @@ class Line:
 def time_call(
     call: Callable[[], object], quality: Callable[..., str] | None = None, repeats: int = 3, loops: int = 1
 ) -> Timing:
-    """The best of `repeats` runs. A run before them warms up, and traces what Python and NumPy allocate."""
+    """The best of `repeats` runs. Of two runs before, one warms up and one traces what is allocated."""
+    call()
     tracemalloc.start()
     result = call()
     peak = tracemalloc.get_traced_memory()[1]

@@ -24,11 +24,13 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
     room, parts = min((expected_bytes or 0) * 3 // 2, 2**32), []
     with ThreadPoolExecutor(min(CORES, COPIES_UNDER_WAY)) as copiers:
         block = (_SparseBlock if first.is_sparse else _DenseBlock)(room, copiers)
+        growing_lines = _Growing(np.int64, room // 16, copiers)
         for table in chain([first, second], tables):
             table = _laid_out_like(table, first)
             block.append(table.numbers)
-            parts.append(replace(table, numbers=None))
-        numbers = block.finish()
+            growing_lines.append(table.lines)
+            parts.append(replace(table, numbers=None, lines=np.broadcast_to(0, len(table))))
+        numbers, lines = block.finish(), growing_lines.finish()
     lengths = [len(part) for part in parts]
     ends = np.cumsum(lengths)
 
@@ -44,7 +46,7 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
         first,
         numbers=numbers,
         texts={column: text(column) for column in sorted({c for part in parts for c in part.texts})},
-        lines=np.concatenate([part.lines for part in parts]),
+        lines=lines,
         owned=True,
         files=list(files),
         origins=origins.repeat(lengths) if len(files) > 1 else None,
