@@ -48,9 +48,10 @@ class ColumnStatistics:
             part.total = columns.observe_rows(part.table, rows, weights, share.start, share.stop, step)
             return part
 
-        shares = row_shares(X) if step == 1 else [slice(0, X.shape[0])]
+        if step > 1 or len(shares := row_shares(X)) == 1:
+            return measure(slice(0, X.shape[0]))
         # Each share has a table of its own, which for very wide rows costs more than it saves.
-        if len(shares) > 1 and X.size < 100 * X.shape[1] * len(shares):
+        if X.size < 100 * X.shape[1] * len(shares):
             shares = split(X.shape[0], 2 if X.size > 100 * X.shape[1] else 1)
         return reduce(cls.__add__, in_threads(measure, shares, n_jobs))
 
@@ -99,7 +100,8 @@ class ColumnStatistics:
     @property
     def is_sound(self) -> bool:
         """False after NaN, infinity or overflow."""
-        return bool(np.abs(self.table[:SQUARES]).max() < 1e150 and self.table[SQUARES].max() < 1e300)
+        origin, total, squares = np.maximum.reduce(np.abs(self.table[:NONZERO]), axis=1).tolist()
+        return origin < 1e150 and total < 1e150 and squares < 1e300
 
     @property
     def mean(self) -> np.ndarray:

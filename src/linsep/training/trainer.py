@@ -88,7 +88,7 @@ class Trainer:
 
     def _lesson(self, batch: Batch) -> Lesson:
         width = self.layer.duties.shape[1]
-        rows = self.scaling.rows(batch.X, buffered=width > 1)
+        rows = self.scaling.rows(batch.X, buffered=width > 1 and batch.X.dtype != np.float64)
         arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
         types = type(rows), *[part.dtype for part in rows]
         kernel = direct(loop.rows_kernel(self.learn_row), arguments, types)
