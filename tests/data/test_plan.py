@@ -60,7 +60,6 @@ def test_gaps_are_counted_and_filled_from_training_rows_only(learn, features):
     plan = data.plan.refit(data.table.take(slice(7)))
     assert plan == data.plan.refit([data.table.take([0, 1, 2]), data.table.take([3, 4, 5, 6])])
     assert plan.feature_names == ["n", "c=p", "c=?"]
-    assert plan.feature_columns == ["n", "c", "c"]
     assert features(plan, data.table.take([3, 7])) == [[1.5, 0, 1], [90, 0, 0]]
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import linsep
 from linsep.errors import InputError
+from linsep.model.writing import replacing
 from linsep.workflow.streaming import checkpoint
 from linsep.workflow.streaming.cache import RowCache
 from linsep.workflow.streaming.checkpoint import Checkpoint
@@ -144,8 +145,11 @@ def test_resuming_with_other_rows_or_options_is_refused(train_until, libsvm, mod
 
 
 def test_a_new_model_supersedes_the_checkpoint_and_its_drafts(train_until, libsvm, model):
+    model = model.with_name("a-long-name-" * 6)
     train_until(1, libsvm, output=model)
-    model.with_name(".m.linsep.checkpoint.0123abcd.part").touch()
+    unfinished = replacing(Checkpoint.of(model).path)
+    unfinished.__enter__()
+    assert len(files_beside(model)) == 2
     linsep.train("or", output=model)
     assert files_beside(model) == []
 

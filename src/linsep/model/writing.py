@@ -1,7 +1,9 @@
 """Write a file so that no failure harms what was there before."""
 
+import glob
 import os
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,9 +31,19 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Nothing was replaced.") from None
 
 
+def drafts_of(target: Path) -> Iterator[Path]:
+    """What a kill in the middle of writing `target` may have left."""
+    return target.parent.glob(f"{glob.escape(_draft_stem(target))}.????????.part")
+
+
+def _draft_stem(target: Path) -> str:
+    # A name may be too long to add to, so a checksum stands for the rest of it.
+    return f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):x}"
+
+
 @contextmanager
 def _draft_of(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    draft = target.with_name(f"{_draft_stem(target)}.{os.urandom(4).hex()}.part")
     try:
         with draft.open("xb") as file:
             if target.exists():

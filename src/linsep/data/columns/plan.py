@@ -67,13 +67,6 @@ class ColumnPlan:
             return self.column_names
         return [name for column in self.columns for name in column.feature_names]
 
-    @cached_property
-    def feature_columns(self) -> Sequence[str]:
-        """For each feature, the name of the column that it comes from."""
-        if self.indices:
-            return self.column_names
-        return [column.name for column in self.columns for _ in range(column.width)]
-
     @property
     def is_sparse(self) -> bool:
         """Whether a dense table gets so many one-hot features that it is encoded as CSR."""

@@ -1,7 +1,6 @@
 """The progress of a streamed run, in a file beside the model that it is to write."""
 
 import contextlib
-import glob
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from linsep.errors import InputError
 from linsep.model import Model
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.layout import pack, unpack
-from linsep.model.writing import FilePath
+from linsep.model.writing import FilePath, drafts_of
 
 SUFFIX = ".checkpoint"
 WORK_PER_WRITE = 10  # an epoch goes unsaved if saving would take more than a tenth of the time
@@ -89,7 +88,7 @@ class Checkpoint:
 
     def remove(self) -> None:
         """Also removes the draft that a kill in mid-write leaves."""
-        drafts = self.path.parent.glob(f".{glob.escape(self.path.name)}.????????.part")
+        drafts = drafts_of(self.path)
         for file in self.path, *drafts:
             with contextlib.suppress(OSError):
                 file.unlink()
