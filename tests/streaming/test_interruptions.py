@@ -145,7 +145,7 @@ def test_resuming_with_other_rows_or_options_is_refused(train_until, libsvm, mod
 
 
 def test_a_new_model_supersedes_the_checkpoint_and_its_drafts(train_until, libsvm, model):
-    model = model.with_name("a-long-name-" * 6)
+    model = model.rename(model.with_name("a-long-name-" * 6))
     train_until(1, libsvm, output=model)
     unfinished = replacing(Checkpoint.of(model).path)
     unfinished.__enter__()
