@@ -14,6 +14,7 @@ from linsep.solvers.problem import Point, Trail
 
 ROUNDING = 1e-15
 MOST_TRIALS = 40
+DOUBT = 1e-6  # the promise must be this much smaller again, unless the gradient bears it out
 
 
 class Hessian(Protocol):
@@ -22,8 +23,11 @@ class Hessian(Protocol):
     power: int  # the better the guess, the faster the last digits come: aim for tol ** power
     least: float  # if the guess is only a diagonal, the least curvature that the penalty ensures; else 0
 
-    def follow(self, weights: np.ndarray) -> bool:
-        """Take note of new weights. Return whether earlier steps can add nothing to the guess."""
+    def follow(self, weights: np.ndarray, delivered: float) -> bool:
+        """Take note of new weights, and of the share of the promised fall that the step to them delivered.
+
+        Return whether earlier steps can add nothing to the guess.
+        """
 
     def solve(self, gradient: np.ndarray) -> np.ndarray: ...
 
@@ -34,18 +38,26 @@ def minimise(
     start: np.ndarray,
     trail: Trail,
     floor: float = 0.0,
+    wary: bool = False,
 ) -> np.ndarray:
-    """Descend from `start`. An objective below `floor` counts as that large when the tolerance is applied."""
+    """Descend from `start`. An objective below `floor` counts as that large when the tolerance is applied.
+
+    Be `wary` if a row can curve the objective sharply but only nearby, as an outlier does under the logistic
+    loss, or a row on a narrow corner. Then even the exact Hessian may promise far too little.
+    """
     point = evaluate(start)
-    values = [point.value]
+    values, delivered = [point.value], 1.0
     steps: deque = deque(maxlen=20 if start.size < 20_000 else 6)
     while True:
-        if hessian.follow(point.weights):
+        if hessian.follow(point.weights, delivered):
             steps.clear()
         direction = _direction(point.gradient, steps, hessian)
         size = max(point.value, floor)
         promised = -np.vdot(point.gradient, direction) / 2
-        if promised <= ROUNDING * size or _is_near(point, values, promised, size, trail.tol, hessian):
+        tol = trail.tol * (
+            DOUBT ** (1 / hessian.power) if wary and not _is_flat(point, 1, trail.tol * size) else 1
+        )
+        if promised <= ROUNDING * size or _is_near(point, values, promised, size, tol, hessian):
             trail.stopped = "converged"
             break
         if not trail.left:
@@ -57,7 +69,7 @@ def minimise(
         step, change = reached.weights - point.weights, reached.gradient - point.gradient
         if (bend := np.vdot(step, change)) > 0:
             steps.append((step, change, bend))
-        point = reached
+        point, delivered = reached, (point.value - reached.value) / promised
         values.append(point.value)
         trail.note(point.weights, point.tally)
     if len(values) == 1 and trail.left:
@@ -70,12 +82,16 @@ def _is_near(
 ) -> bool:
     if hessian.power > 1:
         return promised <= tol**hessian.power * size
-    # The objective exceeds its optimum by no more than ‖gradient‖² / (2 · least curvature).
-    if hessian.least and np.vdot(point.gradient, point.gradient) > 20 * hessian.least * tol * size:
+    if hessian.least and not _is_flat(point, hessian.least, tol * size):
         return False
     # A rough Hessian may promise far too little, so the last quarter of the run must agree.
     recent = max(2, len(values) // 4)
     return len(values) > recent and max(10 * promised, values[-1 - recent] - values[-1]) <= tol * size
+
+
+def _is_flat(point: Point, least: float, excess: float) -> bool:
+    """The objective exceeds its optimum by no more than ‖gradient‖² / (2 · least curvature)."""
+    return bool(np.vdot(point.gradient, point.gradient) <= 20 * least * excess)
 
 
 def _direction(gradient: np.ndarray, steps: deque, hessian: Hessian) -> np.ndarray:

@@ -35,15 +35,17 @@ def class_products(design: Design, weights: np.ndarray, p: np.ndarray) -> np.nda
 
     def product(block: slice) -> tuple:
         Z = design.dense(np.sqrt(weights[block]), block)
-        spread = p[:, None, block] * np.ascontiguousarray(Z.T)
-        flat = spread.reshape(planes * width, len(Z))
-        return flat @ flat.T, spread @ Z
+        flat = (p[:, None, block] * np.ascontiguousarray(Z.T)).reshape(planes * width, len(Z))
+        return (flat @ flat.T,)
 
     side = planes * width
     length = max(COPIED_VALUES // side, side)
-    shared, own = add_up(design.shares(lambda blocks: add_up(map(product, blocks)), length, side**2 // 12))
+    shared = add_up(design.shares(lambda blocks: add_up(map(product, blocks)), length, side**2 // 12))[0]
     products = -shared.reshape(planes, width, planes, width)
-    np.einsum("kikj->kij", products)[:] += own
+    # 1 - p_k is the sum of the other p_l, which keeps its digits when p_k is nearly 1.
+    own = np.einsum("kikj->kij", products)
+    own[:] = 0
+    own -= products.sum(axis=2)
     return products
 
 

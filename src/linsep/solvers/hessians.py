@@ -16,6 +16,7 @@ MOST_ENTRIES = 1 << 23  # of the matrices that are factored
 MOST_COUPLED = 500  # softmax weights whose Hessian is taken whole, and not class by class
 ROWS_PER_WEIGHT = 20
 FEWEST_ROWS = 1000
+POOR_STEP = 0.2  # of the fall that was promised
 BLAS_SPEED = 12  # multiplications in a matrix product, in the time that a pass over X takes for one
 OVERHEAD = 100_000  # Python's time for a step, in such multiplications
 
@@ -55,20 +56,30 @@ class SampledHessian:
         self.problem, self.loss = problem, loss
         design, planes = problem.design, problem.n_planes
         self.coupled = 1 < planes <= MOST_COUPLED // design.width
+        self.whole, self.age, self.power, self.least = self.coupled or planes == 1, 0, 1, 1.0
+        self.letdowns = 0
+        self._plan(FEWEST_ROWS)
+
+    def _plan(self, fewest: int) -> None:
+        """Choose how many rows to sample, and how often."""
+        design, planes = self.problem.design, self.problem.n_planes
         side, matrices = (planes * design.width, 1) if self.coupled else (design.width, planes)
         pass_cost = design.n_rows * pass_work(design.columns.row_values, planes) + OVERHEAD
         row_cost = matrices * side * (side / (2 * BLAS_SPEED) + 6)  # symmetry halves the product
         # Class by class the guess is rough anyway, so fewer rows will do.
         needed = ROWS_PER_WEIGHT * side // min(matrices, 5)
-        self.sample = min(design.n_rows, int(max(FEWEST_ROWS, needed, pass_cost / row_cost / 2)))
+        self.sample = min(design.n_rows, int(max(fewest, needed, pass_cost / row_cost / 2)))
         fits = matrices * side**2 <= MOST_ENTRIES
         self.interval = (self.sample + side) * row_cost / pass_cost if fits else np.inf
-        self.whole, self.exact = matrices == 1, matrices == 1 and self.sample == design.n_rows
-        self.age, self.power, self.least = 0, 1, 1.0
-        self.tiny = 1e-12 * problem.costs[0]  # keeps the bias's curvature above 0
+        self.exact = self.whole and self.sample == design.n_rows
 
-    def follow(self, weights: np.ndarray) -> bool:
+    def follow(self, weights: np.ndarray, delivered: float) -> bool:
         self.age += 1
+        if delivered < POOR_STEP and not self.least:
+            # The sample lacks rows that matter, such as those with an outlying value.
+            self.letdowns += 1
+            if self.letdowns % 2 == 0:
+                self._plan(4 * self.sample)
         if self.age + 0.5 >= self.interval:
             self.age, self.least, self._solve = 0, 0.0, self._factored(weights)
             self.power = 1 + self.whole + (self.exact and self.interval <= 1.5)
@@ -97,7 +108,8 @@ class SampledHessian:
 
     def _diagonal(self, weights: np.ndarray) -> Solve:
         design = self.problem.design
-        total = self._survey(weights, FEWEST_ROWS)[2].sum() / len(weights) + self.tiny
+        curvatures = self._survey(weights, FEWEST_ROWS)[2]
+        total = curvatures.sum() / len(weights) + self._tiny(curvatures)
         inverse = inverse_diagonal(
             design.columns.penalised + total * design.columns.mean_squares, design.n_rows
         )
@@ -137,11 +149,15 @@ class SampledHessian:
         blocks[:, -1, :, -1] += blocks[0, -1, 0, -1]  # no step moves all the biases together
         return blocks.reshape(len(scores) * design.width, -1)
 
+    def _tiny(self, curvature: np.ndarray) -> float:
+        """Keeps the bias's curvature above 0, and must not outweigh that of rows far from the hyperplane."""
+        return 1e-12 * min(self.problem.costs[0], curvature.sum() or np.inf)
+
     def _ridge(self, curvature: np.ndarray) -> np.ndarray:
         """The penalty, and for columns so empty that a sample may miss them, one row's worth of curvature."""
         columns = self.problem.design.columns
         ridge = columns.penalised.copy()
-        ridge[-1] += self.tiny
+        ridge[-1] += self._tiny(curvature)
         if self.sample < self.problem.design.n_rows:
             expected = columns.filled * self.sample
             ridge[:-1] += (

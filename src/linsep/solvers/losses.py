@@ -59,18 +59,24 @@ class Softmax:
     def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slopes, mine = scores - scores.max(axis=0), own(labels)
         shortfalls = slopes[mine]
-        totals = np.exp(slopes, out=slopes).sum(axis=0)
-        slopes *= 1 / totals
-        slopes[mine] -= 1
-        return np.log(totals) - shortfalls, slopes
+        odds = np.exp(slopes, out=slopes)[mine]
+        # The rivals are summed apart: 1 - p would round a small loss to 0, and a large C makes it count.
+        slopes[mine] = 0
+        rivals = slopes.sum(axis=0)
+        slopes[mine] = -rivals
+        slopes *= 1 / (rivals + odds)
+        return np.log1p(rivals + (odds - 1)) - shortfalls, slopes
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         odds = np.exp(scores - scores.max(axis=0))
         return odds / odds.sum(axis=0)
 
     def curvature(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        p = self.probabilities(scores)
-        return p * (1 - p)
+        p, mine = self.probabilities(scores), own(labels)
+        curvatures, chances = p * (1 - p), p[mine]
+        p[mine] = 0
+        curvatures[mine] = chances * p.sum(axis=0)
+        return curvatures
 
 
 @dataclass

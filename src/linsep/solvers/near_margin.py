@@ -11,6 +11,8 @@ from linsep.solvers.smooth import rough_start, solve_smooth
 WIDEST = 2000  # features that the interior-point method can take
 NARROWING = 4
 ROUGH = 0.03
+SHARP = 1e-4  # a reach at which descent becomes slow and its promises unsure
+MOST_CROWD = 1 << 22  # values
 
 
 def working_rows(problem: Problem) -> int:
@@ -23,17 +25,24 @@ def solve_by_rounding(problem: Problem, trail: Trail) -> None:
     weights = rough_start(problem, loss, trail)
     while trail.left:
         stage = trail.detour(tol, trail.most_iterations)
-        weights = solve_smooth(problem, loss, weights, stage)
+        weights = solve_smooth(problem, loss, weights, stage, wary=tol <= trail.tol / 2)
         margins, value = note_weights(problem, weights, trail)
         gap, on_corner = _rounding_gap(margins, problem.costs, loss.reach)
-        few = problem.design.width <= WIDEST and on_corner <= working_rows(problem)
-        if few and _solve_near_margin(problem, margins, trail):
+        count, width = working_rows(problem), problem.design.width
+        # Repeated rows can crowd the margin itself, so that no narrowing thins them out.
+        if loss.reach < SHARP and on_corner * width <= MOST_CROWD:
+            count = min(count + on_corner, problem.design.n_rows - 1)
+        few = width <= WIDEST and min(on_corner, problem.design.n_rows - 1) <= count
+        if few and _solve_near_margin(problem, margins, count, trail):
             return
         if gap > trail.tol / 2 * value:
             loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap / value, trail.tol / 2, ROUGH)
         elif tol > trail.tol / 2:
             tol = trail.tol / 2
         else:
+            if few:  # the latest weights are those of the attempt that failed
+                trail.take_back()
+                note_weights(problem, weights, trail)
             trail.stopped, trail.support = stage.stopped, margins < 1 + loss.reach
             return
 
@@ -45,17 +54,19 @@ def _rounding_gap(margins: np.ndarray, costs: np.ndarray, reach: float) -> tuple
     return costs[corner] @ (distances * (1 - distances / reach)) / 2, len(distances)
 
 
-def _solve_near_margin(problem: Problem, margins: np.ndarray, trail: Trail) -> bool:
+def _solve_near_margin(problem: Problem, margins: np.ndarray, count: int, trail: Trail) -> bool:
     """Solve exactly for the rows near the margin, with each class's rows inside it merged into their mean.
 
     Merging can only lower the optimum, and leaves it as it is if no merged or omitted row crosses the
     margin (Portnoy and Koenker, 1997). Those that do cross join the near ones for another round.
     Return False if too many do.
     """
-    design, count = problem.design, working_rows(problem)
+    design = problem.design
     distances, inside = np.abs(1 - margins, dtype=np.float32), margins < 1
     near = np.zeros(design.n_rows, bool)
     near[distances.argpartition(count)[:count]] = True
+    if abs(problem.labels[near].sum()) == count:  # copies of one row may have crowded the other class out
+        near[np.where(problem.labels == problem.labels[near][0], np.inf, distances).argmin()] = True
     while trail.left and np.count_nonzero(near) <= 8 * count:
         A, costs = _merged(problem, near, inside & ~near)
         path = interior_point(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack, qr, solve_triangular
 
 from linsep.solvers.design import Columns, Design
 from linsep.solvers.gram import row_products
@@ -16,8 +16,11 @@ from linsep.training.scaling import Scaling
 
 MOST_ROWS = 2500
 OUTSIZED = 1e6  # times the mean square of the largest usual column
+MOST_COPIED = 1 << 24  # values
 FEWEST_PASSES = 20  # that give a first-order method a fair chance
 NARROW = 200  # so few features are quick to work with as they are
+
+Solver = Callable[[Problem, Trail], None]
 
 
 def suits_row_space(problem: Problem) -> bool:
@@ -26,7 +29,7 @@ def suits_row_space(problem: Problem) -> bool:
     )
 
 
-def solve_smooth_wide(problem: Problem, solve: Callable[[Problem, Trail], None], trail: Trail) -> None:
+def solve_smooth_wide(problem: Problem, solve: Solver, trail: Trail, ridge: float = 1.0) -> None:
     """Descent gets a part of the time that the change to the rows' span would take."""
     design, limit = problem.design, trail.most_iterations
     if not suits_row_space(problem):
@@ -39,12 +42,13 @@ def solve_smooth_wide(problem: Problem, solve: Callable[[Problem, Trail], None],
         solve(problem, trail)
         trail.most_iterations = limit
     if trail.left and trail.stopped != "converged":
-        solve_in_row_space(problem, solve, trail)
+        solve_in_row_space(problem, solve, trail, ridge)
 
 
-def solve_in_row_space(problem: Problem, solve: Callable[[Problem, Trail], None], trail: Trail) -> None:
-    """Solve the narrow problem, and record its iterations as those of this one."""
-    span = Span(problem.design)
+def solve_in_row_space(problem: Problem, solve: Solver, trail: Trail, ridge: float = 1.0) -> None:
+    """Solve the narrow problem, and record its iterations as those of this one. `ridge` weighs ‖w‖²."""
+    # With no penalty at all, a direction as faint as rounding is best left out.
+    span = Span(problem.design, trail.tol * ridge / problem.costs.max() if ridge else np.inf)
     narrow = replace(trail, history=History(stride=trail.history.stride), most_iterations=trail.left)
     solve(replace(problem, design=span.narrow), narrow)
     past = narrow.history
@@ -60,9 +64,10 @@ class Span:
     """With Z·Zᵀ = L·Lᵀ, the rows of L have the lengths and angles of those of Z, and so the same optimum.
 
     Outsized columns would round the others away in Z·Zᵀ, so they stay as they are, beside L.
+    If it still loses a direction whose squared length is over `negligible`, L comes from Z = L·Qᵀ instead.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, negligible: float) -> None:
         columns, scaling = design.columns, design.columns.scaling
         sizes = columns.mean_squares[:-1]
         usual = np.sort(sizes[sizes > 0])[-design.n_rows :].min(initial=np.inf)
@@ -74,11 +79,19 @@ class Span:
         rounding = 1e-15 * design.n_rows * products.diagonal().max()
         factor, order, rank, _ = lapack.dpstrf(products, lower=True, tol=rounding)
         self.factor, self.order = np.tril(factor[:, :rank]), order - 1
+        L, self.basis = self.factor[self.order.argsort()], None
+        # Centred rows add up to 0, which costs one direction.
+        blurred = (
+            np.count_nonzero(self.factor.diagonal() ** 2 > 1e4 * rounding) < design.n_rows - columns.unit
+        )
+        if blurred and rounding > negligible and design.n_rows * design.width <= MOST_COPIED:
+            Z = self.rest.dense(np.ones(design.n_rows))
+            Z[:, -1] = 0
+            self.basis, upper = qr(Z.T, overwrite_a=True, mode="economic", check_finite=False)
+            L = upper.T
         kept = design.X[np.ix_(design.which, self.outsized)]
         kept = (kept if design.is_dense else kept.toarray()) - scaling.centre[self.outsized]
-        X = np.ascontiguousarray(
-            np.hstack([self.factor[self.order.argsort()], kept * scaling.stretch[self.outsized]])
-        )
+        X = np.ascontiguousarray(np.hstack([L, kept * scaling.stretch[self.outsized]]))
         plain = Columns(
             Scaling.none(X.shape[1]),
             columns.unit,
@@ -89,10 +102,14 @@ class Span:
 
     def widen(self, narrow: np.ndarray) -> np.ndarray:
         """The weights on Z that give the same scores as these do on the narrow rows."""
-        rank, factors = self.factor.shape[1], np.zeros((len(narrow), self.rest.n_rows))
-        factors[:, self.order[:rank]] = solve_triangular(
-            self.factor[:rank], narrow[:, :rank].T, "T", lower=True
-        ).T
-        weights = self.rest.combine(factors)
+        rank = narrow.shape[1] - len(self.outsized) - 1
+        if self.basis is None:
+            factors = np.zeros((len(narrow), self.rest.n_rows))
+            factors[:, self.order[:rank]] = solve_triangular(
+                self.factor[:rank], narrow[:, :rank].T, "T", lower=True
+            ).T
+            weights = self.rest.combine(factors)
+        else:
+            weights = narrow[:, :rank] @ self.basis.T
         weights[:, np.append(self.outsized, -1)] = narrow[:, rank:]
         return weights

@@ -19,13 +19,15 @@ def solve_logistic(problem: Problem, trail: Trail) -> None:
     loss = LogLoss() if problem.n_planes == 1 else Softmax()
 
     def solve(problem: Problem, trail: Trail) -> None:
-        solve_smooth(problem, loss, rough_start(problem, loss, trail), trail)
+        solve_smooth(problem, loss, rough_start(problem, loss, trail), trail, wary=True)
 
     solve_smooth_wide(problem, solve, trail)
 
 
-def solve_smooth(problem: Problem, loss: Loss, start: np.ndarray, trail: Trail) -> np.ndarray:
-    return minimise(partial(problem.evaluate, loss), SampledHessian(problem, loss), start, trail)
+def solve_smooth(
+    problem: Problem, loss: Loss, start: np.ndarray, trail: Trail, wary: bool = False
+) -> np.ndarray:
+    return minimise(partial(problem.evaluate, loss), SampledHessian(problem, loss), start, trail, wary=wary)
 
 
 def rough_start(problem: Problem, loss: Loss, trail: Trail) -> np.ndarray:

@@ -47,7 +47,7 @@ def solve_squares(
         solve(lambda work: iter([work(problem)]), problem.design.columns, trail)
 
     if isinstance(examples, Batch):
-        solve_smooth_wide(contest.problem(columns, examples), solve_at_once, trail)
+        solve_smooth_wide(contest.problem(columns, examples), solve_at_once, trail, ridge)
     else:
         solve(lambda work: examples.map(partial(_on_batch, work, contest, columns)), columns, trail)
 
@@ -74,7 +74,7 @@ class ExactHessian:
             values, vectors = eigh(matrix, driver="evd", check_finite=False)
             self.inverse = vectors * reciprocal(values * (values > COLLINEAR * values[-1])) @ vectors.T
 
-    def follow(self, weights: np.ndarray) -> bool:
+    def follow(self, weights: np.ndarray, delivered: float) -> bool:
         return False
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ class DiagonalHessian:
     def __init__(self, diagonal: np.ndarray, least: float, n_rows: int) -> None:
         self.inverse, self.least = inverse_diagonal(diagonal, n_rows), least
 
-    def follow(self, weights: np.ndarray) -> bool:
+    def follow(self, weights: np.ndarray, delivered: float) -> bool:
         return False
 
     def solve(self, gradient: np.ndarray) -> np.ndarray:
