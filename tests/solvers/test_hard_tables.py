@@ -94,3 +94,12 @@ def test_softmax_counts_losses_below_rounding():
     X = np.c_[np.cos(angles), np.sin(angles)]
     size = brentq(lambda size: size - 3 * C / (np.exp(1.5 * size) + 2), 1, 100)
     np.testing.assert_allclose(Logistic.textbook(C=C).fit(X, [0, 1, 2]).coef_, size * X, atol=1e-4)
+
+
+def test_svm_goes_on_while_an_outlier_widens_the_gap():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((30, 4))
+        y = 1 * (X[:, 0] + rng.standard_normal(30) > 1)
+        X[rng.integers(30, size=3), rng.integers(4, size=3)] = 1e6
+        assert_svm_is_optimal(X, y, C=1)

@@ -44,6 +44,7 @@ def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limi
     w, dw, margins, firmness = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
+    kept_value = np.inf
     for _ in range(min(max(limits.left, 1), MOST_STEPS)):
         matrix = penalty
         for start in range(0, n_rows, len(buffer)):
@@ -54,8 +55,10 @@ def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limi
         unmet *= 1 - length
         path.append(w.copy())
         excess = max(gap / value, unmet)
-        if excess < best or best > 1e-3:
-            best, kept = excess, len(path)
-        if not excess > goal or len(path) > kept + 3 or limits.halt.is_set():
+        # Beside an outlier the objective can fall faster than the gap, which is progress too.
+        if excess < best or best > 1e-3 or value < kept_value * (1 - 1e-6):
+            best, kept, kept_value = excess, len(path), value
+        patience = 3 if best < 1e-9 else 20  # a stall among the last digits is rounding
+        if not excess > goal or len(path) > kept + patience or limits.halt.is_set():
             break
     return Path(np.array(path[:kept]), best)
