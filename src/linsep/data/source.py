@@ -11,15 +11,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from linsep.data.names import Finder, listing
 from linsep.data.options import ReadOptions
 from linsep.data.readers.builtin import BUILT_IN, built_in
+from linsep.data.readers.data_frames import DaskFrameReader, frame_reader, is_dask_frame
 from linsep.data.readers.files import File
 from linsep.data.readers.formats import open_file
-from linsep.data.readers.frames import from_matrix, is_frame, to_polars
-from linsep.data.readers.reader import FrameReader, Reader, Request, TableReader
+from linsep.data.readers.frames import from_matrix, is_frame
+from linsep.data.readers.reader import Reader, Request, TableReader
 from linsep.data.stack import stack
 from linsep.data.table import Table
 from linsep.errors import InputError
@@ -139,34 +138,6 @@ class Source:
         )
 
 
-class _DaskFrameReader(Reader):
-    """Computes one partition at a time. How much they hold is unknown until then, as with a pipe."""
-
-    def __init__(self, frame: Any, options: ReadOptions) -> None:
-        self._frame, self._options = frame, options
-        empty = frame_reader(frame._meta, options)
-        self.name, self.columns, self.named = empty.name, empty.columns, empty.named
-
-    def chunks(self, request: Request) -> Iterator[Table]:
-        parts, rows = self._frame.to_delayed(), 0
-        for done, part in enumerate(parts, 1):
-            reader = frame_reader(part.compute(), self._options, rows)
-            self.progress, rows = done / len(parts), rows + reader.frame.height
-            yield from reader.chunks(request)
-
-
-def is_dask_frame(data: object) -> bool:
-    return is_frame(data) and type(data).__module__.startswith("dask.dataframe")
-
-
-def frame_reader(data: Any, options: ReadOptions, rows_before: int = 0) -> FrameReader:
-    frame = to_polars(data)
-    # pandas numbers the columns of a frame that was given no names.
-    named = not hasattr(data, "iloc") or list(data.columns) != list(range(frame.width))
-    lines = rows_before + np.arange(1, frame.height + 1)
-    return FrameReader(frame, "the frame", lines, named=named, decimal=options.decimal)
-
-
 def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan | None = None) -> Source:
     """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a sparse matrix.
 
@@ -178,7 +149,7 @@ def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan 
     if isinstance(data, Table):
         return Source(TableReader(data))
     if is_frame(data):
-        reader = _DaskFrameReader(data, options) if is_dask_frame(data) else frame_reader(data, options)
+        reader = DaskFrameReader(data, options) if is_dask_frame(data) else frame_reader(data, options)
         return Source(reader, plan=plan)
     names = [data] if _is_path(data) else data
     if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):

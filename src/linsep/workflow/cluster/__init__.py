@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from linsep.data.source import is_dask_frame
+from linsep.data.readers.data_frames import is_dask_frame
 from linsep.errors import InputError
 
 if TYPE_CHECKING:

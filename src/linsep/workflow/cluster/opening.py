@@ -10,7 +10,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 from linsep.data import Findings, Source, Survey, Table, open_source
-from linsep.data.source import is_dask_frame
+from linsep.data.readers.data_frames import is_dask_frame
 from linsep.errors import InputError
 from linsep.model.writing import check_outputs
 from linsep.training.cluster.examples import check_learner

@@ -10,11 +10,11 @@ from typing import Any
 from dask.delayed import Delayed
 
 from linsep.data import ReadOptions, Source, Table
+from linsep.data.readers.data_frames import frame_reader
 from linsep.data.readers.delimited import DelimitedReader
 from linsep.data.readers.files import File
 from linsep.data.readers.formats import LibsvmReader, ParquetReader
 from linsep.data.readers.reader import Reader, Request
-from linsep.data.source import frame_reader
 from linsep.errors import InputError
 from linsep.threads import split
 from linsep.training.cluster.tasks import as_task, each, gather, keep
