@@ -87,7 +87,8 @@ class Hyperplanes:
         return results
 
     def _block_rows(self, X: Matrix) -> int:
-        # Only rows that are read more than once have to fit in the cache.
+        # Only rows that are read more than once have to fit in the cache. They count half, since
+        # smaller blocks make the threads wait for the GIL more often.
         reread = isinstance(X, np.ndarray) and (X.dtype != np.float64 or X.shape[1] <= SHORT_ROW)
         return max(64, BLOCK_VALUES // (len(self.coef) + (X.shape[1] // 2 if reread else 1)))
 
@@ -136,9 +137,9 @@ class Hyperplanes:
 
     def predict_one(self, x: Any) -> Any:
         """The class of one row, given as a 1-D array or a list."""
-        dot, bias, labels = self._plain
+        weights, labels = self._plain
         try:
-            score = float(dot(x)) + bias() if dot else 0.0
+            score = 0.0 if weights is None else float(weights.dot(x)) + self.intercept.item()
         except (TypeError, ValueError):
             score = 0.0
         # Near 0 rounding may decide, so the general way has the last word; also on a faulty row.
@@ -149,12 +150,8 @@ class Hyperplanes:
         return labels[self.predict_codes(as_row(x)[None])[0]]
 
     @cached_property
-    def _plain(self) -> tuple[Any, Callable[[], float], list]:
-        return (
-            self.coef[0].dot if len(self.classes) == 2 else None,
-            self.intercept.item,
-            self.classes.tolist(),
-        )
+    def _plain(self) -> tuple[np.ndarray | None, list]:
+        return self.coef[0] if len(self.classes) == 2 else None, self.classes.tolist()
 
     @property
     def has_probabilities(self) -> bool:
