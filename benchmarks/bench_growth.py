@@ -26,7 +26,6 @@ def tenfold():
     base = dense(**BASE)
     tables = {name: dense(**{**BASE, name: 10 * size}) for name, size in BASE.items()}
     for learner in learners():
-        learner.fit(*base)  # loading its kernels would count as memory
         small = time_call(partial(learner.fit, *base))
         for name, table in tables.items():
             large = time_call(partial(learner.fit, *table), repeats=2)
@@ -43,11 +42,12 @@ def threads():
     def fit_two(learner, mapping):
         return list(mapping(lambda labels: clone(learner).fit(X, labels).coef_, [y, 1 - y]))
 
+    def as_in_turn(learner, weights):
+        return "same weights" if np.array_equal(weights, fit_two(learner, map)) else "other weights"
+
     for learner in learners(n_jobs=1):
         with ThreadPoolExecutor(2) as pool:
-            in_turn = fit_two(learner, map)
-            same = partial(lambda a, b: "same weights" if np.array_equal(a, b) else "other weights", in_turn)
-            at_once = time_call(partial(fit_two, learner, pool.map), same)
+            at_once = time_call(partial(fit_two, learner, pool.map), partial(as_in_turn, learner))
         peer = {"in turn": time_call(partial(fit_two, learner, map))}
         yield Line(f"`{type(learner).__name__}`, two of 400k × 40 at once", at_once, peer, 1.5)
 

@@ -13,7 +13,8 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     unit, size = next((unit, size) for unit, size in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= size)
-    return f"{float(f'{seconds / (size or 1e-6):.3g}'):g} {unit}"
+    rounded = float(f"{seconds / (size or 1e-6):.3g}")  # printed at once, 999.6 would read 1e+03
+    return f"{rounded:g} {unit}"
 
 
 def cells(line: Line) -> list[str]:

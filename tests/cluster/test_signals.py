@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 SCRIPT = """
-import signal, sys, time
+import sys, time
 import polars
 from linsep.training.cluster.tasks import each, gather
 from linsep.workflow.cluster.connection import connected
@@ -19,7 +19,6 @@ def work(flag):
     open(flag, "w").close()
     time.sleep(600)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     with connected(1, None, None):
         gather(each(work, ["working"] * 4))

@@ -30,11 +30,6 @@ def start(data, model, *options, **popen):
     return subprocess.Popen(command, env=environment, **pipes, **popen)
 
 
-def heed_ctrl_c():
-    """A shell may have told background jobs to ignore it."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def files_beside(model):
     return sorted(file.name for file in model.parent.iterdir() if file != model)
 
@@ -48,7 +43,7 @@ def outcome(model):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_resumes_to_the_model_of_an_unbroken_one(libsvm, model, tmp_path_factory, how):
     old, options = model.read_bytes(), ["--epochs", "60", "--patience", "60", "--holdout", "0"]
-    process = start(libsvm, model, *options, preexec_fn=heed_ctrl_c)
+    process = start(libsvm, model, *options)
     while not ((stored := Checkpoint.of(model)) and stored.fits):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.01)
@@ -208,7 +203,7 @@ def test_saved_epochs_outlast_another_run_that_saves_none(train_until, csv, mode
 
 
 def test_ctrl_c_ends_the_wait_for_a_silent_pipe(csv, model):
-    process = start("-", model, stdin=subprocess.PIPE, preexec_fn=heed_ctrl_c)
+    process = start("-", model, stdin=subprocess.PIPE)
     try:
         process.stdin.write(csv.read_text())
         process.stdin.flush()
