@@ -92,7 +92,7 @@ def row_blocks(X: Matrix, values: int = BLOCK_VALUES) -> list[slice]:
 
 def row_shares(X: Matrix) -> list[slice]:
     """Cut the rows into parts that are worth a thread each. The cut is the same on every machine."""
-    return split(X.shape[0], 2 * (X.size >> 24) + 2) if X.size > 1 << 20 else [slice(0, X.shape[0])]
+    return split(X.shape[0], 2 * (X.size >> 24) + 2 if X.size > 1 << 20 else 1)
 
 
 def require_finite(

@@ -104,12 +104,10 @@ def has_short_equation(model: Model) -> bool:
 
 
 def add_equation(page: Page, model: Model) -> None:
-    planes, names = model.planes, model.plan.feature_names
+    planes, names, digits = model.planes, model.plan.feature_names, model.digits
     # Names may hold line breaks, which must not pass for those between the planes.
     formulas = [
-        type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(
-            names, model.digits
-        )
+        type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(names, digits)
         for k in range(len(planes.coef))
     ]
     if len(formulas) == 1:

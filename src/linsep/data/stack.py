@@ -29,6 +29,7 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
             table = _laid_out_like(table, first)
             block.append(table.numbers)
             growing_lines.append(table.lines)
+            # A part needs only the number of its lines, which this keeps in no memory.
             parts.append(replace(table, numbers=None, lines=np.broadcast_to(0, len(table))))
         numbers, lines = block.finish(), growing_lines.finish()
     lengths = [len(part) for part in parts]

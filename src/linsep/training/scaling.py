@@ -48,11 +48,13 @@ class ColumnStatistics:
             part.total = columns.observe_rows(part.table, rows, weights, share.start, share.stop, step)
             return part
 
-        if step > 1 or len(shares := row_shares(X)) == 1:
-            return measure(slice(0, X.shape[0]))
         # Each share has a table of its own, which for very wide rows costs more than it saves.
-        if X.size < 100 * X.shape[1] * len(shares):
-            shares = split(X.shape[0], 2 if X.size > 100 * X.shape[1] else 1)
+        table_cost = 100 * X.shape[1]
+        if step > 1 or X.size <= table_cost:
+            return measure(slice(0, X.shape[0]))
+        shares = row_shares(X)
+        if X.size < table_cost * len(shares):
+            shares = split(X.shape[0], 2)
         return reduce(cls.__add__, in_threads(measure, shares, n_jobs))
 
     @classmethod

@@ -12,7 +12,6 @@ from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
 from linsep.learners.logistic import Logistic
-from linsep.solvers.losses import own
 from linsep.training.examples import Batch
 from linsep.workflow.corpus import Corpus, Sample, folds
 from linsep.workflow.progress import stage
@@ -68,7 +67,7 @@ def _choose_c(scores: np.ndarray, labels: np.ndarray, classes: np.ndarray) -> fl
         for out in (turns == turn for turn in range(3)):
             planes = _regression(scores[~out], labels[~out], classes, C)
             chances = planes.probabilities(planes.scores(scores[out]))
-            loss -= np.log(chances[own(labels[out])[::-1]] + 1e-15).sum()
+            loss -= np.log(chances[np.arange(len(chances)), labels[out]] + 1e-15).sum()
         if loss >= least:
             break
         chosen, least = C, loss

@@ -88,8 +88,7 @@ class Checkpoint:
 
     def remove(self) -> None:
         """Also removes the draft that a kill in mid-write leaves."""
-        drafts = drafts_of(self.path)
-        for file in self.path, *drafts:
+        for file in self.path, *drafts_of(self.path):
             with contextlib.suppress(OSError):
                 file.unlink()
 
