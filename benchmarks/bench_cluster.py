@@ -21,8 +21,8 @@ from harness import Line, Timing
 from made_up import labels_for
 
 from linsep import Perceptron
-from linsep.training.cluster.tasks import LARGE_WORK
-from linsep.workflow.cluster.connection import local_cluster
+from linsep.stores.cluster.connection import local_cluster
+from linsep.stores.cluster.tasks import LARGE_WORK
 
 EPOCHS = 5
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from linsep.errors import DivergenceError, InputError
+    from linsep.evaluation.comparison import compare
+    from linsep.evaluation.scoring import evaluate
     from linsep.learners.least_squares import LeastSquares
     from linsep.learners.logistic import Logistic
     from linsep.learners.neuron import Adaline, Neuron
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
     from linsep.learners.winnow import Winnow
     from linsep.model import Model, load
     from linsep.separation import separability
-    from linsep.workflow import Run, compare, evaluate, train
+    from linsep.workflow.run import Run
+    from linsep.workflow.train import train
 
 __version__ = "0.1.0"
 
@@ -42,7 +45,10 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["DivergenceError", "InputError"], "errors"),
     **dict.fromkeys(["Model", "load"], "model"),
-    **dict.fromkeys(["Run", "compare", "evaluate", "train"], "workflow"),
+    "Run": "workflow.run",
+    "train": "workflow.train",
+    "compare": "evaluation.comparison",
+    "evaluate": "evaluation.scoring",
     "separability": "separation",
 }
 

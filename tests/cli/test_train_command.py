@@ -10,7 +10,7 @@ import pytest
 import linsep
 from linsep.cli import COMMANDS, notices
 from linsep.learners import LEARNERS, learner_class
-from linsep.workflow.progress import stage
+from linsep.progress import stage
 
 WATCHED = (
     "--keep best --patience 20 --epochs 100 --learning-rate 0.1 --scale minmax --holdout 0.3 --repeats 5"

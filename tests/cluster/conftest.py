@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from linsep.workflow.cluster.connection import local_cluster
+from linsep.stores.cluster.connection import local_cluster
 
 
 @pytest.fixture(scope="package")

@@ -16,9 +16,9 @@ import pytest
 import linsep
 from linsep.cli import main
 from linsep.data import open_source
-from linsep.data.stack import stack
-from linsep.training.cluster.tasks import each, gather
-from linsep.workflow.cluster import partitions
+from linsep.readers.stack import stack
+from linsep.stores.cluster import partitions
+from linsep.stores.cluster.tasks import each, gather
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ import pytest
 SCRIPT = """
 import sys, time
 import polars
-from linsep.training.cluster.tasks import each, gather
-from linsep.workflow.cluster.connection import connected
+from linsep.stores.cluster.tasks import each, gather
+from linsep.stores.cluster.connection import connected
 
 def work(flag):
     open(flag, "w").close()
@@ -79,8 +79,8 @@ def test_a_signal_to_the_job_leaves_nothing_behind(tmp_path, how, when):
 def test_a_killed_worker_is_replaced(tmp_path):
     script = """
 import os
-from linsep.training.cluster.tasks import each, gather
-from linsep.workflow.cluster.connection import connected
+from linsep.stores.cluster.tasks import each, gather
+from linsep.stores.cluster.connection import connected
 
 def die_once(flag):
     if not os.path.exists(flag):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from linsep.data import ReadOptions, Selection, load, open_source
+from linsep.data import Selection, load, open_source
+from linsep.readers.options import ReadOptions
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linsep.data import ReadOptions, load, open_source
-from linsep.data.cells import tidy
+from linsep.data import load, open_source
 from linsep.errors import InputError
+from linsep.readers.cells import tidy
+from linsep.readers.options import ReadOptions
 
 CLEAN = "size,town,kind\n1.5,Köln,a\n2.25,Évry,b\n-3,Köln,a\n1250.5,,b\n"
 FEATURES = [[1.5, 1, 0, 0], [2.25, 0, 1, 0], [-3, 1, 0, 0], [1250.5, 0, 0, 1]]

@@ -3,8 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from linsep.data import ColumnPlan, Labels, open_source
+from linsep.data import open_source
 from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
 
 
 def labelled(labels):

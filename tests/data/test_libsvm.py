@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_svmlight_file
 
-from linsep.data.libsvm import MAX_INDEX, MAX_LINE_BYTES, looks_like_libsvm, read_libsvm
 from linsep.errors import InputError
+from linsep.readers.libsvm import MAX_INDEX, MAX_LINE_BYTES, looks_like_libsvm, read_libsvm
 
 
 def read(text):
@@ -162,7 +162,7 @@ def test_leaves_tables_alone(head):
 
 
 def test_recognising_imports_nothing_heavy():
-    code = "import sys, linsep.data.libsvm as m; m.looks_like_libsvm(b'1 1:1'); print(*sys.modules)"
+    code = "import sys, linsep.readers.libsvm as m; m.looks_like_libsvm(b'1 1:1'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numba", "scipy"} & set(modules.split())
 
@@ -207,7 +207,7 @@ def plain_number(field):
 
 
 def check_damaged_files():
-    from linsep.kernels.text.libsvm import parse_lines
+    from linsep.compiled.text.libsvm import parse_lines
 
     # Proof that the checks are on: without its padding, this text is read past its end.
     arrays = [np.empty(9, dtype) for dtype in (float, np.int64, np.int32, np.int32, float)]

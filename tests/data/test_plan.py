@@ -13,8 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.preprocessing import OneHotEncoder
 
-from linsep.data import Column, ColumnPlan, ReadOptions, Selection, Survey, load, open_source
+from linsep.data import Dataset, Selection, load, open_source
 from linsep.errors import InputError
+from linsep.features.column import Column
+from linsep.features.plan import ColumnPlan
+from linsep.features.survey import Survey
+from linsep.readers.options import ReadOptions
+from linsep.readers.stack import stack
 
 
 def table(**columns):
@@ -278,7 +283,7 @@ def test_a_damaged_plan_is_refused(damage):
 def test_arrays_need_only_numpy():
     script = """
 import sys
-from linsep.data import ColumnPlan
+from linsep.features.plan import ColumnPlan
 for names in None, ["p", "q"]:
     ColumnPlan.from_dict(ColumnPlan.for_matrix(2, names).to_dict()).encode([[1, 2]])
 print(sorted({"polars", "scipy", "numba", "sklearn", "pandas"} & set(sys.modules)))
@@ -310,7 +315,9 @@ def test_chunks_and_merged_surveys_give_the_plan_of_the_whole(tmp_path_factory, 
     labels, plan, findings = survey.finish(lambda: kept)
     assert (labels, plan, findings.gaps) == (whole.labels, whole.plan, whole.findings.gaps)
     assert [row for part in kept for row in features(plan, part)] == features(plan, whole.table)
-    joined = survey.dataset(kept)
+    table = stack(kept)
+    labels, plan, findings = survey.finish(lambda: [table])
+    joined = Dataset(table, labels.apply(table, plan).y, labels, plan, findings)
     assert (features(plan, joined.table), joined.y.tolist()) == (
         features(plan, whole.table),
         whole.y.tolist(),

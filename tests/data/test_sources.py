@@ -11,8 +11,9 @@ import scipy.sparse
 import xlsxwriter
 from sklearn.datasets import load_iris
 
-from linsep.data import BUILT_IN, Selection, load, open_source
+from linsep.data import Selection, load, open_source
 from linsep.errors import InputError
+from linsep.readers.builtin import BUILT_IN
 
 CELLS = {"x": [0.1234567890123456, None, 3.0], "on": [True, False, None], "town": ["p", "q", None]}
 CELLS["y"] = [1, 0, 1]
@@ -226,7 +227,7 @@ def test_column_names_are_never_patterns(learn, tmp_path):
 
 
 def test_parquet_in_slices(tmp_path, monkeypatch):
-    monkeypatch.setattr("linsep.data.readers.formats.PARQUET_SLICE_BYTES", 8 * 25)
+    monkeypatch.setattr("linsep.readers.formats.PARQUET_SLICE_BYTES", 8 * 25)
     pl.DataFrame({"x": range(100)}).write_parquet(tmp_path / "x.parquet", row_group_size=30)
     chunks = list(open_source(tmp_path / "x.parquet").chunks(chunk_bytes=8 * 10))
     assert max(map(len, chunks)) == 10

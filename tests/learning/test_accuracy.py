@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from linsep import Perceptron
-from linsep.data import ReadOptions, Selection, load, open_source
+from linsep.data import Selection, load, open_source
+from linsep.readers.options import ReadOptions
 
 LABELS = {
     "banknote_authentication.csv": None,

@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris, make_classification
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from linsep import Adaline, InputError, Neuron, PassiveAggressive, Perceptron, Winnow
-from linsep.kernels.order import fill_shuffled
+from linsep.compiled.order import fill_shuffled
 from linsep.training import history
 
 X, y = load_iris(return_X_y=True)

@@ -11,9 +11,9 @@ import pytest
 import linsep
 from linsep.errors import InputError
 from linsep.model.writing import replacing
-from linsep.workflow.streaming import checkpoint
-from linsep.workflow.streaming.cache import RowCache
-from linsep.workflow.streaming.checkpoint import Checkpoint
+from linsep.stores.disk import checkpoint
+from linsep.stores.disk.cache import RowCache
+from linsep.stores.disk.checkpoint import Checkpoint
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from linsep.errors import InputError
+from linsep.stores.disk import budget
+from linsep.stores.disk.cache import RowCache
+from linsep.stores.disk.holdout import HoldOut
+from linsep.stores.store import folds
 from linsep.training.scaling import Scaling
-from linsep.workflow.corpus import folds
-from linsep.workflow.streaming import budget
-from linsep.workflow.streaming.cache import RowCache
-from linsep.workflow.streaming.holdout import HoldOut
 
 
 def taught(cache, shuffle, epoch=0):

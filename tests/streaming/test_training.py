@@ -11,8 +11,8 @@ import pytest
 
 import linsep
 from linsep.errors import InputError
-from linsep.workflow.progress import watching
-from linsep.workflow.streaming.cache import RowCache
+from linsep.progress import watching
+from linsep.stores.disk.cache import RowCache
 
 ONLINE = ["perceptron", "winnow", "passive-aggressive", "neuron", "adaline"]
 

@@ -6,8 +6,8 @@ from sklearn.model_selection import cross_val_score
 import linsep
 from linsep import Adaline, InputError, Perceptron
 from linsep.learners import LEARNERS
-from linsep.workflow.corpus import folds
-from linsep.workflow.memory import held_out
+from linsep.stores.memory import held_out
+from linsep.stores.store import folds
 
 
 def test_every_learner_gets_what_scikit_learn_measures_on_the_same_folds():

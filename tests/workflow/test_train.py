@@ -10,9 +10,9 @@ from sklearn import metrics
 import linsep
 from linsep import InputError, Perceptron
 from linsep.data import Selection, open_source
-from linsep.workflow.corpus import SAMPLE_ROWS, Part, Sample, folds
-from linsep.workflow.memory import InMemory, held_out
-from linsep.workflow.scores import Scores, confusion_of
+from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.stores.memory import InMemory, held_out
+from linsep.stores.store import SAMPLE_ROWS, Part, Sample, folds
 from linsep.workflow.verdicts import quick_verdict
 
 

@@ -17,7 +17,7 @@ from linsep.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from linsep.workflow.comparison import Comparison
+    from linsep.evaluation.comparison import Comparison
 
 
 @click.command("compare", cls=Command)
@@ -36,7 +36,7 @@ def command(data: list[str], as_json: bool, options: dict[str, Any]) -> None:
     A learner's option goes to each learner that has it.
     """
     from linsep.cli.output import print_json
-    from linsep.workflow import compare
+    from linsep.evaluation.comparison import compare
 
     with progress():
         comparison = compare(data, **options)
@@ -49,7 +49,7 @@ def command(data: list[str], as_json: bool, options: dict[str, Any]) -> None:
 def _print(comparison: "Comparison") -> None:
     from linsep.cli.output import Page, table
     from linsep.cli.sections import add_data
-    from linsep.workflow.text import percent
+    from linsep.wording import percent
 
     page, corpus, rows = Page(), comparison.corpus, []
     add_data(page, corpus.name, corpus.labels, corpus.plan, corpus.findings)

@@ -18,8 +18,8 @@ def command(model_file: str, data: list[str], as_json: bool, options: dict[str, 
     """Score a model on labelled rows."""
     from linsep.cli.output import Page, print_json
     from linsep.cli.sections import accuracy, add_scores
-    from linsep.workflow import evaluate
-    from linsep.workflow.text import counted
+    from linsep.evaluation.scoring import evaluate
+    from linsep.wording import counted
 
     with progress():
         scores = evaluate(model_file, data, **options)

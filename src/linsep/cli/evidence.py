@@ -11,7 +11,7 @@ from linsep.data import Dataset
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.separation import Separability
-from linsep.workflow.text import counted
+from linsep.wording import counted
 
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
 MOST_ROWS, MOST_TERMS, MOST_GROUPS, MOST_PAIRS = 20, 30, 5, 45

@@ -9,7 +9,7 @@ from linsep.model import writing
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """The inputs are as the user typed them, so a folder stands for its data files, and "-" for stdin's."""
-    from linsep.data.source import DATA_FILE
+    from linsep.readers.source import DATA_FILE
 
     outputs, files = list(outputs), list[Path]()
     if "-" in outputs:

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from linsep.workflow.progress import Stage, watching
-from linsep.workflow.text import printable
+from linsep.progress import Stage, watching
+from linsep.wording import printable
 
 # Seconds before the first word on progress, and between the later ones.
 ON_TERMINAL, IN_LOG = (1.0, 0.2), (5.0, 10.0)

@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from linsep.workflow.text import printable
+from linsep.wording import printable
 
 UNWRAPPED = 100_000  # a pipe or a file gets each line whole
 

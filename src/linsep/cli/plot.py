@@ -109,7 +109,7 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
         reading, selection, rest = sort_options(options)
         _refuse(rest, "a plot of data, which trains nothing")
         return [load(open_source(data, reading), selection)]
-    from linsep.workflow import train
+    from linsep.workflow.train import train
 
     if kind != "confusion" and (options.get("holdout") or "test" in options):
         settings["test"] = True
@@ -121,8 +121,8 @@ def _saved(
 ) -> list[Any]:
     from dataclasses import asdict
 
-    from linsep.data import ReadOptions
     from linsep.model import load
+    from linsep.readers.options import ReadOptions
 
     if kind == "data":
         raise InputError("A plot of data shows no model. Leave the model out, or plot its boundary.")

@@ -37,8 +37,8 @@ def command(
     from linsep.cli.files import check_outputs
     from linsep.model import load
     from linsep.model.writing import replacing
+    from linsep.progress import stage
     from linsep.workflow.prediction import predictions, write_json, writer_for
-    from linsep.workflow.progress import stage
 
     check_outputs([output], [model_file, *data])
     model = load(model_file)

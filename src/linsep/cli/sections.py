@@ -8,11 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from linsep.cli.output import Page, lines, listed, table, text
-from linsep.data import ColumnPlan, Findings, Labels
+from linsep.evaluation.metrics import Scores
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.features.survey import Findings
 from linsep.model import Model
 from linsep.model.explanation import Effect
-from linsep.workflow.scores import Scores
-from linsep.workflow.text import counted, percent
+from linsep.wording import counted, percent
 
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
 MATRIX_CLASSES, MATRIX_WIDTH = 10, 33

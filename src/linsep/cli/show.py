@@ -8,7 +8,7 @@ from linsep.cli.options import json_option
 
 if TYPE_CHECKING:
     from linsep.cli.output import Page
-    from linsep.data import Column
+    from linsep.features.column import Column
     from linsep.model import Model
 
 MOST_COLUMNS, MOST_WEIGHTS = 40, 300
@@ -71,8 +71,8 @@ def _use_of(column: "Column") -> str:
 
 def _add_training(page: "Page", model: "Model") -> None:
     from linsep.cli.output import listed
+    from linsep.wording import counted, percent
     from linsep.workflow.advice import ending
-    from linsep.workflow.text import counted, percent
 
     facts = model.training
     page.add("Training", f"{model.learner}, {ending(model)}")

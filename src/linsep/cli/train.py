@@ -17,7 +17,7 @@ from linsep.cli.options import (
 from linsep.errors import InputError
 
 if TYPE_CHECKING:
-    from linsep.workflow import Run
+    from linsep.workflow.run import Run
 
 
 @click.command("train", cls=Command)
@@ -52,7 +52,7 @@ def command(
     """
     from linsep.cli.files import check_outputs
     from linsep.cli.output import print_json
-    from linsep.workflow import train
+    from linsep.workflow.train import train
 
     check_outputs([output, report, steps], [*data, options.get("test")])
     check_outputs([report, steps], [options.get("resume")])
@@ -94,7 +94,7 @@ def _save_steps(run: "Run", path: str) -> None:
 def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
     from linsep.cli import sections
     from linsep.cli.output import Page
-    from linsep.workflow.text import counted
+    from linsep.wording import counted
 
     page, model, scores = Page(), run.model, run.train_scores
     sections.add_data(page, model.training["data"], model.labels, model.plan, run.findings)

@@ -35,9 +35,9 @@ def _is_dask(X: Any) -> bool:
 
 def _distributed() -> Any:
     """Imports Dask, so it waits until a Dask collection turns up."""
-    from linsep.learners import distributed
+    from linsep.stores.cluster import arrays
 
-    return distributed
+    return arrays
 
 
 @parameters

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from linsep.kernels.online import optimisers, rules
+from linsep.compiled.online import optimisers, rules
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
 from linsep.training.recipe import Method

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from linsep.data import ColumnPlan, Labels
 from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
 from linsep.learners import learner_class, learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model

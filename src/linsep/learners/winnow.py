@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from linsep.compiled.online import optimisers, rules
 from linsep.errors import InputError
-from linsep.kernels.online import optimisers, rules
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
 from linsep.training.recipe import Method

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import linsep
-from linsep.data import ColumnPlan, Labels
-from linsep.data.stored import checked, checked_list
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.features.stored import checked, checked_list
 from linsep.hyperplanes import Hyperplanes, sides
 
 if TYPE_CHECKING:

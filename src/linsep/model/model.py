@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from linsep.data import ColumnPlan, Labels, ReadOptions, Source, Table, open_source
-from linsep.data.names import quoted
-from linsep.data.stored import loading
+from linsep.data import open_source
 from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.features.stored import loading
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
 from linsep.model.writing import FilePath
+from linsep.readers.names import quoted
+from linsep.readers.options import ReadOptions
+from linsep.readers.source import Source
+from linsep.readers.table import Table
 
 
 @dataclass(eq=False, repr=False)

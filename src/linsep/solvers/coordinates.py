@@ -7,9 +7,9 @@ The bias is the balance's multiplier. It follows the balance with a stiffness, a
 
 import numpy as np
 
-from linsep.kernels.order import fill_shuffled
-from linsep.kernels.solvers import coordinates
-from linsep.kernels.solvers.coordinates import ALPHA, BALANCE, BIAS, COST, LABEL, LENGTH
+from linsep.compiled.order import fill_shuffled
+from linsep.compiled.solvers import coordinates
+from linsep.compiled.solvers.coordinates import ALPHA, BALANCE, BIAS, COST, LABEL, LENGTH
 from linsep.solvers.margins import note_weights
 from linsep.solvers.problem import Problem, Trail
 from linsep.threads import split

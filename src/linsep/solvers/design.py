@@ -7,9 +7,9 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from linsep.kernels.columns import NONZERO
-from linsep.kernels.rows import rows_of
-from linsep.kernels.solvers import products
+from linsep.compiled.columns import NONZERO
+from linsep.compiled.rows import rows_of
+from linsep.compiled.solvers import products
 from linsep.matrices import Matrix
 from linsep.threads import in_threads, split
 from linsep.training.scaling import ColumnStatistics, Scaling

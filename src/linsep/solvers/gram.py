@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from linsep.kernels.rows import rows_of
-from linsep.kernels.solvers.products import add_outer_products
+from linsep.compiled.rows import rows_of
+from linsep.compiled.solvers.products import add_outer_products
 from linsep.matrices import Matrix
 from linsep.solvers.design import COPIED_VALUES, Design, add_up
 from linsep.threads import in_threads, split, thread_count

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linsep.kernels.solvers.interior import ALPHA, ROOM, advance, weigh_rows
+from linsep.compiled.solvers.interior import ALPHA, ROOM, advance, weigh_rows
 from linsep.solvers.design import COPIED_VALUES
 from linsep.solvers.hessians import cholesky
 from linsep.solvers.margins import note_margins, note_weights

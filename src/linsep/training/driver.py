@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from linsep.compiled.online import rules
 from linsep.hyperplanes import Hyperplanes
-from linsep.kernels.online import rules
 from linsep.training.examples import Examples
 from linsep.training.history import History
 from linsep.training.progress import Progress, patience_for, will_separate

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from linsep.compiled.order import fill_shuffled
+from linsep.compiled.rows import read_only
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.kernels.order import fill_shuffled
-from linsep.kernels.rows import read_only
 from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
 from linsep.training.scaling import UNWEIGHTED, ColumnStatistics
 

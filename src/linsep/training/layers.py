@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from linsep.compiled.online import state
+from linsep.compiled.online.optimisers import vectors_needed
+from linsep.compiled.online.state import WEIGHTS, Layer
+from linsep.compiled.rows import aligned_zeros
 from linsep.errors import InputError
 from linsep.hyperplanes import REST, sides
-from linsep.kernels.online import state
-from linsep.kernels.online.optimisers import vectors_needed
-from linsep.kernels.online.state import WEIGHTS, Layer
-from linsep.kernels.rows import aligned_zeros
 from linsep.training.recipe import Recipe
 from linsep.training.scaling import Scaling
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from linsep.kernels.online.state import LAG, PAID, WEIGHTS, Layer
+from linsep.compiled.online.state import LAG, PAID, WEIGHTS, Layer
 from linsep.training.trainer import Trainer
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linsep.compiled.jit import direct
+from linsep.compiled.online.loop import one_row_kernel
+from linsep.compiled.rows import ScaledRows
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.kernels.jit import direct
-from linsep.kernels.online.loop import one_row_kernel
-from linsep.kernels.rows import ScaledRows
 from linsep.matrices import LARGEST_VALUE, require_finite
 from linsep.training.driver import Training
 from linsep.training.examples import UNWEIGHTED

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from linsep.kernels.online import rules
+from linsep.compiled.online import rules
 from linsep.training.examples import Batch, Examples
 from linsep.training.recipe import Recipe
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from linsep.kernels.online import contests, optimisers, rules
-from linsep.kernels.online.loop import Part
+from linsep.compiled.online import contests, optimisers, rules
+from linsep.compiled.online.loop import Part
 from linsep.training.scaling import ColumnStatistics
 
 
@@ -16,7 +16,7 @@ class Method:
 
     rule: Part
     optimiser: Part
-    settings: dict[str, float]  # those that differ from kernels.online.state.DEFAULT_SETTINGS
+    settings: dict[str, float]  # those that differ from compiled.online.state.DEFAULT_SETTINGS
     start: float = 0.0  # each weight on the scaled columns, when `init` is left open
     scale: str | None = "auto"  # what scale="auto" stands for
     check_columns: Callable[[ColumnStatistics, Any], None] | None = None  # also gets the columns' names

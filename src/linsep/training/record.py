@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from linsep.compiled.online.state import NEURON, Layer
 from linsep.hyperplanes import Hyperplanes
-from linsep.kernels.online.state import NEURON, Layer
 from linsep.matrices import Matrix
 from linsep.training.examples import Batch
 from linsep.training.scaling import Scaling

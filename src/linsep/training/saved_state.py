@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from linsep.compiled.online import state as layout
 from linsep.errors import InputError
-from linsep.kernels.online import state as layout
 from linsep.training.driver import Training
 from linsep.training.history import History
 from linsep.training.layers import new_layer

@@ -7,10 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from linsep.compiled import columns
+from linsep.compiled.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
+from linsep.compiled.rows import (
+    Rows,
+    ScaledRows,
+    ScaledSparseRows,
+    SparseRows,
+    read_only,
+    row_buffer,
+    rows_of,
+)
 from linsep.errors import InputError
-from linsep.kernels import columns
-from linsep.kernels.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
-from linsep.kernels.rows import Rows, ScaledRows, ScaledSparseRows, SparseRows, read_only, row_buffer, rows_of
 from linsep.matrices import Matrix, row_shares
 from linsep.threads import in_threads, split
 
@@ -24,7 +32,7 @@ FILL_LIMIT = 1 << 28  # zeros of a sparse matrix that "standard" or "minmax" may
 class ColumnStatistics:
     """Weighted sums and extremes for each column. Those of two sets of rows add up with `+`."""
 
-    table: np.ndarray  # its rows are named in kernels.columns
+    table: np.ndarray  # its rows are named in compiled.columns
     total: float
 
     @classmethod

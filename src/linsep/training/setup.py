@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from linsep.compiled.online.state import WEIGHTS
+from linsep.compiled.online.weights import read_weights
 from linsep.errors import InputError
 from linsep.hyperplanes import REST
-from linsep.kernels.online.state import WEIGHTS
-from linsep.kernels.online.weights import read_weights
 from linsep.training.driver import Training
 from linsep.training.examples import Examples
 from linsep.training.history import History

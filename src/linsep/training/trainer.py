@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from linsep.compiled.jit import direct
+from linsep.compiled.online import contests, loop, optimisers
+from linsep.compiled.online.state import Layer
+from linsep.compiled.online.weights import read_weights
+from linsep.compiled.rows import Rows, with_own_buffers
 from linsep.errors import DivergenceError
-from linsep.kernels.jit import direct
-from linsep.kernels.online import contests, loop, optimisers
-from linsep.kernels.online.state import Layer
-from linsep.kernels.online.weights import read_weights
-from linsep.kernels.rows import Rows, with_own_buffers
 from linsep.threads import in_threads, split, thread_count
 from linsep.training.examples import Batch
 from linsep.training.recipe import Recipe

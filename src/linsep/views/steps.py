@@ -9,7 +9,7 @@ import polars as pl
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.record import Record
-from linsep.workflow.text import spreadsheet_text
+from linsep.wording import spreadsheet_text
 
 MOST_FEATURES = 5000  # three columns each; a spreadsheet takes 16,384
 

@@ -1,6 +1,6 @@
 """Fit users' names into a picture or a page."""
 
-from linsep.workflow.text import printable
+from linsep.wording import printable
 
 
 def short(text: object, most: int = 40) -> str:

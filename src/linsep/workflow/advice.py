@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from linsep.model import Model
-from linsep.workflow.text import counted
+from linsep.wording import counted
 
 if TYPE_CHECKING:
     from linsep.workflow.run import Run

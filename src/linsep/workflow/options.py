@@ -5,11 +5,13 @@ from dataclasses import fields
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from linsep.data import Labels, ReadOptions, Selection
-from linsep.data.names import listing, quoted
+from linsep.data import Selection
 from linsep.errors import InputError
+from linsep.features.labels import Labels
 from linsep.learners import LEARNERS, learner_class, learner_name
 from linsep.learners.parameters import PARAMETERS
+from linsep.readers.names import listing, quoted
+from linsep.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from linsep.learners.base import LinearClassifier

@@ -10,15 +10,16 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from linsep.data import Source, Table
-from linsep.data.names import Finder, quoted, unique_names
 from linsep.errors import InputError
 from linsep.matrices import Matrix
 from linsep.model import Model
 from linsep.model.explanation import WIDEST_CENTRED, explain
 from linsep.model.model import encoded
+from linsep.readers.names import Finder, quoted, unique_names
+from linsep.readers.source import Source
+from linsep.readers.table import Table
 from linsep.threads import split
-from linsep.workflow.text import FORMULA, HARMLESS, printable, spreadsheet_text
+from linsep.wording import FORMULA, HARMLESS, printable, spreadsheet_text
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 

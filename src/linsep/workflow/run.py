@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from linsep.data import Findings
+from linsep.evaluation.estimate import Estimate
+from linsep.evaluation.metrics import Scores
+from linsep.features.survey import Findings
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 from linsep.model.writing import FilePath, replacing
+from linsep.progress import stage
 from linsep.separation import Separability
+from linsep.stores.store import Sample
 from linsep.training.examples import Batch
 from linsep.training.record import Record
+from linsep.wording import percent
 from linsep.workflow import advice
-from linsep.workflow.corpus import Sample
-from linsep.workflow.estimate import Estimate
-from linsep.workflow.progress import stage
-from linsep.workflow.scores import Scores
-from linsep.workflow.text import percent
 from linsep.workflow.verdicts import quick_verdict
 
 REPLAY_STEPS = 2000

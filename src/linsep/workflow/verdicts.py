@@ -11,8 +11,8 @@ from linsep.matrices import Matrix
 from linsep.separation import MAX_CLASSES, Separability, separability
 
 if TYPE_CHECKING:
+    from linsep.stores.store import Sample
     from linsep.training.examples import Batch
-    from linsep.workflow.corpus import Sample
 
 SECONDS = 1.0
 LARGE = 1 << 22  # stored values from which a sample gets the first try

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from linsep.data.names import Lazy
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
+from linsep.readers.names import Lazy
 from linsep.views.geometry.sample import has_many_values, spread_of, survey_rows
 from linsep.views.geometry.view import View, view_of_columns, view_of_sums
 

@@ -15,8 +15,8 @@ from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
 from linsep.views.player.page import to_json
 from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, votes
 from linsep.views.text import short
+from linsep.wording import counted
 from linsep.workflow.advice import ENDINGS
-from linsep.workflow.text import counted
 
 MOST_FRAMES = 2000
 MOST_BYTES = 1_400_000

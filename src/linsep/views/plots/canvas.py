@@ -14,12 +14,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from linsep.data.names import listing
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
+from linsep.readers.names import listing
 from linsep.views.geometry import View
 from linsep.views.plots.text import literal, short
-from linsep.workflow.text import printable
+from linsep.wording import printable
 
 FORMATS = ("png", "svg", "pdf")
 DPI = 150

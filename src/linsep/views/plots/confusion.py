@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from linsep.errors import InputError
+from linsep.evaluation.metrics import Scores, confusion_of
 from linsep.views.geometry import colour
 from linsep.views.plots.canvas import Drawing, add_caption, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
 from linsep.views.plots.text import literal, short
-from linsep.workflow.scores import Scores, confusion_of
-from linsep.workflow.text import counted, percent
+from linsep.wording import counted, percent
 
 NUMBERED_CLASSES = 30
 

@@ -12,7 +12,7 @@ from linsep.views import geometry
 from linsep.views.geometry import Box, View
 from linsep.views.plots import marks
 from linsep.views.plots.subject import Rows
-from linsep.workflow.text import counted
+from linsep.wording import counted
 
 MAX_POINTS = 10_000
 MOST_PAIRED_CLASSES = 30  # where every pair has a boundary, the work grows with their square and more

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from linsep.data import ColumnPlan, Dataset, Labels, Selection, Table, load, open_source
-from linsep.data.names import Finder, listing
+from linsep.data import Dataset, Selection, load, open_source
 from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix, as_matrix, encode_labels, require_finite
 from linsep.model import Model
+from linsep.readers.names import Finder, listing
+from linsep.readers.table import Table
 
 
 class Rows(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from linsep.data import ColumnPlan
 from linsep.errors import InputError
+from linsep.features.plan import ColumnPlan
 from linsep.model import Model
 from linsep.views.geometry import colour
 from linsep.views.geometry.sample import spread_of

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from linsep import __version__
-from linsep.data import Column
+from linsep.evaluation.metrics import Scores
+from linsep.features.column import Column
 from linsep.model import Model
 from linsep.views.player.scene import Scene
 from linsep.views.text import short
-from linsep.workflow.scores import Scores
-from linsep.workflow.text import counted, percent
+from linsep.wording import counted, percent
 
 if TYPE_CHECKING:
     from linsep.workflow.run import Run

@@ -1,0 +1,100 @@
+"""From files, frames and arrays to a matrix and labels.
+
+`open_source` finds out what a file is and reads it as `Table`s. A `Survey` of those settles the `Labels` and
+the `ColumnPlan`, which a model stores and which turn any later table into the same features.
+
+>>> data = load(open_source("xor"))
+>>> data.labels.classes, data.y.tolist()
+((0, 1), [0, 1, 1, 0])
+>>> data.plan.encode(data.table).X.tolist()
+[[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.features.survey import Findings, Survey
+from linsep.readers.builtin import BUILT_IN, built_in
+from linsep.readers.data_frames import DaskFrameReader, frame_reader, is_dask_frame
+from linsep.readers.files import File
+from linsep.readers.formats import open_file
+from linsep.readers.frames import from_matrix, is_frame
+from linsep.readers.options import ReadOptions
+from linsep.readers.reader import TableReader
+from linsep.readers.source import Source, data_files
+from linsep.readers.stack import stack
+from linsep.readers.table import Table
+
+
+def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan | None = None) -> Source:
+    """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a sparse matrix.
+
+    When reading for a trained model, its `plan` settles what the data alone leaves open.
+    """
+    options = options or ReadOptions()
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, Table):
+        return Source(TableReader(data))
+    if is_frame(data):
+        reader = DaskFrameReader(data, options) if is_dask_frame(data) else frame_reader(data, options)
+        return Source(reader, plan=plan)
+    names = [data] if _is_path(data) else data
+    if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
+        return Source(TableReader(from_matrix(data)))
+    if list(names) == ["-"]:
+        return Source(open_file(File(None), options, plan), (), options, plan)
+    if len(names) == 1 and str(names[0]).lower() in BUILT_IN and not Path(names[0]).is_file():
+        return Source(TableReader(built_in(str(names[0]).lower())))
+    paths = [path for name in names for path in data_files(Path(name).expanduser())]
+    first = open_file(File(paths[0]), options, plan)
+    return Source(first, paths, options, plan)
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which columns and rows to learn from. Columns go by name, in any letter case, or by number from 1."""
+
+    label: str | int | None = None  # the last column unless given
+    features: Sequence[str | int] = ()
+    drop: Sequence[str | int] = ()
+    classes: Sequence[Any] = ()
+    positive: Any = None
+    label_case: str | None = None  # "merge" or "keep" labels that differ only in letter case
+    categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
+
+    def __post_init__(self) -> None:
+        for name in "features", "drop", "classes", "categorical":
+            value = getattr(self, name)
+            values = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
+            object.__setattr__(self, name, values)
+        if self.label_case not in (None, "merge", "keep"):
+            raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")
+
+
+class Dataset(NamedTuple):
+    table: Table
+    y: np.ndarray
+    labels: Labels
+    plan: ColumnPlan
+    findings: Findings
+
+
+def load(source: Source, selection: Selection | None = None) -> Dataset:
+    """Read the training rows into memory."""
+    survey = Survey(source, selection or Selection())
+    table = stack(map(survey.add, source.chunks(survey.spelled, chunk_bytes=None)), source.memory_estimate)
+    labels, plan, findings = survey.finish(lambda: [table])
+    return Dataset(table, labels.apply(table, plan).y, labels, plan, findings)

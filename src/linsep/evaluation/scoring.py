@@ -1,0 +1,67 @@
+"""Score a model on labelled rows."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.matrices import Matrix
+from linsep.model import Model, load
+from linsep.model.model import encoded
+from linsep.model.writing import FilePath
+from linsep.progress import stage
+from linsep.readers.source import Source
+from linsep.readers.table import Table
+from linsep.wording import counted
+
+Chunk: TypeAlias = tuple[Matrix, np.ndarray]  # encoded rows, and their class codes
+
+
+def evaluate(model: Model | FilePath, data: Any, label: str | int | None = None, **reading: Any) -> Scores:
+    """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed."""
+    model = model if isinstance(model, Model) else load(model)
+    source = model.open(data, **reading)
+    return score_chunks(model, source, labelled_chunks(source, model.labels, model.plan, label))
+
+
+def score_chunks(model: Model, source: Source, chunks: Iterable[Chunk]) -> Scores:
+    size = len(model.classes_)
+    confusion = np.zeros((size, size), np.int64)
+    with stage(f"Testing on {source.name}", lambda: source.progress):
+        for X, y in chunks:
+            confusion += confusion_of(y, model.planes.predict_codes(X), size)
+    return Scores(model.labels.classes, confusion)
+
+
+def labelled_chunks(
+    source: Source, labels: Labels, plan: ColumnPlan, label: str | int | None = None
+) -> Iterator[Chunk]:
+    """The rows of the model's classes. At the end, tell of those that were skipped."""
+    codes: deque[np.ndarray] = deque()
+
+    def tables() -> Iterator[Table]:
+        rows = unlabelled = other_classes = 0
+        for table in source.chunks(chunk_bytes=None):
+            kept = labels.apply(table, plan, label)
+            rows += len(kept.y)
+            unlabelled, other_classes = unlabelled + kept.unlabelled, other_classes + kept.other_classes
+            if len(kept.y):
+                codes.append(kept.y)
+                yield kept.table
+        require_rows(source, rows)
+        for count, why in (unlabelled, "with no label"), (other_classes, "of classes that training left out"):
+            if count:
+                logging.getLogger("linsep").warning(f"{source.name}: skipped {counted(count, 'row')} {why}.")
+
+    return ((X, codes.popleft()) for _, X in encoded(plan, tables()))
+
+
+def require_rows(source: Source, count: int) -> None:
+    if not count:
+        raise InputError(f"{source.name} has no row with a label of the model's classes. Check --label.")

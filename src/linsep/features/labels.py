@@ -1,0 +1,106 @@
+"""The classes, and which spelling of a label belongs to which."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.features.stored import checked, checked_list, loading
+from linsep.readers.cells import fold, identity, tidy
+from linsep.readers.names import Finder, listing, quoted
+from linsep.readers.table import Table
+
+if TYPE_CHECKING:
+    from linsep.features.plan import ColumnPlan
+
+OTHER_CLASS, UNLABELLED, UNKNOWN = -1, -2, -3
+
+
+class Labelled(NamedTuple):
+    table: Table  # the rows that have a label of one of the classes
+    y: np.ndarray
+    unlabelled: int
+    other_classes: int  # rows of the classes that training left out
+
+
+def label_key(label: object, merge_case: bool, decimal: str | None = None) -> str:
+    """The same text for all spellings of a label, and for the Python value that it stands for."""
+    key = identity(tidy(str(label)) or "", decimal)
+    # Files and libraries each spell booleans their own way.
+    return fold(key) if merge_case else key.title() if key.lower() in ("true", "false") else key
+
+
+@dataclass(frozen=True)
+class Labels:
+    column: str | None
+    classes: tuple[Any, ...]
+    codes: dict[str, int] = field(default_factory=dict)  # by `label_key`: a class's index, or `OTHER_CLASS`
+    merge_case: bool = False
+
+    @classmethod
+    def for_classes(cls, classes: Iterable[Any]) -> Labels:
+        """The labels of a model that was fitted on an array."""
+        plain = tuple(label.item() if isinstance(label, np.generic) else label for label in classes)
+        return cls(None, plain, {label_key(label, False): code for code, label in enumerate(plain)})
+
+    def apply(self, table: Table, plan: ColumnPlan, column: str | int | None = None) -> Labelled:
+        """Read a table's labels, from the column that training used unless another is given."""
+        if column is not None:
+            position = Finder(table.columns, table.name).find(column, "--label")
+        elif (found := plan.label_position(table)) is not None:
+            position = found
+        else:
+            wanted = f" {quoted(self.column)}" if self.column else ""
+            raise InputError(
+                f"{table.name} has no label column{wanted}. Name one with --label: {listing(table.columns)}."
+            )
+        text = table.text(position)
+        lookup = np.array([self.code(value, table.decimal) for value in text.values], np.int32)
+        y = lookup[text.codes]
+        if not len(y) or y.min() >= 0:
+            return Labelled(table, y, 0, 0)
+        if len(unknown := np.flatnonzero(y == UNKNOWN)):
+            spellings = Counter(text.values[code] for code in text.codes[unknown].tolist())
+            alike = {fold(value or "") for value in spellings} <= set(map(fold, self.codes))
+            mend = "train with --label-case merge" if alike else "remove these rows"
+            raise InputError(
+                f"{table.where(unknown[0])}: the model does not know the label"
+                f"{'s' * (len(spellings) > 1)} {listing(list(spellings))}. It was trained on "
+                f"{listing(list(self.codes))}. Spell the labels alike in both files, or {mend}."
+            )
+        kept = y >= 0
+        return Labelled(
+            table.take(kept), y[kept], int((y == UNLABELLED).sum()), int((y == OTHER_CLASS).sum())
+        )
+
+    def code(self, label: str | None, decimal: str | None = None) -> int:
+        if label is None:
+            return UNLABELLED
+        return self.codes.get(label_key(label, self.merge_case, decimal), UNKNOWN)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "column": self.column,
+            "classes": list(self.classes),
+            "codes": dict(self.codes),
+            "merge_case": self.merge_case,
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> Labels:
+        with loading("labels"):
+            classes = checked_list(stored["classes"], str, int, float, bool)
+            codes = {checked(key, str): checked(code, int) for key, code in stored["codes"].items()}
+            if len(set(classes)) < len(classes) or any(c != c or c in (math.inf, -math.inf) for c in classes):
+                raise ValueError("a class is repeated or not finite")
+            if not classes or not all(OTHER_CLASS <= code < len(classes) for code in codes.values()):
+                raise ValueError("a label belongs to no class")
+            return cls(
+                checked(stored["column"], str, None), classes, codes, checked(stored["merge_case"], bool)
+            )

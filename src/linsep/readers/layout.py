@@ -1,0 +1,209 @@
+"""Find the table in the first rows of a file or sheet: its titles, header, width and decimal mark."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from linsep.errors import InputError
+from linsep.readers.cells import decimal_mark, decimal_marks, is_number, tidy
+from linsep.readers.limits import MAX_COLUMNS
+from linsep.readers.names import Finder, listing, unique_names
+from linsep.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from linsep.features.plan import ColumnPlan
+
+SAMPLE_ROWS = 500
+MAX_TITLE_ROWS = 50
+JUDGED_COLUMNS = 40  # from each end of a wide table
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]  # as the file spells it
+    columns: list[str]
+    named: bool
+    first_line: int  # where the data begins
+    decimal: str | None
+    sample: list[Row]  # the first rows of the data
+
+
+def find_layout(
+    rows: list[Row], name: str, options: ReadOptions, plan: ColumnPlan | None, delimiter: str = ""
+) -> Layout:
+    """`rows` are the first rows that are not blank. A `plan` says what the training file was like."""
+    if not rows:
+        raise InputError(f"{name} is empty. It needs a row for each example.")
+    width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+    if len(rows) == 2 and rows[0].filled > 1:
+        width = len(rows[0].cells)
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {width:,} columns, above the limit of {MAX_COLUMNS:,}. Save wide data as LIBSVM."
+        )
+    start, named = _find_start(rows, width, name, options, plan)
+    if start:
+        logging.getLogger("linsep").info(f"{name}: skipped the text above line {rows[start].line}.")
+    body = rows[start + named :]
+    header = _complete(rows[start], body, width) if named else [""] * width
+    while len(header) > 1 and _is_unused(len(header) - 1, header, body):
+        if not named and plan and len(header) in plan.widths:
+            break
+        header.pop()
+    first_line = body[0].line if body else rows[-1].line + 1
+    decimal = options.decimal or _decimal(body, plan.decimal if plan else None, delimiter)
+    return Layout(header, unique_names(header), named, first_line, decimal, body)
+
+
+def _find_start(
+    rows: list[Row], width: int, name: str, options: ReadOptions, plan: ColumnPlan | None
+) -> tuple[int, bool]:
+    """The first row of the table, and whether it is a header."""
+    top = rows[:MAX_TITLE_ROWS]
+    if plan and options.header is not False:
+        for start, row in enumerate(top):
+            if _names_columns_of(plan, row):
+                return start, True
+    titles = next((at for at, row in enumerate(top) if not _is_title(row, width)), 0)
+    # Notes and the names of groups of columns fill fewer cells than the header below them.
+    most = max(row.filled for row in top if len(row.cells) <= width + 1 or row is top[0])
+    full = next((at for at, row in enumerate(top) if _is_full(row, width, most)), titles)
+    if full > titles and options.header is not False and _is_header(rows[full:], sure=True):
+        return full, True
+    if options.header is not None:
+        return titles, options.header
+    if plan and not plan.named:
+        return titles, bool(_is_header(rows[titles:], sure=True))
+    named = _is_header(rows[titles:])
+    if named is None:
+        raise InputError(
+            f"{name}, line {rows[titles].line}: {listing(rows[titles].cells, 6)} could be the names of the "
+            "columns or a row of data. Say which with --header or --no-header."
+        )
+    return titles, named
+
+
+def _names_columns_of(plan: ColumnPlan, row: Row) -> bool:
+    if not plan.named or not plan.inputs:
+        return False
+    finder = Finder(plan.inputs, "")
+    known = {finder.position(cell.strip()) for cell in row.cells} - {None}
+    numeric = any(map(is_number, plan.inputs))
+    return len(known) >= len(plan.columns) if numeric else len(known) > len(plan.columns) / 2
+
+
+def _is_title(row: Row, width: int) -> bool:
+    first = row.cells[0].strip()
+    comment = (first.startswith("#") and len(row.cells) != width) or first.startswith("sep=")
+    return comment or (len(row.cells) == 1 < width and not is_number(first))
+
+
+def _is_full(row: Row, width: int, most: int) -> bool:
+    return len(row.cells) >= width - (width > 3) and row.filled > max(most / 2, most > 2 and 2)
+
+
+def _is_header(rows: list[Row], sure: bool = False) -> bool | None:
+    """Whether the first row names the others' columns, or None if that is in doubt.
+
+    With `sure`, a row counts as a header only if it is all text and none of it comes again below.
+    """
+    first = [tidy(cell) for cell in rows[0].cells]
+    # Joined files repeat their header. A repeated row of data would share some cell with other rows too.
+    others = [row for row in rows[1:] if row.cells != rows[0].cells]
+    if len(others) > 10 * (len(rows) - 1 - len(others)) and not any(map(is_number, filter(None, first))):
+        rows = [rows[0], *others]
+    shift = len(rows) > 1 and len(rows[1].cells) == len(first) + 1 and rows[1].cells[-1].strip() != ""
+    judged = [j for j in range(len(first)) if min(j, len(first) - 1 - j) < JUDGED_COLUMNS]
+    repeats = 2 if _counts_up(first) else 4
+    above_numbers = numbers = recurs = lonely = 0
+    for j in judged:
+        below = _column(rows[1:], j + shift)
+        if (cell := first[j]) is None:
+            continue
+        if is_number(cell):
+            numbers += 1
+            # In a truth table, a class may well have the first row to itself.
+            binary = {cell, *below} in ({"0", "1"}, {"-1", "1"})
+            lonely += j in (0, len(first) - 1) and not binary and _stands_out(cell, below, repeats)
+        elif _is_numeric(below):
+            above_numbers += 1
+        else:
+            recurs += cell in below
+            lonely += _stands_out(cell, below, repeats)
+    if sure:
+        return not numbers and not recurs and (above_numbers > 0 or lonely > 0)
+    if above_numbers:
+        return None if numbers >= above_numbers and (recurs or not (lonely or _counts_up(first))) else True
+    if recurs:
+        return None if not numbers and lonely > recurs else False
+    if not numbers:
+        return True
+    whole = all(cell is None or cell.isdecimal() or not is_number(cell) for cell in first)
+    return None if lonely and (whole or not is_number(first[-1] or "")) else False
+
+
+def _column(rows: Sequence[Row], j: int) -> Counter[str]:
+    return Counter(filter(None, (tidy(row.cells[j]) for row in rows if j < len(row.cells))))
+
+
+def _is_numeric(cells: Counter[str]) -> bool:
+    common = cells.most_common(30)
+    return sum(count for cell, count in common if is_number(cell)) > sum(count for _, count in common) / 2
+
+
+def _stands_out(cell: str, below: Counter[str], repeats: int) -> bool:
+    """Whether the cell would be a class of its own above a few values that all come again and again."""
+    return (
+        cell not in below
+        and 0 < len(below) <= 10
+        and min(below.values()) >= repeats
+        and below.total() >= repeats**2 + 2
+    )
+
+
+def _counts_up(cells: list[str | None]) -> bool:
+    """Whether the whole numbers among the cells rise evenly, as years and column numbers do."""
+    numbers = [int(cell) for cell in cells if cell and cell.isdecimal()]
+    steps = {after - before for before, after in pairwise(numbers)}
+    return len(steps) == 1 and steps.pop() > 0
+
+
+def _complete(header: Row, body: list[Row], width: int) -> list[str]:
+    """The header's cells. NumPy writes `# ` before them, and R leaves out the one above its row names."""
+    cells = [header.cells[0].removeprefix("# "), *header.cells[1:]]
+    if len(cells) == width - 1 and _column(body, width - 1):
+        row_names = _column(body, 0)
+        if len(row_names) == len(body) and all(name.isdecimal() or not is_number(name) for name in row_names):
+            return ["", *cells]
+    return cells
+
+
+def _is_unused(j: int, header: list[str], body: list[Row]) -> bool:
+    return not header[j].strip() and not any(j < len(row.cells) and row.cells[j].strip() for row in body)
+
+
+def _decimal(body: list[Row], trained: str | None, delimiter: str) -> str | None:
+    """The training file's mark settles a doubt, unless the delimiter speaks against it."""
+    if (delimiter, trained) == (";", "."):
+        trained = None
+    if trained != "," and not any("," in "".join(row.cells) for row in body):
+        return trained
+    columns = (_column(body, j) for j in range(min(len(body[0].cells) if body else 0, 1000)))
+    cells = [cell for column in columns if _is_numeric(column) for cell in column]
+    if (delimiter, trained) == (",", ",") and not any("," in cell for cell in cells):
+        return None
+    return decimal_mark(cells) or (None if trained == "," and "." in decimal_marks(cells) else trained)

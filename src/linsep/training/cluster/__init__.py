@@ -1,1 +1,0 @@
-"""Training rows that are spread over the workers of a Dask cluster."""

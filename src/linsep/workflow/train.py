@@ -1,0 +1,145 @@
+"""`train`: read, estimate, fit, score, save. The steps are the same wherever the rows are kept."""
+
+import copy
+import logging
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+
+from linsep.data import Selection, open_source
+from linsep.errors import InputError
+from linsep.evaluation.calibration import calibration_of, held_out_scores
+from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request
+from linsep.learners import learner_name
+from linsep.learners.base import LinearClassifier
+from linsep.learners.saving import learner_of, model_of
+from linsep.model import Model
+from linsep.model.writing import FilePath, check_outputs
+from linsep.progress import stage
+from linsep.stores.opening import Job, open_corpus, saved_model
+from linsep.stores.store import Corpus
+from linsep.training.examples import Batch
+from linsep.workflow.options import build_learner, match_class_weights, sort_options
+from linsep.workflow.run import Run
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
+
+
+def train(
+    data: Any,
+    label: str | int | None = None,
+    *,
+    learner: str | LinearClassifier | None = None,
+    textbook: bool = False,
+    holdout: float | None = None,
+    repeats: int = 1,
+    test: Any = None,
+    calibrate: bool = False,
+    output: FilePath | None = None,
+    resume: Model | FilePath | None = None,
+    memory: str | int | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    **options: Any,
+) -> Run:
+    """Learn from a raw table, with text and gaps too. The keywords are the options of `linsep train`.
+
+    The model learns from every row. Its test accuracy comes from separate fits, or from `test`.
+
+    Args:
+        data: A path, a list of paths, a folder, a data frame, or a built-in name such as "iris".
+        label: The column to predict, by name or by number from 1. The last one unless given.
+        learner: A learner, which is copied and left as it is, or its name. A perceptron unless given.
+        textbook: Use the learner's textbook form, and hold no rows out unless asked to.
+        holdout, repeats: The share of rows to test on (a fifth; 0 skips the estimate), and how often.
+        test: Labelled data to test on instead.
+        calibrate: Also learn to turn scores into probabilities.
+        output: Where to save the model.
+        resume: A model, or its file, to go on training.
+        memory, workers, cluster: For data that outgrows memory or one machine.
+        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `label_case`; `header`,
+            `delimiter`, `encoding`, `decimal`, `sheet`; `seed`; and any parameter of the learner.
+
+    >>> train("and", textbook=True, targets="binary").model.equation()
+    '2·x1 + 1·x2 - 2'
+    """
+    reading, selection, parameters = sort_options({"label": label, **options})
+    if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
+    saved = saved_model(resume)
+    check_request(holdout, repeats, test is not None, saved is not None)
+    if saved is None:
+        start = build_learner(learner, textbook, **parameters)
+    else:
+        _tell_what_is_not_resumed(saved, selection)
+        start = _resumed(saved, calibrate, learner, textbook, parameters)
+    if test is not None or saved is not None or (textbook and holdout is None and repeats == 1):
+        holdout = 0
+    job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
+    return _run(job, holdout, repeats, test, calibrate)
+
+
+def _run(job: Job, holdout: float | None, repeats: int, test: Any, calibrate: bool) -> Run:
+    with open_corpus(job) as corpus:
+        separate = None if test is None else SeparateTest(open_source(test, job.reading, corpus.plan), corpus)
+        check_outputs([job.output], separate.source.paths if separate else ())
+        match_class_weights(job.learner, corpus.labels)
+        estimate = by_holdout(corpus, _unrecorded(job.learner), holdout, repeats)
+        unseen = held_out_scores(corpus, _unrecorded(job.learner)) if calibrate else None
+        run = _fit_all(corpus, job.learner, estimate)
+        if unseen:
+            run.model.calibration = calibration_of(*unseen, run.train_sample)
+        try:
+            run.estimate = separate.estimate(run.model) if separate else estimate
+            if run.test_scores:
+                run.model.training["test_accuracy"] = run.test_accuracy
+        finally:  # a fault late in the test data must not cost the training
+            if job.output:
+                run.model.save(job.output)
+    return run
+
+
+def _unrecorded(learner: LinearClassifier) -> LinearClassifier:
+    return clone(learner).set_params(record=False) if hasattr(learner, "record") else learner
+
+
+def _fit_all(corpus: Corpus, start: LinearClassifier, estimate: Estimate) -> Run:
+    examples = corpus.everything()
+    learner = corpus.fit_all(copy.copy(start), examples)
+    model = model_of(learner, corpus.labels, corpus.plan)
+    with stage("Scoring"):
+        statistics = examples.statistics()
+        scores, sample = corpus.assess(model.planes, examples, model.plan)
+    model.mean, model.spread = statistics.mean, statistics.spread
+    # The name without its folders, as a model is passed on to others.
+    model.training |= {"data": Path(corpus.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
+    rows = examples if isinstance(examples, Batch) else None
+    return Run(model, learner, corpus.findings, scores, sample, estimate, start, rows)
+
+
+def _resumed(
+    saved: Model,
+    calibrate: bool,
+    learner: str | LinearClassifier | None,
+    textbook: bool,
+    parameters: dict[str, Any],
+) -> LinearClassifier:
+    """The saved learner, set to go on, with any parameters that were given anew."""
+    if calibrate:
+        raise InputError("--calibrate needs rows that the model has not seen, so it cannot go with --resume.")
+    old = learner_of(saved)
+    if not hasattr(old, "warm_start"):
+        raise InputError(f"A {saved.learner} model is solved to the optimum. Train anew, without --resume.")
+    new = build_learner(old if learner in (None, saved.learner) else learner, textbook, **parameters)
+    if learner_name(new) != saved.learner:
+        raise InputError(f"The model's learner is {saved.learner}. To resume it, leave --learner out.")
+    return old.set_params(**{**new.get_params(), "warm_start": True})
+
+
+def _tell_what_is_not_resumed(saved: Model, selection: Selection) -> None:
+    tell = logging.getLogger("linsep").warning
+    if selection != Selection(label=selection.label):
+        tell("A resumed model keeps its own columns and classes; the options that choose them are ignored.")
+    if saved.calibration:
+        tell("The model's calibration will not fit its new weights, and is dropped.")
