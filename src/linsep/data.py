@@ -11,10 +11,10 @@ the `ColumnPlan`, which a model stores and which turn any later table into the s
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ from linsep.readers.reader import TableReader
 from linsep.readers.source import Source, data_files
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
+
+Rows = TypeVar("Rows")
 
 
 def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan | None = None) -> Source:
@@ -92,9 +94,27 @@ class Dataset(NamedTuple):
     findings: Findings
 
 
+def surveyed(
+    source: Source, selection: Selection, read: Callable[[Source, Survey], tuple[Survey, Rows]]
+) -> tuple[Rows, Labels, ColumnPlan, Findings]:
+    """Read the training rows, and settle their labels and a plan that is yet to be fitted.
+
+    `read` passes each of `source.chunks(survey.spelled)` through `survey.add`, and keeps the rows that this
+    returns. It is called again if later rows contradict how the earlier ones were read.
+    """
+    survey, rows = read(source, Survey(source, selection))
+    while mixed := survey.mixed_columns:
+        survey, rows = read(source, Survey(source, selection, {*survey.spelled, *mixed}))
+    return rows, *survey.finish(lambda: ())
+
+
 def load(source: Source, selection: Selection | None = None) -> Dataset:
     """Read the training rows into memory."""
-    survey = Survey(source, selection or Selection())
-    table = stack(map(survey.add, source.chunks(survey.spelled, chunk_bytes=None)), source.memory_estimate)
-    labels, plan, findings = survey.finish(lambda: [table])
-    return Dataset(table, labels.apply(table, plan).y, labels, plan, findings)
+
+    def read(source: Source, survey: Survey) -> tuple[Survey, Table]:
+        tables = map(survey.add, source.chunks(survey.spelled, chunk_bytes=None))
+        return survey, stack(tables, source.memory_estimate)
+
+    table, labels, plan, findings = surveyed(source, selection or Selection(), read)
+    y = labels.apply(table, plan).y
+    return Dataset(table, y, labels, plan.fitted(lambda work: work(table, y)), findings)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from linsep.errors import InputError
@@ -101,6 +102,13 @@ class ColumnPlan:
             return summary
 
         return self.refit_by(summarise)
+
+    def fitted(self, total: Callable[[Callable[[Table, Any], Any]], Any]) -> ColumnPlan:
+        """The plan with what it learns from training rows, such as fills and categories.
+
+        `total(work)` must add up `work(table, y)` over the chunks of those rows, in order and with `+`.
+        """
+        return self.refit_by(lambda empty: total(partial(_summary_of, empty)))
 
     def refit_by(self, summarise: Callable[[Summary], Summary]) -> ColumnPlan:
         """`refit` for rows that are elsewhere. `summarise` gets an empty summary, and returns theirs."""
@@ -205,6 +213,12 @@ class ColumnPlan:
             if plan.decimal not in (None, ".", ","):
                 raise ValueError("its decimal mark is unknown")
             return plan
+
+
+def _summary_of(empty: Summary, table: Table, y: Any) -> Summary:
+    summary = copy.deepcopy(empty)
+    summary.add(table)
+    return summary
 
 
 def _stored_indices(stored: dict[str, Any]) -> Sequence[int]:

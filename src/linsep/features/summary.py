@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -159,6 +160,11 @@ class Summary:
             self.total[positions] += total
         self.low[positions] = np.fmin(self.low[positions], low)
         self.high[positions] = np.fmax(self.high[positions], high)
+
+    def __add__(self, other: Summary) -> Summary:
+        both = copy.deepcopy(self)
+        both.merge(other)
+        return both
 
     def merge(self, other: Summary) -> None:
         self.rows += other.rows

@@ -41,7 +41,7 @@ class Findings:
 class Survey:
     """Give it the chunks of `source.chunks(survey.spelled)`. Surveys of different rows can be merged."""
 
-    def __init__(self, source: Source, selection: Selection) -> None:
+    def __init__(self, source: Source, selection: Selection, spelled: Iterable[int] = ()) -> None:
         self.selection = selection
         self.name, self.columns = source.name, source.columns
         self.named, self.indexed, self.expected_bytes = source.named, source.indexed, source.memory_estimate
@@ -58,7 +58,7 @@ class Survey:
             )
         self.categorical = {finder.find(column, "--categorical") for column in selection.categorical}
         self.features = [] if self.indexed else self._features(finder)
-        self.spelled = tuple({self.label, *self.categorical})
+        self.spelled = tuple({self.label, *self.categorical, *spelled})
         self.counts = LabelCounts(
             self.name, self.columns[self.label], selection, self.label in self.categorical
         )
@@ -101,10 +101,15 @@ class Survey:
         self.first_index = min(self.first_index, other.first_index)
         self.stop_index = max(self.stop_index, other.stop_index)
 
+    @property
+    def mixed_columns(self) -> list[int]:
+        """Those that were read as numbers in one chunk and as text in another."""
+        return [position for position in self.summary.values if self.summary.numbers[position]]
+
     def finish(self, replay: Replay) -> tuple[Labels, ColumnPlan, Findings]:
         """`replay` yields again what `add` returned, and is called only if numbers turned to text."""
         labels = self.counts.settle()
-        if mixed := [position for position in self.summary.values if self.summary.numbers[position]]:
+        if mixed := self.mixed_columns:
             self.summary = Summary(self.features, {*self.categorical, *mixed})
             for table in replay():
                 self.summary.add(table, table.text(self.label))
