@@ -1,4 +1,4 @@
-"""The base of the learners that are solved to the optimum. Each of them only has to solve one contest."""
+"""The base of the learners that are solved to the optimum. Each only has to solve a subproblem."""
 
 import logging
 from abc import abstractmethod
@@ -11,15 +11,22 @@ from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier, parameters
-from linsep.solvers.contests import Contest, compacted, contests_at_once, join, plan_contests, solve_contests
 from linsep.solvers.design import Columns
-from linsep.solvers.problem import Trail
+from linsep.solvers.problem import Trace
+from linsep.solvers.subproblems import (
+    Subproblem,
+    compacted,
+    join,
+    plan_subproblems,
+    solve_subproblems,
+    subproblems_at_once,
+)
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.saved_state import history_from, history_state
 
 LARGEST_COST = 1e60
-STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its contests'
+STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its subproblems'
 
 
 @parameters
@@ -34,16 +41,16 @@ class ExactLearner(LinearClassifier):
 
     @abstractmethod
     def _solve(
-        self, examples: Any, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+        self, examples: Any, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
-        """Leave the way to the optimum in `trail`. `totals` are each class's summed sample weights."""
+        """Record the iterations in `trace`. `totals` are each class's summed sample weights."""
 
-    def _findings(self, examples: Any, trails: list[Trail]) -> dict[str, np.ndarray]:
+    def _fitted_attributes(self, examples: Any, traces: list[Trace]) -> dict[str, np.ndarray]:
         """Further fitted attributes."""
         return {}
 
-    def _split(self) -> str:
-        """The `multiclass` by which the contests are formed."""
+    def _strategy(self) -> str:
+        """The multiclass strategy by which the subproblems are formed."""
         return self.multiclass
 
     def _fit(
@@ -67,21 +74,21 @@ class ExactLearner(LinearClassifier):
             )
         if not costs.any():
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
-        contests, biases = plan_contests(costs, self._split())
+        subproblems, biases = plan_subproblems(costs, self._strategy())
         with one_blas_thread(examples.n_rows * examples.n_features):
             columns = Columns.of(statistics := examples.statistics(), self.scale, self.fit_intercept)
             examples = compacted(examples, columns)
-            trails = solve_contests(
-                contests,
-                lambda contest, trail: self._solve(examples, columns, contest, totals, trail),
-                Trail(self.tol, self.epochs),
+            traces = solve_subproblems(
+                subproblems,
+                lambda subproblem, trace: self._solve(examples, columns, subproblem, totals, trace),
+                Trace(self.tol, self.epochs),
                 examples.n_features + 1,
-                contests_at_once(examples, len(contests), self.n_jobs),
+                subproblems_at_once(examples, len(subproblems), self.n_jobs),
             )
-            history = join(contests, [trail.history for trail in trails], biases, columns, costs @ totals)
+            history = join(subproblems, [trace.history for trace in traces], biases, columns, costs @ totals)
             coef, intercept = history.path[-1][:, :-1].copy(), history.path[-1][:, -1].copy()
             planes = Hyperplanes(coef, intercept, classes, self.multiclass, logistic=self._is_logistic())
-            stopped = max((trail.stopped for trail in trails), key=STOPS.index, default="converged")
+            stopped = max((trace.stopped for trace in traces), key=STOPS.index, default="converged")
             if stopped == "converged" and not examples.count_wrong(planes, 0):
                 stopped = "separated"
         if stopped not in ("converged", "separated") and self.epochs:
@@ -89,7 +96,7 @@ class ExactLearner(LinearClassifier):
             logging.getLogger("linsep").warning(
                 "%s stopped short of the optimum. %s", type(self).__name__, advice
             )
-        self.__dict__.update(self._findings(examples, trails), _statistics=statistics)
+        self.__dict__.update(self._fitted_attributes(examples, traces), _statistics=statistics)
         self._adopt(planes, history, stopped)
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 
 from linsep.learners.base import parameters
 from linsep.learners.exact import ExactLearner
-from linsep.solvers.contests import Contest
 from linsep.solvers.design import Columns
-from linsep.solvers.problem import Trail
+from linsep.solvers.problem import Trace
 from linsep.solvers.squares import ALWAYS_DIRECT, solve_squares
+from linsep.solvers.subproblems import Subproblem
 from linsep.training.examples import Examples
 
 
@@ -30,14 +30,14 @@ class LeastSquares(ExactLearner):
     streams: ClassVar[bool] = True
 
     def _solve(
-        self, examples: Examples, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+        self, examples: Examples, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
-        total, n_features = contest.class_costs @ totals, examples.n_features
+        total, n_features = subproblem.class_costs @ totals, examples.n_features
         if self.l2 == "auto":
             rows = max(examples.n_rows, totals.sum())
-            share = totals[contest.class_costs > 0].sum() / totals.sum()
+            share = totals[subproblem.class_costs > 0].sum() / totals.sum()
             is_wide = n_features > ALWAYS_DIRECT or 2 * n_features > rows * share
             ridge = total / (rows * share) if is_wide else 0.0
         else:
             ridge = float(self.l2) * total
-        solve_squares(examples, columns, contest, ridge, total, trail)
+        solve_squares(examples, columns, subproblem, ridge, total, trace)

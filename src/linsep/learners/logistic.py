@@ -6,10 +6,10 @@ import numpy as np
 
 from linsep.learners.base import parameters
 from linsep.learners.exact import ExactLearner
-from linsep.solvers.contests import Contest
 from linsep.solvers.design import Columns
-from linsep.solvers.problem import Trail
+from linsep.solvers.problem import Trace
 from linsep.solvers.smooth import solve_logistic
+from linsep.solvers.subproblems import Subproblem
 from linsep.training.examples import Batch
 
 
@@ -29,9 +29,9 @@ class Logistic(ExactLearner):
     STREAMING_LOSS: ClassVar[str] = "logistic"
 
     def _solve(
-        self, batch: Batch, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+        self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
-        solve_logistic(contest.problem(columns, batch), trail)
+        solve_logistic(subproblem.problem(columns, batch), trace)
 
     def _is_logistic(self) -> bool:
         return True

@@ -8,10 +8,10 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import parameters
 from linsep.learners.exact import ExactLearner
-from linsep.solvers.contests import Contest
 from linsep.solvers.design import Columns
 from linsep.solvers.hinge import solve_hinge
-from linsep.solvers.problem import Trail
+from linsep.solvers.problem import Trace
+from linsep.solvers.subproblems import Subproblem
 from linsep.training.examples import Batch
 
 
@@ -38,20 +38,20 @@ class SVM(ExactLearner):
             margins = 1 / np.linalg.norm(self.coef_, axis=1)
         return margins.item() if len(margins) == 1 else margins
 
-    def _split(self) -> str:
+    def _strategy(self) -> str:
         return "ovr" if self.multiclass == "joint" else self.multiclass
 
     def _solve(
-        self, batch: Batch, columns: Columns, contest: Contest, totals: np.ndarray, trail: Trail
+        self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
-        problem = contest.problem(columns, batch)
-        solve_hinge(problem, trail)
-        trail.support = problem.design.which[trail.support]
+        problem = subproblem.problem(columns, batch)
+        solve_hinge(problem, trace)
+        trace.support = problem.design.which[trace.support]
 
-    def _findings(self, batch: Batch, trails: list[Trail]) -> dict[str, np.ndarray]:
+    def _fitted_attributes(self, batch: Batch, traces: list[Trace]) -> dict[str, np.ndarray]:
         supports = np.zeros(batch.n_rows, bool)
-        for trail in trails:
-            supports[trail.support] = True
+        for trace in traces:
+            supports[trace.support] = True
         return {"support_": supports.nonzero()[0] if batch.positions is None else batch.positions[supports]}
 
     def saved_state(self) -> dict[str, np.ndarray]:

@@ -10,8 +10,8 @@ import numpy as np
 from linsep.compiled.order import fill_shuffled
 from linsep.compiled.solvers import coordinates
 from linsep.compiled.solvers.coordinates import ALPHA, BALANCE, BIAS, COST, LABEL, LENGTH
-from linsep.solvers.margins import note_weights
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.margins import record_weights
+from linsep.solvers.problem import Problem, Trace
 from linsep.threads import split
 
 STIFFNESS = 0.005  # at least, beside a row's mean squared length
@@ -19,25 +19,25 @@ CALL_VALUES = 1 << 27  # between two chances for Ctrl-C
 EPOCH_VALUES = 20_000  # Python's time for an epoch, in values read
 
 
-def solve_by_coordinates(problem: Problem, most_passes: float, trail: Trail) -> None:
+def solve_by_coordinates(problem: Problem, most_passes: float, trace: Trace) -> None:
     """Each iteration cuts the duality gap of the rows that may move, then checks it on all of them."""
     dual = Dual(problem)
     active, goal = np.arange(problem.design.n_rows, dtype=np.uint32), problem.costs.sum() / 100
     allowed = most_passes / 8
-    while trail.left and dual.passes < allowed:
+    while trace.left and dual.passes < allowed:
         gap = np.inf
-        while gap > goal and dual.passes < allowed and trail.left:
+        while gap > goal and dual.passes < allowed and trace.left:
             active, gap = dual.epoch(active)
         weights, bound = dual.solution()
-        margins, value = note_weights(problem, weights, trail)
-        if abs(value - bound) <= trail.tol * value:
-            trail.stopped, trail.support = "converged", dual.alpha > 0
+        margins, value = record_weights(problem, weights, trace)
+        if abs(value - bound) <= trace.tol * value:
+            trace.stopped, trace.support = "converged", dual.alpha > 0
             return
         # The more digits it has found, the longer it may go on.
-        digits = np.log(np.clip(1 - bound / value, trail.tol, 1)) / np.log(min(trail.tol, 0.5))
+        digits = np.log(np.clip(1 - bound / value, trace.tol, 1)) / np.log(min(trace.tol, 0.5))
         allowed = max(allowed, most_passes * digits)
         active = _may_move(dual.rests(margins)).nonzero()[0].astype(np.uint32)
-        goal = max(min(gap, value - bound) / 20, min(gap / 2, trail.tol * value / 2))
+        goal = max(min(gap, value - bound) / 20, min(gap / 2, trace.tol * value / 2))
 
 
 class Dual:
@@ -97,5 +97,5 @@ class Dual:
 
 
 def _may_move(rests: np.ndarray) -> np.ndarray:
-    """Rows that rest more firmly than others are off can be passed over for a while."""
+    """Shrinking: skip for a while the rows whose α is held at a bound by more than the largest violation."""
     return rests <= -0.7 * rests.min(initial=0)

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg.blas import daxpy
 
-from linsep.solvers.problem import Point, Trail
+from linsep.solvers.problem import Point, Trace
 
 ROUNDING = 1e-15
 MOST_TRIALS = 40
@@ -24,9 +24,9 @@ class Hessian(Protocol):
     least: float  # if the guess is only a diagonal, the least curvature that the penalty ensures; else 0
 
     def follow(self, weights: np.ndarray, delivered: float) -> bool:
-        """Take note of new weights, and of the share of the promised fall that the step to them delivered.
+        """Update the guess for new weights. `delivered` is the last step's fall over its predicted fall.
 
-        Return whether earlier steps can add nothing to the guess.
+        Return True if the guess was rebuilt so well that L-BFGS should forget its earlier steps.
         """
 
     def solve(self, gradient: np.ndarray) -> np.ndarray: ...
@@ -36,13 +36,13 @@ def minimise(
     evaluate: Callable[[np.ndarray], Point],
     hessian: Hessian,
     start: np.ndarray,
-    trail: Trail,
+    trace: Trace,
     floor: float = 0.0,
-    wary: bool = False,
+    cautious: bool = False,
 ) -> np.ndarray:
     """Descend from `start`. An objective below `floor` counts as that large when the tolerance is applied.
 
-    Be `wary` if a row can curve the objective sharply but only nearby, as an outlier does under the logistic
+    Be `cautious` if a row can curve the objective sharply but only nearby, as an outlier does under the log
     loss, or a row on a narrow corner. Then even the exact Hessian may promise far too little.
     """
     point = evaluate(start)
@@ -54,26 +54,26 @@ def minimise(
         direction = _direction(point.gradient, steps, hessian)
         size = max(point.value, floor)
         promised = -np.vdot(point.gradient, direction) / 2
-        tol = trail.tol * (
-            DOUBT ** (1 / hessian.power) if wary and not _is_flat(point, 1, trail.tol * size) else 1
+        tol = trace.tol * (
+            DOUBT ** (1 / hessian.power) if cautious and not _is_flat(point, 1, trace.tol * size) else 1
         )
         if promised <= ROUNDING * size or _is_near(point, values, promised, size, tol, hessian):
-            trail.stopped = "converged"
+            trace.stopped = "converged"
             break
-        if not trail.left:
+        if not trace.left:
             break
         reached = _search_line(evaluate, point, direction, -2 * promised)
         if reached is None:
-            trail.stopped = "converged" if promised <= trail.tol * size else "no_progress"
+            trace.stopped = "converged" if promised <= trace.tol * size else "no_progress"
             break
         step, change = reached.weights - point.weights, reached.gradient - point.gradient
         if (bend := np.vdot(step, change)) > 0:
             steps.append((step, change, bend))
         point, delivered = reached, (point.value - reached.value) / promised
         values.append(point.value)
-        trail.note(point.weights, point.tally)
-    if len(values) == 1 and trail.left:
-        trail.note(point.weights, point.tally)
+        trace.record(point.weights, point.tally)
+    if len(values) == 1 and trace.left:
+        trace.record(point.weights, point.tally)
     return point.weights
 
 

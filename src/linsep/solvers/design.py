@@ -19,8 +19,8 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 1 << 20  # a block is read twice, and the second time comes from the cache
 COPIED_VALUES = 1 << 17
 BLOCK_SCORES = 1 << 15
-SHARE_WORK = 1 << 22  # values read, that are worth a thread
-ROUND_WORK = 1 << 29  # the same, between two chances for Ctrl-C
+SHARE_WORK = 1 << 22  # reading this many values is worth starting a thread
+ROUND_WORK = 1 << 29  # values read between two chances for Ctrl-C
 MOST_SHARES = 8
 
 
@@ -99,9 +99,12 @@ class Design:
         list(self._in_shares(lambda blocks: list(map(work, blocks)), n_planes))
 
     def sweep(
-        self, weights: np.ndarray, judge: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
+        self, weights: np.ndarray, differentiate: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """One pass. `judge` turns a block's scores into slopes and a tally. Return slopes · Z and Σ tally."""
+        """Pass over the rows once, and return slopes · Z and the summed tallies.
+
+        `differentiate` turns a block's scores into the loss's slope at each, and a tally of the block.
+        """
         (coef, intercept), scaling, n_planes = self._unscaled(weights), self.columns.scaling, len(weights)
         # A solver often wants the same scores again, so they are kept if that takes little memory.
         kept = (
@@ -119,7 +122,7 @@ class Design:
             scores = self._multiply(part, coef, intercept)
             if kept is not None:
                 kept[:, block] = scores
-            slopes, tally = judge(scores, block)
+            slopes, tally = differentiate(scores, block)
             if part.ndim == 2:
                 sums += (slopes @ part).T
             else:
@@ -145,7 +148,7 @@ class Design:
         return coef, intercept[:, None]
 
     def _part(self, block: slice, n_planes: int) -> np.ndarray:
-        """A block's rows where BLAS is faster than the kernels, else their numbers."""
+        """The block as an array if BLAS will multiply it faster than our loops, else its row numbers."""
         if not self.is_dense or n_planes == 1:
             return self.which[block]
         return np.asarray(self.X[block if self.n_rows == len(self.X) else self.which[block]], float)

@@ -48,7 +48,11 @@ def inverse_diagonal(diagonal: np.ndarray, n_rows: int) -> np.ndarray:
 
 
 class SampledHessian:
-    """Starts as a diagonal. Matrices are factored whenever the passes have cost as much as that does."""
+    """The Hessian of a sample of the rows.
+
+    It starts as a diagonal. Each time that the passes over the rows have cost as much as building and
+    factoring the matrix would, the matrix is built afresh.
+    """
 
     _solve: Solve
 
@@ -57,7 +61,7 @@ class SampledHessian:
         design, planes = problem.design, problem.n_planes
         self.coupled = 1 < planes <= MOST_COUPLED // design.width
         self.whole, self.age, self.power, self.least = self.coupled or planes == 1, 0, 1, 1.0
-        self.letdowns = 0
+        self.poor_steps = 0
         self._plan(FEWEST_ROWS)
 
     def _plan(self, fewest: int) -> None:
@@ -77,8 +81,8 @@ class SampledHessian:
         self.age += 1
         if delivered < POOR_STEP and not self.least:
             # The sample lacks rows that matter, such as those with an outlying value.
-            self.letdowns += 1
-            if self.letdowns % 2 == 0:
+            self.poor_steps += 1
+            if self.poor_steps % 2 == 0:
                 self._plan(4 * self.sample)
         if self.age + 0.5 >= self.interval:
             self.age, self.least, self._solve = 0, 0.0, self._factored(weights)

@@ -3,27 +3,27 @@
 from linsep.solvers.coordinates import solve_by_coordinates
 from linsep.solvers.hessians import BLAS_SPEED
 from linsep.solvers.interior import solve_by_interior_point
-from linsep.solvers.margins import note_weights
+from linsep.solvers.margins import record_weights
 from linsep.solvers.near_margin import WIDEST, solve_by_rounding, working_rows
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.problem import Problem, Trace
 from linsep.solvers.row_space import FEWEST_PASSES, NARROW, solve_in_row_space, suits_row_space
 
 MOST_PASSES = 4000  # of coordinate descent, before a method that ill-conditioning hurts less takes over
 
 
-def solve_hinge(problem: Problem, trail: Trail) -> None:
+def solve_hinge(problem: Problem, trace: Trace) -> None:
     design = problem.design
     if design.width > NARROW and (passes := _passes_to_try(problem)) >= 4 * FEWEST_PASSES:
-        solve_by_coordinates(problem, passes, trail)
-    if trail.stopped == "converged" or not trail.left:
+        solve_by_coordinates(problem, passes, trace)
+    if trace.stopped == "converged" or not trace.left:
         return
     if suits_row_space(problem):
-        solve_in_row_space(problem, solve_by_interior_point, trail)
-        note_weights(problem, trail.take_back(), trail)
+        solve_in_row_space(problem, solve_by_interior_point, trace)
+        record_weights(problem, trace.pop(), trace)
     elif design.width <= WIDEST and design.n_rows <= 2 * working_rows(problem):
-        solve_by_interior_point(problem, trail)
+        solve_by_interior_point(problem, trace)
     else:
-        solve_by_rounding(problem, trail)
+        solve_by_rounding(problem, trace)
 
 
 def _passes_to_try(problem: Problem) -> float:

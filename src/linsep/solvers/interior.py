@@ -12,8 +12,8 @@ import numpy as np
 from linsep.compiled.solvers.interior import ALPHA, ROOM, advance, weigh_rows
 from linsep.solvers.design import COPIED_VALUES
 from linsep.solvers.hessians import cholesky
-from linsep.solvers.margins import note_margins, note_weights
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.margins import record_margins, record_weights
+from linsep.solvers.problem import Problem, Trace
 
 MOST_STEPS = 200
 
@@ -23,35 +23,35 @@ class Path(NamedTuple):
     excess: float  # the most by which their objective exceeds the optimum, as a share of it
 
 
-def solve_by_interior_point(problem: Problem, trail: Trail) -> None:
+def solve_by_interior_point(problem: Problem, trace: Trace) -> None:
     A = problem.design.dense(problem.labels.astype(float))
-    path = interior_point(A, problem.costs, problem.design.columns.penalised, trail)
+    path = interior_point(A, problem.costs, problem.design.columns.penalised, trace)
     if len(path.weights) > 1:
-        note_margins(path.weights[:-1], path.weights[:-1] @ A.T, problem.costs, trail)
-    note_weights(problem, path.weights[-1:], trail)
-    trail.stopped = (
-        "converged" if path.excess <= trail.tol else "no_progress" if trail.left else "epoch_limit"
+        record_margins(path.weights[:-1], path.weights[:-1] @ A.T, problem.costs, trace)
+    record_weights(problem, path.weights[-1:], trace)
+    trace.stopped = (
+        "converged" if path.excess <= trace.tol else "no_progress" if trace.left else "epoch_limit"
     )
 
 
-def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limits: Trail) -> Path:
+def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limits: Trace) -> Path:
     """Steps are cheap near the end, so it aims far below the tolerance, which settles the support rows."""
     goal = min(max(limits.tol**3, 1e-13), 1e-3)
     n_rows, width = A.shape
     state, move = np.ones((4, n_rows)), np.empty((4, n_rows))
     buffer = np.empty((min(n_rows, max(width, COPIED_VALUES // width)), width))
     state[ALPHA] = state[ROOM] = costs / 2
-    w, dw, margins, firmness = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
+    w, dw, margins, diagonal = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
     kept_value = np.inf
     for _ in range(min(max(limits.left, 1), MOST_STEPS)):
         matrix = penalty
         for start in range(0, n_rows, len(buffer)):
-            weigh_rows(A, state, firmness, start, weighed := buffer[: n_rows - start])
+            weigh_rows(A, state, diagonal, start, weighed := buffer[: n_rows - start])
             matrix = matrix + weighed.T @ weighed
         upper = cholesky(matrix).T
-        length, gap, value = advance(A, costs, penalised, upper, firmness, state, move, w, dw, margins)
+        length, gap, value = advance(A, costs, penalised, upper, diagonal, state, move, w, dw, margins)
         unmet *= 1 - length
         path.append(w.copy())
         excess = max(gap / value, unmet)

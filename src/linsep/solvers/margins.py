@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.problem import Problem, Trace
 
 ON_MARGIN = 1e-5
 CLEARANCE = 1 + 1e-10  # beyond the reach of rounding
@@ -18,16 +18,16 @@ def _objective(weights: np.ndarray, margins: np.ndarray, costs: np.ndarray) -> f
     return w.dot(w) / 2 + costs.dot(_hinge(margins))
 
 
-def note_margins(path: np.ndarray, margins: np.ndarray, costs: np.ndarray, trail: Trail) -> None:
+def record_margins(path: np.ndarray, margins: np.ndarray, costs: np.ndarray, trace: Trace) -> None:
     """Record an iteration for each line of `path` and of `margins`."""
     supports = margins <= 1 + ON_MARGIN
     tallies = zip(_hinge(margins) @ costs, (margins <= 0).sum(axis=1), supports.sum(axis=1), strict=True)
     for weights, tally in zip(path[:, None], tallies, strict=True):
-        trail.note(weights, tally)
-    trail.support = supports[-1]
+        trace.record(weights, tally)
+    trace.support = supports[-1]
 
 
-def note_weights(problem: Problem, weights: np.ndarray, trail: Trail) -> tuple[np.ndarray, float]:
+def record_weights(problem: Problem, weights: np.ndarray, trace: Trace) -> tuple[np.ndarray, float]:
     """Record an iteration. Return the margins of these weights, and the objective of those recorded."""
     margins = problem.design.scores(weights)[0] * problem.labels
     value, growth = _objective(weights, margins, problem.costs), 1.0
@@ -35,7 +35,7 @@ def note_weights(problem: Problem, weights: np.ndarray, trail: Trail) -> tuple[n
     if 0.5 < (least := margins.min()) < CLEARANCE:
         cleared = _objective(weights * (CLEARANCE / least), margins * (CLEARANCE / least), problem.costs)
         value, growth = min((value, growth), (cleared, CLEARANCE / least))
-    note_margins(
-        weights * growth, margins[None] if growth == 1 else margins[None] * growth, problem.costs, trail
+    record_margins(
+        weights * growth, margins[None] if growth == 1 else margins[None] * growth, problem.costs, trace
     )
     return margins, value

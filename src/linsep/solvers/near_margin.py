@@ -4,46 +4,46 @@ import numpy as np
 
 from linsep.solvers.interior import interior_point
 from linsep.solvers.losses import RoundedHinge
-from linsep.solvers.margins import note_weights
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.margins import record_weights
+from linsep.solvers.problem import Problem, Trace
 from linsep.solvers.smooth import rough_start, solve_smooth
 
 WIDEST = 2000  # features that the interior-point method can take
 NARROWING = 4
 ROUGH = 0.03
-SHARP = 1e-4  # a reach at which descent becomes slow and its promises unsure
-MOST_CROWD = 1 << 22  # values
+SHARP = 1e-4  # with a corner narrower than this, descent becomes slow
+MOST_CROWD = 1 << 22  # values of repeated rows on the margin that may be copied
 
 
 def working_rows(problem: Problem) -> int:
     return 500 + 7 * problem.design.width
 
 
-def solve_by_rounding(problem: Problem, trail: Trail) -> None:
+def solve_by_rounding(problem: Problem, trace: Trace) -> None:
     """Round the hinge's corner less and less, until few rows are on it or the rounding no longer matters."""
     loss, tol = RoundedHinge(1.0), ROUGH
-    weights = rough_start(problem, loss, trail)
-    while trail.left:
-        stage = trail.detour(tol, trail.most_iterations)
-        weights = solve_smooth(problem, loss, weights, stage, wary=tol <= trail.tol / 2)
-        margins, value = note_weights(problem, weights, trail)
+    weights = rough_start(problem, loss, trace)
+    while trace.left:
+        stage = trace.unrecorded(tol, trace.most_iterations)
+        weights = solve_smooth(problem, loss, weights, stage, cautious=tol <= trace.tol / 2)
+        margins, value = record_weights(problem, weights, trace)
         gap, on_corner = _rounding_gap(margins, problem.costs, loss.reach)
         count, width = working_rows(problem), problem.design.width
         # Repeated rows can crowd the margin itself, so that no narrowing thins them out.
         if loss.reach < SHARP and on_corner * width <= MOST_CROWD:
             count = min(count + on_corner, problem.design.n_rows - 1)
         few = width <= WIDEST and min(on_corner, problem.design.n_rows - 1) <= count
-        if few and _solve_near_margin(problem, margins, count, trail):
+        if few and _solve_near_margin(problem, margins, count, trace):
             return
-        if gap > trail.tol / 2 * value:
-            loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap / value, trail.tol / 2, ROUGH)
-        elif tol > trail.tol / 2:
-            tol = trail.tol / 2
+        if gap > trace.tol / 2 * value:
+            loss, tol = RoundedHinge(loss.reach / NARROWING), np.clip(10 * gap / value, trace.tol / 2, ROUGH)
+        elif tol > trace.tol / 2:
+            tol = trace.tol / 2
         else:
             if few:  # the latest weights are those of the attempt that failed
-                trail.take_back()
-                note_weights(problem, weights, trail)
-            trail.stopped, trail.support = stage.stopped, margins < 1 + loss.reach
+                trace.pop()
+                record_weights(problem, weights, trace)
+            trace.stopped, trace.support = stage.stopped, margins < 1 + loss.reach
             return
 
 
@@ -54,7 +54,7 @@ def _rounding_gap(margins: np.ndarray, costs: np.ndarray, reach: float) -> tuple
     return costs[corner] @ (distances * (1 - distances / reach)) / 2, len(distances)
 
 
-def _solve_near_margin(problem: Problem, margins: np.ndarray, count: int, trail: Trail) -> bool:
+def _solve_near_margin(problem: Problem, margins: np.ndarray, count: int, trace: Trace) -> bool:
     """Solve exactly for the rows near the margin, with each class's rows inside it merged into their mean.
 
     Merging can only lower the optimum, and leaves it as it is if no merged or omitted row crosses the
@@ -67,16 +67,16 @@ def _solve_near_margin(problem: Problem, margins: np.ndarray, count: int, trail:
     near[distances.argpartition(count)[:count]] = True
     if abs(problem.labels[near].sum()) == count:  # copies of one row may have crowded the other class out
         near[np.where(problem.labels == problem.labels[near][0], np.inf, distances).argmin()] = True
-    while trail.left and np.count_nonzero(near) <= 8 * count:
+    while trace.left and np.count_nonzero(near) <= 8 * count:
         A, costs = _merged(problem, near, inside & ~near)
         path = interior_point(
-            A, costs, design.columns.penalised, trail.detour(trail.tol, trail.most_iterations)
+            A, costs, design.columns.penalised, trace.unrecorded(trace.tol, trace.most_iterations)
         )
-        margins, value = note_weights(problem, path.weights[-1:], trail)
+        margins, value = record_weights(problem, path.weights[-1:], trace)
         crossed = np.flatnonzero(((margins < 1) != inside) & ~near)
-        if problem.costs[crossed] @ np.abs(1 - margins[crossed]) <= trail.tol / 10 * value:
-            trail.stopped = "converged" if path.excess <= trail.tol / 2 else "epoch_limit"
-            return trail.stopped == "converged"
+        if problem.costs[crossed] @ np.abs(1 - margins[crossed]) <= trace.tol / 10 * value:
+            trace.stopped = "converged" if path.excess <= trace.tol / 2 else "epoch_limit"
+            return trace.stopped == "converged"
         near[crossed[distances[crossed].argsort()[: len(costs)]]] = True
     return False
 

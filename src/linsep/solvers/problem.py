@@ -1,4 +1,4 @@
-"""A problem to solve, and the trail that a solver leaves."""
+"""A problem to solve, and the trace of a solver's iterations."""
 
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -46,7 +46,7 @@ class Problem:
     def sweep(self, loss: Loss, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of the rows' part of the objective, and the tally."""
 
-        def judge(scores: np.ndarray, block: slice) -> tuple[np.ndarray, np.ndarray]:
+        def differentiate(scores: np.ndarray, block: slice) -> tuple[np.ndarray, np.ndarray]:
             labels, costs = self.labels[block], self.costs[block]
             losses, slopes = loss(scores, labels)
             slopes *= costs
@@ -54,7 +54,7 @@ class Problem:
                 [losses @ costs, count_errors(scores, labels), np.count_nonzero(losses > 0)]
             )
 
-        return self.design.sweep(weights, judge)
+        return self.design.sweep(weights, differentiate)
 
     def evaluate(self, loss: Loss, weights: np.ndarray) -> Point:
         return Point.of(weights, self.design.columns.penalised, *self.sweep(loss, weights))
@@ -74,7 +74,7 @@ def draw(importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @dataclass(eq=False)
-class Trail:
+class Trace:
     """A solver's limits and its progress. The history holds weights on Z, and sums of cost · loss."""
 
     tol: float  # the share by which the objective may exceed its lowest value
@@ -86,19 +86,20 @@ class Trail:
 
     @property
     def left(self) -> int:
+        """How many more iterations may be made."""
         return 0 if self.halt.is_set() else self.most_iterations - len(self.history.loss)
 
-    def detour(self, tol: float, most_iterations: int) -> "Trail":
-        """For a run whose iterations are not recorded."""
-        return Trail(tol, most_iterations, History(stride=most_iterations + 1), halt=self.halt)
+    def unrecorded(self, tol: float, most_iterations: int) -> "Trace":
+        """A trace for a preliminary run, whose iterations stay out of this history."""
+        return Trace(tol, most_iterations, History(stride=most_iterations + 1), halt=self.halt)
 
-    def take_back(self) -> np.ndarray:
+    def pop(self) -> np.ndarray:
         """Forget the latest iteration, and return its weights."""
         history = self.history
         del history.loss[-1], history.errors[-1], history.updates[-1], history.path_epochs[-1]
         return history.path.pop()
 
-    def note(self, weights: np.ndarray, tally: Any) -> None:
+    def record(self, weights: np.ndarray, tally: Any) -> None:
         loss, errors, updates = tally
         self.history.loss.append(float(loss))
         self.history.errors.append(int(errors))

@@ -10,7 +10,7 @@ from scipy.linalg import lapack, qr, solve_triangular
 from linsep.solvers.design import Columns, Design
 from linsep.solvers.gram import row_products
 from linsep.solvers.hessians import BLAS_SPEED
-from linsep.solvers.problem import Problem, Trail
+from linsep.solvers.problem import Problem, Trace
 from linsep.training.history import History
 from linsep.training.scaling import Scaling
 
@@ -20,7 +20,7 @@ MOST_COPIED = 1 << 24  # values
 FEWEST_PASSES = 20  # that give a first-order method a fair chance
 NARROW = 200  # so few features are quick to work with as they are
 
-Solver = Callable[[Problem, Trail], None]
+Solver = Callable[[Problem, Trace], None]
 
 
 def suits_row_space(problem: Problem) -> bool:
@@ -29,35 +29,35 @@ def suits_row_space(problem: Problem) -> bool:
     )
 
 
-def solve_smooth_wide(problem: Problem, solve: Solver, trail: Trail, ridge: float = 1.0) -> None:
+def solve_smooth_wide(problem: Problem, solve: Solver, trace: Trace, ridge: float = 1.0) -> None:
     """Descent gets a part of the time that the change to the rows' span would take."""
-    design, limit = problem.design, trail.most_iterations
+    design, limit = problem.design, trace.most_iterations
     if not suits_row_space(problem):
-        solve(problem, trail)
+        solve(problem, trace)
         return
     cost = design.n_rows**2 * (design.columns.row_values + 3 * design.n_rows) / BLAS_SPEED
     passes = cost / (design.n_rows * design.columns.row_values + 10 * design.width) / 3
     if passes >= FEWEST_PASSES:
-        trail.most_iterations = min(limit, int(passes))
-        solve(problem, trail)
-        trail.most_iterations = limit
-    if trail.left and trail.stopped != "converged":
-        solve_in_row_space(problem, solve, trail, ridge)
+        trace.most_iterations = min(limit, int(passes))
+        solve(problem, trace)
+        trace.most_iterations = limit
+    if trace.left and trace.stopped != "converged":
+        solve_in_row_space(problem, solve, trace, ridge)
 
 
-def solve_in_row_space(problem: Problem, solve: Solver, trail: Trail, ridge: float = 1.0) -> None:
+def solve_in_row_space(problem: Problem, solve: Solver, trace: Trace, ridge: float = 1.0) -> None:
     """Solve the narrow problem, and record its iterations as those of this one. `ridge` weighs ‖w‖²."""
     # With no penalty at all, a direction as faint as rounding is best left out.
-    span = Span(problem.design, trail.tol * ridge / problem.costs.max() if ridge else np.inf)
-    narrow = replace(trail, history=History(stride=trail.history.stride), most_iterations=trail.left)
+    span = Span(problem.design, trace.tol * ridge / problem.costs.max() if ridge else np.inf)
+    narrow = replace(trace, history=History(stride=trace.history.stride), most_iterations=trace.left)
     solve(replace(problem, design=span.narrow), narrow)
     past = narrow.history
     if not past.loss:
         return
     path = span.widen(np.concatenate(past.path)).reshape(len(past.path), problem.n_planes, -1)
     for epoch, tally in enumerate(zip(past.loss, past.errors, past.updates, strict=True), 1):
-        trail.note(path[bisect_left(past.path_epochs, epoch)], tally)
-    trail.stopped = narrow.stopped
+        trace.record(path[bisect_left(past.path_epochs, epoch)], tally)
+    trace.stopped = narrow.stopped
 
 
 class Span:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh, lapack
 
-from linsep.solvers.contests import Contest
 from linsep.solvers.descent import minimise
 from linsep.solvers.design import Columns, add_up
 from linsep.solvers.gram import column_products
 from linsep.solvers.hessians import cholesky, inverse_diagonal, reciprocal
 from linsep.solvers.losses import Squared
-from linsep.solvers.problem import Point, Problem, Trail
+from linsep.solvers.problem import Point, Problem, Trace
 from linsep.solvers.row_space import solve_smooth_wide
+from linsep.solvers.subproblems import Subproblem
 from linsep.training.examples import Batch, Examples
 
 ALWAYS_DIRECT, NEVER_DIRECT = 1000, 3000  # features
@@ -22,9 +22,14 @@ COLLINEAR = 1e-13  # an eigenvalue of the correlations this small, beside the la
 
 
 def solve_squares(
-    examples: Examples, columns: Columns, contest: Contest, ridge: float, total_cost: float, trail: Trail
+    examples: Examples,
+    columns: Columns,
+    subproblem: Subproblem,
+    ridge: float,
+    total_cost: float,
+    trace: Trace,
 ) -> None:
-    def solve(each: Callable[[Callable], Iterator], columns: Columns, trail: Trail) -> None:
+    def solve(each: Callable[[Callable], Iterator], columns: Columns, trace: Trace) -> None:
         penalty, width = 2 * ridge * columns.penalised, len(columns.penalised)
 
         def evaluate(weights: np.ndarray) -> Point:
@@ -41,19 +46,19 @@ def solve_squares(
             )
         # With no penalty, wide rows can be fitted exactly, and no share of 0 can be reached.
         floor = 0.0 if ridge else 1e-6 * total_cost
-        minimise(evaluate, hessian, np.zeros((len(contest.planes), width)), trail, floor)
+        minimise(evaluate, hessian, np.zeros((len(subproblem.planes), width)), trace, floor)
 
-    def solve_at_once(problem: Problem, trail: Trail) -> None:
-        solve(lambda work: iter([work(problem)]), problem.design.columns, trail)
+    def solve_at_once(problem: Problem, trace: Trace) -> None:
+        solve(lambda work: iter([work(problem)]), problem.design.columns, trace)
 
     if isinstance(examples, Batch):
-        solve_smooth_wide(contest.problem(columns, examples), solve_at_once, trail, ridge)
+        solve_smooth_wide(subproblem.problem(columns, examples), solve_at_once, trace, ridge)
     else:
-        solve(lambda work: examples.map(partial(_on_batch, work, contest, columns)), columns, trail)
+        solve(lambda work: examples.map(partial(_on_batch, work, subproblem, columns)), columns, trace)
 
 
-def _on_batch(work: Callable[[Problem], Any], contest: Contest, columns: Columns, batch: Batch) -> Any:
-    return work(contest.problem(columns, batch))
+def _on_batch(work: Callable[[Problem], Any], subproblem: Subproblem, columns: Columns, batch: Batch) -> Any:
+    return work(subproblem.problem(columns, batch))
 
 
 def _gram(problem: Problem) -> tuple:

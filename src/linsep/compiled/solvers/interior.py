@@ -10,11 +10,11 @@ ALPHA, ROOM, SURPLUS, SLACK = range(4)
 
 
 @kernel
-def weigh_rows(A: np.ndarray, state: np.ndarray, firmness: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Fill `firmness` with D, and `out` with √D · A, for a block of rows."""
+def weigh_rows(A: np.ndarray, state: np.ndarray, diagonal: np.ndarray, start: int, out: np.ndarray) -> None:
+    """Fill `diagonal` with D, and `out` with √D · A, for a block of rows."""
     for i in range(start, start + len(out)):
-        firmness[i] = 1 / (state[SLACK, i] / state[ROOM, i] + state[SURPLUS, i] / state[ALPHA, i])
-        root = np.sqrt(firmness[i])
+        diagonal[i] = 1 / (state[SLACK, i] / state[ROOM, i] + state[SURPLUS, i] / state[ALPHA, i])
+        root = np.sqrt(diagonal[i])
         for j in range(A.shape[1]):
             out[i - start, j] = root * A[i, j]
 
@@ -25,7 +25,7 @@ def advance(
     costs: np.ndarray,
     penalised: np.ndarray,
     upper: np.ndarray,
-    firmness: np.ndarray,
+    diagonal: np.ndarray,
     state: np.ndarray,
     move: np.ndarray,
     w: np.ndarray,
@@ -42,12 +42,12 @@ def advance(
             # The corrector aims at `target`, and makes up for the predictor's second-order error.
             move[SURPLUS, i] = (target - (move[ALPHA, i] * move[SURPLUS, i] if corrector else 0.0)) / alpha
             move[SLACK, i] = (target - (move[ROOM, i] * move[SLACK, i] if corrector else 0.0)) / room
-            move[ALPHA, i] = firmness[i] * (1 - margins[i] + move[SURPLUS, i] - move[SLACK, i])
+            move[ALPHA, i] = diagonal[i] * (1 - margins[i] + move[SURPLUS, i] - move[SLACK, i])
             add_row(dw, Row(A[i], None), alpha + move[ALPHA, i])
         _solve(upper, dw)
         steepest = 1.0
         for i in range(len(A)):
-            change = move[ALPHA, i] - firmness[i] * dot(dw, Row(A[i], None))
+            change = move[ALPHA, i] - diagonal[i] * dot(dw, Row(A[i], None))
             move[ALPHA, i], move[ROOM, i] = change, -change
             move[SURPLUS, i] -= state[SURPLUS, i] * (1 + change / state[ALPHA, i])
             move[SLACK, i] -= state[SLACK, i] * (1 - change / state[ROOM, i])
