@@ -34,10 +34,10 @@ class Mixed(Examples):
     def map(self, work):
         return map(work, self.batches)
 
-    def teach(self, trainer, epoch):
+    def run_epoch(self, trainer, epoch):
         def learn(batch):
             twin = fork(trainer)
-            batch.teach(twin, epoch)
+            batch.run_epoch(twin, epoch)
             return Contribution.of(twin)
 
         first, *others = self.map(learn)
@@ -64,7 +64,7 @@ def test_an_epoch_gives_the_mean_weights_and_the_average_of_every_step(learner):
                 sums, own = sums + on_duty * twin.weights(), own + on_duty
             ends, seen, tally = ends + own * twin.weights(), seen + own, tally + np.array(twin.end_epoch())
         counts += seen
-        examples.teach(trainer, epoch)
+        examples.run_epoch(trainer, epoch)
         np.testing.assert_allclose(trainer.end_epoch(), tally)
         np.testing.assert_allclose(trainer.weights(), ends / seen, atol=1e-9)
         np.testing.assert_allclose(trainer.weights(average=True), sums / counts, atol=1e-9)
@@ -86,6 +86,6 @@ def test_full_batch_descent_is_the_same_however_the_rows_are_divided():
 def test_a_pair_that_saw_no_row_keeps_its_weights():
     trainer = fitted(Neuron(multiclass="ovo", l2=0.1), Batch(X, y))._training.trainer
     before, twin = [trainer.weights(average)[2] for average in (False, True)], fork(trainer)
-    Batch(X[y == 0], y[y == 0]).teach(twin, 0)
+    Batch(X[y == 0], y[y == 0]).run_epoch(twin, 0)
     mix(trainer, Contribution.of(twin))
     np.testing.assert_allclose([trainer.weights(average)[2] for average in (False, True)], before)

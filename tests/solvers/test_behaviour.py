@@ -50,7 +50,7 @@ class Pieces(Examples):
     def map(self, work):
         return map(pickle.loads(pickle.dumps(work)), self.batches)
 
-    def teach(self, trainer, epoch):
+    def run_epoch(self, trainer, epoch):
         raise AssertionError("no solver learns row by row")
 
 

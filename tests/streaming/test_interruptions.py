@@ -68,17 +68,17 @@ def test_a_killed_run_resumes_to_the_model_of_an_unbroken_one(libsvm, model, tmp
 def train_until(monkeypatch):
     """Train, with Ctrl-C after so many epochs of all the fits together. Returns the number of epochs run."""
     monkeypatch.setattr(checkpoint, "WORK_PER_WRITE", 0)
-    teach = RowCache.teach
+    run_epoch = RowCache.run_epoch
 
     def train(limit, data, **options):
         epochs = []
 
-        def teach_or_interrupt(cache, trainer, epoch):
+        def run_or_interrupt(cache, trainer, epoch):
             if len(epochs) == limit:
                 raise KeyboardInterrupt
-            epochs.append(teach(cache, trainer, epoch))
+            epochs.append(run_epoch(cache, trainer, epoch))
 
-        monkeypatch.setattr(RowCache, "teach", teach_or_interrupt)
+        monkeypatch.setattr(RowCache, "run_epoch", run_or_interrupt)
         try:
             linsep.train(data, **{"memory": "1M", **options})
         except KeyboardInterrupt:

@@ -20,11 +20,11 @@ def taught(cache, shuffle, epoch=0):
     """The (rows, labels) of each batch, in the order that a trainer gets them."""
     batches = []
     trainer = SimpleNamespace(
-        recipe=SimpleNamespace(shuffle=shuffle, seed=0),
+        settings=SimpleNamespace(shuffle=shuffle, seed=0),
         scaling=Scaling.none(cache.n_features),
         learn=lambda batch, order: batches.append((csr_array(batch.X).toarray()[order], batch.labels[order])),
     )
-    cache.teach(trainer, epoch)
+    cache.run_epoch(trainer, epoch)
     return batches
 
 

@@ -6,12 +6,12 @@ from linsep.compiled.jit import inline, kernel
 from linsep.compiled.rows import Row, Rows, SparseRows, column, load
 
 # The rows of a table of statistics. Sums are taken about ORIGIN, the column's first value, so that a large
-# offset does not swamp a small spread.
+# offset does not swamp a small standard deviation.
 ORIGIN, SUM, SQUARES, NONZERO, LOWEST, HIGHEST = range(6)
 
 UNSCALED, AUTO, STANDARD, MINMAX = range(4)
 
-# A spread below this share of a column's mean is rounding error, such as 0.1 + 0.2 beside 0.3.
+# A standard deviation below this share of a column's mean is rounding error, such as 0.1 + 0.2 beside 0.3.
 ROUNDING = 1e-14
 
 
@@ -49,9 +49,9 @@ def observe_rows(
 
 @inline
 def set_scaling(
-    table: np.ndarray, total: float, mode: int, centred: bool, centre: np.ndarray, stretch: np.ndarray
+    table: np.ndarray, total: float, mode: int, centred: bool, centre: np.ndarray, scale: np.ndarray
 ) -> float:
-    """Choose z = (x - centre) · stretch for each column. Return the mean squared length of a scaled row."""
+    """Choose z = (x - centre) · scale for each column. Return the mean squared length of a scaled row."""
     length = 0.0
     for j in range(len(centre)):
         shift = table[SUM, j] / total
@@ -60,18 +60,18 @@ def set_scaling(
         variance = 0.0 if variance < 0 else variance
         lowest, highest, share = table[LOWEST, j], table[HIGHEST, j], table[NONZERO, j] / total
         if mode == UNSCALED:
-            middle, spread = 0.0, 1.0
+            middle, size = 0.0, 1.0
         elif mode == MINMAX:
-            middle, spread = lowest, highest - lowest
+            middle, size = lowest, highest - lowest
         elif mode == STANDARD:
-            middle, spread = mean, np.sqrt(variance)
+            middle, size = mean, np.sqrt(variance)
         else:
-            middle, spread = _suited_scaling(mean, variance, lowest, highest, share)
+            middle, size = _suited_scaling(mean, variance, lowest, highest, share)
         if middle and not centred:
-            middle, spread = 0.0, np.sqrt(variance + mean * mean)
+            middle, size = 0.0, np.sqrt(variance + mean * mean)
         centre[j] = middle
-        stretch[j] = 1 / (spread if spread > ROUNDING * abs(middle) + 1e-150 else 1 + abs(middle))
-        length += (variance + (mean - middle) * (mean - middle)) * stretch[j] * stretch[j]
+        scale[j] = 1 / (size if size > ROUNDING * abs(middle) + 1e-150 else 1 + abs(middle))
+        length += (variance + (mean - middle) * (mean - middle)) * scale[j] * scale[j]
     return length
 
 
@@ -80,7 +80,7 @@ def _suited_scaling(mean: float, variance: float, lowest: float, highest: float,
     """Decided by a column's values, not by how they are stored, so dense and sparse X give one model."""
     # Centring a mostly-zero column would fill a sparse matrix.
     middle = mean if share > 0.5 - 1e-9 else 0.0
-    # Stretching a 0/1 column would make rare categories shout.
+    # Scaling up a 0/1 column would make rare categories shout.
     if lowest == 0 and highest == 1 and abs(mean - share) < 1e-9:
         return middle, 1.0
     if share > 0.5 - 1e-9:

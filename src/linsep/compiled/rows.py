@@ -26,7 +26,7 @@ class ScaledRows(NamedTuple):
 
     values: np.ndarray
     centre: np.ndarray
-    stretch: np.ndarray
+    scale: np.ndarray
     buffer: np.ndarray  # holds the row last read; each thread needs its own
 
 
@@ -43,7 +43,7 @@ class ScaledSparseRows(NamedTuple):
     columns: np.ndarray
     starts: np.ndarray
     centre: np.ndarray
-    stretch: np.ndarray
+    scale: np.ndarray
     centred: np.ndarray  # ascending, and ending with the number of columns
     buffer: np.ndarray
     column_buffer: np.ndarray
@@ -115,9 +115,9 @@ def load(rows: Any, i: Any) -> Any:
         return Row(rows.values[i], None)
 
     def scaled(rows: ScaledRows, i: int) -> Row:
-        values, centre, stretch, buffer = rows
+        values, centre, scale, buffer = rows
         for j in range(len(buffer)):
-            buffer[j] = (values[i, j] - centre[j]) * stretch[j]
+            buffer[j] = (values[i, j] - centre[j]) * scale[j]
         return Row(buffer, None)
 
     def sparse(rows: SparseRows, i: int) -> Row:
@@ -131,7 +131,7 @@ def load(rows: Any, i: Any) -> Any:
             columns = rows.column_buffer[: _centre_sparse(rows, values, columns)]
         else:
             for k in range(len(values)):
-                rows.buffer[k] = values[k] * rows.stretch[columns[k]]
+                rows.buffer[k] = values[k] * rows.scale[columns[k]]
         return Row(rows.buffer[: len(columns)], columns)
 
     layouts = {DenseRows: dense, ScaledRows: scaled, SparseRows: sparse, ScaledSparseRows: scaled_sparse}
@@ -148,7 +148,7 @@ def _centre_sparse(rows: ScaledSparseRows, values: np.ndarray, columns: np.ndarr
             j, value = np.uint64(columns[k]), np.float64(values[k])
             k += 1
         waiting += j == rows.centred[waiting]
-        rows.column_buffer[filled], rows.buffer[filled] = j, (value - rows.centre[j]) * rows.stretch[j]
+        rows.column_buffer[filled], rows.buffer[filled] = j, (value - rows.centre[j]) * rows.scale[j]
         filled += 1
     return filled
 

@@ -158,9 +158,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self._statistics.mean
 
     @property
-    def feature_spread_(self) -> np.ndarray:
-        """Likewise its standard deviation. Weight × spread is a feature's effect, whatever its unit."""
-        return self._statistics.spread
+    def feature_std_(self) -> np.ndarray:
+        """Likewise its standard deviation. A weight times this is a feature's effect, whatever its unit."""
+        return self._statistics.std
 
     def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
         """The score as a formula; with more than two classes, a line for each plane."""

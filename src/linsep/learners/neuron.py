@@ -7,7 +7,7 @@ from linsep.compiled.online import optimisers, rules
 from linsep.errors import InputError
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
-from linsep.training.recipe import Method
+from linsep.training.settings import Method
 
 # Each loss's rule, and its automatic rate in units of 1 / ‖x‖² for a typical row.
 LOSSES = {
@@ -43,7 +43,7 @@ class _GradientDescent(OnlineLearner):
             raise InputError("nesterov needs a momentum above 0, such as 0.9.")
         batch_size = math.inf if self.batch_size in ("full", None) else float(self.batch_size)
         l2 = 0.0 if self.l2 == "auto" else float(self.l2)
-        settings: dict[str, float] = {
+        params: dict[str, float] = {
             "decay": self.decay,
             "adam": adam,
             "momentum": self.momentum,
@@ -54,21 +54,21 @@ class _GradientDescent(OnlineLearner):
             "tie": 0,  # or a start at zero would never move
         }
         if self.learning_rate != "auto":
-            settings["rate"] = float(self.learning_rate)
-            if not adam and 2 * settings["rate"] * l2 >= 1:
+            params["rate"] = float(self.learning_rate)
+            if not adam and 2 * params["rate"] * l2 >= 1:
                 raise InputError(
                     "Training would diverge: lower learning_rate or l2 until their product is below 0.5."
                 )
         elif adam:
             # Adam's steps are as long as its rate in every column, so the columns' size must set it.
-            settings |= {"rate": ADAM_RATE * math.sqrt(n_features + 1), "rate_exponent": 0.5}
+            params |= {"rate": ADAM_RATE * math.sqrt(n_features + 1), "rate_exponent": 0.5}
         else:
             calm = 1 - self.momentum
-            settings |= {"rate": rate * calm, "rate_exponent": 1}
+            params |= {"rate": rate * calm, "rate_exponent": 1}
             if rule is rules.squared:
-                settings["max_reach"] = calm / 2  # no step overshoots its own row, however long the row is
+                params["max_reach"] = calm / 2  # no step overshoots its own row, however long the row is
         plain = not adam and not self.momentum and batch_size == 1
-        return Method(rule, optimisers.descend if plain else optimisers.gather, settings)
+        return Method(rule, optimisers.descend if plain else optimisers.gather, params)
 
 
 @parameters

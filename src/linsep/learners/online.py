@@ -17,10 +17,10 @@ from linsep.training import setup
 from linsep.training.driver import Training
 from linsep.training.examples import Batch, Examples
 from linsep.training.one_row import OneRow, Step
-from linsep.training.recipe import Method, Recipe
 from linsep.training.record import STEP_LIMIT, Record
 from linsep.training.saved_state import state_of, training_from
 from linsep.training.scaling import ColumnStatistics
+from linsep.training.settings import Method, Settings
 
 
 @parameters
@@ -44,9 +44,9 @@ class OnlineLearner(LinearClassifier):
     @abstractmethod
     def _method(self, n_features: int) -> Method: ...
 
-    def _recipe(self, n_features: int) -> Recipe:
+    def _settings(self, n_features: int) -> Settings:
         method = self._method(n_features)
-        return Recipe(
+        return Settings(
             method=method,
             epochs=self.epochs,
             patience=self.patience,
@@ -69,29 +69,29 @@ class OnlineLearner(LinearClassifier):
         feature_names: Sequence[str] | None,
         on_epoch: Callable[[Training], None] | None,
     ) -> None:
-        recipe = self._recipe(examples.n_features)
+        settings = self._settings(examples.n_features)
         if self.warm_start and self._training:
-            self._check_columns(examples, feature_names, recipe)
+            self._check_columns(examples, feature_names, settings)
             if classes.tolist() != self.classes_.tolist():
                 known = self.classes_.tolist()
                 raise InputError(f"A warm start needs the classes {known}; partial_fit can take others.")
-            training = setup.revise(self._training, recipe)
+            training = setup.revise(self._training, settings)
             training.history = copy.deepcopy(training.history)
             training.running, statistics = None, self._statistics
         else:
-            statistics = setup.measure(recipe, examples, feature_names)
-            training = setup.begin(recipe, classes, examples.n_features, statistics)
+            statistics = setup.measure(settings, examples, feature_names)
+            training = setup.begin(settings, classes, examples.n_features, statistics)
         if self.class_weight is not None or self.warm_start:
             training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
         training.run(examples, training.epoch + self.epochs, on_epoch)
         self.adopt(training)
-        self.__dict__.update(_classes_are_fixed=False, _statistics=statistics if recipe.scale else None)
+        self.__dict__.update(_classes_are_fixed=False, _statistics=statistics if settings.scale else None)
 
-    def _check_columns(self, examples: Examples, names: Sequence[str] | None, recipe: Recipe) -> None:
+    def _check_columns(self, examples: Examples, names: Sequence[str] | None, settings: Settings) -> None:
         check_feature_names(getattr(self, "feature_names_in_", None), names)
         self._check_width(examples.n_features)
-        if recipe.method.check_columns:
-            recipe.method.check_columns(examples.statistics(), names)
+        if settings.method.check_columns:
+            settings.method.check_columns(examples.statistics(), names)
 
     def adopt(self, training: Training) -> Self:
         """Become the learner of this run as it stands; a checkpoint does so in mid-run."""
@@ -126,7 +126,7 @@ class OnlineLearner(LinearClassifier):
     def _go_on(self, batch: Batch, present: np.ndarray, declared: Any, measured: bool = True) -> Training:
         """A copy of the run, or a new one, that has room for these classes."""
         self.check_parameters()
-        recipe = self._recipe(batch.n_features)
+        settings = self._settings(batch.n_features)
         if declared is not None:
             declared = encode_labels(list(declared), len(declared))[0]
         if self._classes_are_fixed:
@@ -137,14 +137,14 @@ class OnlineLearner(LinearClassifier):
             raise InputError(f"The labels {sorted(stray)} are not among classes={declared.tolist()}.")
         classes = present if declared is None else declared
         if self._training:
-            self._check_columns(batch, batch.feature_names, recipe)
-            training = setup.revise(self._training, recipe)
+            self._check_columns(batch, batch.feature_names, settings)
+            training = setup.revise(self._training, settings)
             setup.add_classes(training, classes)
         else:
-            statistics = setup.measure(recipe, batch, batch.feature_names)
+            statistics = setup.measure(settings, batch, batch.feature_names)
             if statistics and not measured:
                 statistics = ColumnStatistics.empty(batch.n_features)
-            training = setup.begin(recipe, classes, batch.n_features, statistics)
+            training = setup.begin(settings, classes, batch.n_features, statistics)
             training.running = statistics
         training.trainer.layer.class_weights[:] = self._class_weights(training.classes, None)
         return training
@@ -211,7 +211,7 @@ class OnlineLearner(LinearClassifier):
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
         self.check_parameters()
         n_features = planes.coef.shape[1]
-        training = training_from(state, self._recipe(n_features), planes.classes, n_features)
+        training = training_from(state, self._settings(n_features), planes.classes, n_features)
         training.chosen = planes
         self.__dict__["_classes_are_fixed"] = bool(state.get("classes_are_fixed", False))
         return self.adopt(training)

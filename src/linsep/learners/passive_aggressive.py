@@ -5,7 +5,7 @@ from typing import ClassVar
 from linsep.compiled.online import optimisers, rules
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
-from linsep.training.recipe import Method
+from linsep.training.settings import Method
 
 VARIANTS = {"pa": rules.PA, "pa-i": rules.PA_I, "pa-ii": rules.PA_II}
 
@@ -32,7 +32,7 @@ class PassiveAggressive(OnlineLearner):
     TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "C": 1.0}
 
     def _method(self, n_features: int) -> Method:
-        settings: dict[str, float] = {"form": VARIANTS[self.variant]}
+        params: dict[str, float] = {"form": VARIANTS[self.variant]}
         # The automatic C is in units of 1 / ‖x‖² for a typical row.
-        settings |= {"C": 0.25, "rate_exponent": 1} if self.C == "auto" else {"C": float(self.C)}
-        return Method(rules.passive_aggressive, optimisers.add, settings)
+        params |= {"C": 0.25, "rate_exponent": 1} if self.C == "auto" else {"C": float(self.C)}
+        return Method(rules.passive_aggressive, optimisers.add, params)

@@ -5,7 +5,7 @@ from typing import ClassVar
 from linsep.compiled.online import optimisers, rules
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
-from linsep.training.recipe import Method
+from linsep.training.settings import Method
 
 ERROR_SIZES = {"signed": 2, "binary": 1}  # 1 - (-1), or 1 - 0
 TIE_OUTPUTS = {"negative": -1, "positive": 1, "mistake": 0}
@@ -34,11 +34,11 @@ class Perceptron(OnlineLearner):
     TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "margin": 0}
 
     def _method(self, n_features: int) -> Method:
-        settings = {
+        params = {
             "rate": 1.0 if self.learning_rate == "auto" else float(self.learning_rate),
             "error_size": ERROR_SIZES[self.targets],
             "tie": TIE_OUTPUTS[self.ties],
             # The automatic margin is what two updates add to the score of a typical row.
             **({"margin_steps": 2.0} if self.margin == "auto" else {"margin": float(self.margin)}),
         }
-        return Method(rules.perceptron, optimisers.add, settings)
+        return Method(rules.perceptron, optimisers.add, params)

@@ -31,7 +31,7 @@ def model_of(
         {fact: value for fact, value in training.items() if value is not None},
         learner.saved_state(),
         mean=getattr(learner, "feature_mean_", None),
-        spread=getattr(learner, "feature_spread_", None),
+        spread=getattr(learner, "feature_std_", None),
     )
 
 

@@ -7,8 +7,8 @@ from linsep.compiled.online import optimisers, rules
 from linsep.errors import InputError
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
-from linsep.training.recipe import Method
 from linsep.training.scaling import ColumnStatistics
+from linsep.training.settings import Method
 
 BALANCED_RATE = 1.03
 BALANCED_MARGIN = 1.0
@@ -49,14 +49,14 @@ class Winnow(OnlineLearner):
         )
         if rate <= 1 and not product:
             raise InputError(f"Winnow multiplies by learning_rate, so it must be above 1, not {rate:g}.")
-        settings = {
+        params = {
             "rate": rate,
             "tie": 1,
             "threshold": (0 if balanced else n_features) if self.threshold is None else self.threshold,
             "margin": (BALANCED_MARGIN if balanced else 0) if self.margin == "auto" else float(self.margin),
             "form": optimisers.BALANCED if balanced else optimisers.PRODUCT if product else optimisers.POWER,
         }
-        method = Method(rules.perceptron, optimisers.multiply, settings, start=0.0 if balanced else 1.0)
+        method = Method(rules.perceptron, optimisers.multiply, params, start=0.0 if balanced else 1.0)
         if product:
             if self.scale not in ("auto", None):
                 raise InputError("Scaling gives values of 0 and below, which update='product' cannot use.")

@@ -1,7 +1,7 @@
 """The SVM by dual coordinate descent (Hsieh and others, 2008), the quickest way for wide, well-scaled rows.
 
 Maximise  Σ α - ½‖w‖²  with  w = Σ α·y·(x - m)  and  0 ≤ α ≤ cost,  subject to the balance  Σ α·y = 0.
-The centre m is kept apart from x, so that rows stay sparse; products carry the metric stretch².
+The centre m is kept apart from x, so that rows stay sparse; products carry the metric scale².
 The bias is the balance's multiplier. It follows the balance with a stiffness, as in an augmented Lagrangian.
 """
 
@@ -44,7 +44,7 @@ class Dual:
     def __init__(self, problem: Problem) -> None:
         self.design = design = problem.design
         scaling = design.columns.scaling
-        self.metric = scaling.stretch**2
+        self.metric = scaling.scale**2
         self.offset = self.metric @ scaling.centre**2
         self.table = np.zeros((design.n_rows, 5))
         self.table[:, COST], self.table[:, LABEL] = problem.costs, problem.labels
@@ -66,10 +66,7 @@ class Dual:
     def solution(self) -> tuple[np.ndarray, float]:
         """The weights on Z, and the dual objective, below which the optimum does not lie."""
         scaling, balance, bias = self.design.columns.scaling, self.totals[BALANCE], self.totals[BIAS]
-        w = (
-            self.coef / np.where(scaling.stretch, scaling.stretch, 1)
-            - balance * scaling.centre * scaling.stretch
-        )
+        w = self.coef / np.where(scaling.scale, scaling.scale, 1) - balance * scaling.centre * scaling.scale
         # An imbalance is charged as if the bias were off by a whole margin.
         imbalance = bias * balance + abs(balance) * self.design.columns.unit
         return np.append(w, bias)[None], self.alpha.sum() - w @ w / 2 - imbalance

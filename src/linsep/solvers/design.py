@@ -1,4 +1,4 @@
-"""The design matrix Z, whose rows are z = [(x - centre) · stretch, unit]. It is never built whole."""
+"""The design matrix Z, whose rows are z = [(x - centre) · scale, unit]. It is never built whole."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -35,11 +35,11 @@ class Columns:
 
     @classmethod
     def of(cls, statistics: ColumnStatistics, scale: str | None, fit_intercept: bool) -> Self:
-        scaling, mean, spread = statistics.scaling(scale, fit_intercept), statistics.mean, statistics.spread
+        scaling, mean, spread = statistics.scaling(scale, fit_intercept), statistics.mean, statistics.std
         if fit_intercept:
             # The bias is free, so moving the origin changes no optimum. The mean makes it easiest to find.
-            scaling = Scaling(mean, scaling.stretch * (spread > 0), 1.0)
-        mean_squares = (spread**2 + (mean - scaling.centre) ** 2) * scaling.stretch**2
+            scaling = Scaling(mean, scaling.scale * (spread > 0), 1.0)
+        mean_squares = (spread**2 + (mean - scaling.centre) ** 2) * scaling.scale**2
         unit, filled = float(fit_intercept), statistics.table[NONZERO] / statistics.total
         return cls(scaling, unit, np.append(mean_squares, unit), filled)
 
@@ -77,7 +77,7 @@ class Design:
         """These rows of Z as an array, each multiplied by its size."""
         which, scaling = self.which[block], self.columns.scaling
         out = np.empty((len(which), self.width))
-        products.gather(self.rows, which, scaling.centre, scaling.stretch, self.columns.unit, sizes, out)
+        products.gather(self.rows, which, scaling.centre, scaling.scale, self.columns.unit, sizes, out)
         return out
 
     def scores(self, weights: np.ndarray, step: int = 1) -> np.ndarray:
@@ -114,7 +114,7 @@ class Design:
         def visit(blocks: list[slice]) -> tuple:
             sums, gradient = np.zeros(coef.shape), np.empty(weights.shape)
             totals, tallies = add_up(visit_block(block, sums) for block in blocks)
-            products.rescale(sums, totals, scaling.centre, scaling.stretch, self.columns.unit, gradient)
+            products.rescale(sums, totals, scaling.centre, scaling.scale, self.columns.unit, gradient)
             return gradient, tallies
 
         def visit_block(block: slice, sums: np.ndarray) -> tuple:
@@ -144,7 +144,7 @@ class Design:
             np.empty(len(weights)),
             self.columns.scaling,
         )
-        products.unscale(weights, scaling.centre, scaling.stretch, coef, intercept)
+        products.unscale(weights, scaling.centre, scaling.scale, coef, intercept)
         return coef, intercept[:, None]
 
     def _part(self, block: slice, n_planes: int) -> np.ndarray:

@@ -63,10 +63,10 @@ def _partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
     """Scaled sparse rows, and what is left to take off them. Mostly-zero columns lose no digits by that."""
     scaling = design.columns.scaling
     centre = np.where(design.columns.filled > 0.5, scaling.centre, 0)
-    part = Scaling(centre, scaling.stretch, 1.0).apply_sparse(
+    part = Scaling(centre, scaling.scale, 1.0).apply_sparse(
         design.X[design.which[block]].astype(float, copy=False)
     )
-    return part, (scaling.centre - centre) * scaling.stretch
+    return part, (scaling.centre - centre) * scaling.scale
 
 
 def row_products(design: Design) -> np.ndarray:
@@ -83,7 +83,7 @@ def row_products(design: Design) -> np.ndarray:
     def product(part: slice) -> tuple:
         X = design.X[rows, part]
         Z = (X if design.is_dense else X.toarray()) - scaling.centre[part]
-        Z *= scaling.stretch[part]
+        Z *= scaling.scale[part]
         return (Z @ Z.T,)
 
     parts = split(design.width - 1, design.width // max(500, design.n_rows) + 1)

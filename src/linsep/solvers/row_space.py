@@ -72,9 +72,9 @@ class Span:
         sizes = columns.mean_squares[:-1]
         usual = np.sort(sizes[sizes > 0])[-design.n_rows :].min(initial=np.inf)
         self.outsized = np.flatnonzero(sizes > OUTSIZED * usual)
-        stretch = scaling.stretch.copy()
-        stretch[self.outsized] = 0
-        self.rest = replace(design, columns=replace(columns, scaling=replace(scaling, stretch=stretch)))
+        scale = scaling.scale.copy()
+        scale[self.outsized] = 0
+        self.rest = replace(design, columns=replace(columns, scaling=replace(scaling, scale=scale)))
         products = row_products(self.rest)
         rounding = 1e-15 * design.n_rows * products.diagonal().max()
         factor, order, rank, _ = lapack.dpstrf(products, lower=True, tol=rounding)
@@ -91,7 +91,7 @@ class Span:
             L = upper.T
         kept = design.X[np.ix_(design.which, self.outsized)]
         kept = (kept if design.is_dense else kept.toarray()) - scaling.centre[self.outsized]
-        X = np.ascontiguousarray(np.hstack([L, kept * scaling.stretch[self.outsized]]))
+        X = np.ascontiguousarray(np.hstack([L, kept * scaling.scale[self.outsized]]))
         plain = Columns(
             Scaling.none(X.shape[1]),
             columns.unit,

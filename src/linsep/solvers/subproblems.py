@@ -125,7 +125,7 @@ def join(
     for subproblem, history in zip(subproblems, histories, strict=True):
         latest = [history.path[bisect_right(history.path_epochs, epoch) - 1] for epoch in joined.path_epochs]
         path[:, subproblem.planes] = latest
-    path[..., :-1] *= columns.scaling.stretch
+    path[..., :-1] *= columns.scaling.scale
     path[..., -1] -= path[..., :-1] @ columns.scaling.centre
     joined.path = list(path)
     return joined

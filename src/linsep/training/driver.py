@@ -48,29 +48,29 @@ class Training:
     def hyperplanes(self) -> Hyperplanes:
         """The model so far."""
         if self.chosen is None:
-            self.chosen = self.as_hyperplanes(self.trainer.weights(self.trainer.recipe.averages))
+            self.chosen = self.as_hyperplanes(self.trainer.weights(self.trainer.settings.averages))
         return self.chosen
 
     def as_hyperplanes(self, table: np.ndarray) -> Hyperplanes:
-        recipe = self.trainer.recipe
-        tie_is_positive = recipe.method.settings.get("tie") == 1
-        logistic = recipe.method.rule is rules.logistic
+        settings = self.trainer.settings
+        tie_is_positive = settings.method.params.get("tie") == 1
+        logistic = settings.method.rule is rules.logistic
         coef, intercept = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
-        return Hyperplanes(coef, intercept, self.classes, recipe.multiclass, tie_is_positive, logistic)
+        return Hyperplanes(coef, intercept, self.classes, settings.multiclass, tie_is_positive, logistic)
 
     def run(
         self, examples: Examples, last_epoch: int, on_epoch: Callable[[Self], None] | None = None
     ) -> None:
         """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
-        recipe = self.trainer.recipe
-        patience, hopeful = patience_for(recipe, examples), False
+        settings = self.trainer.settings
+        patience, hopeful = patience_for(settings, examples), False
         self._take_up(examples)
         for epoch in range(self.epoch + 1, last_epoch + 1):
             tally = self.run_epoch(examples, final=epoch == last_epoch)
             self._judge(examples, tally, self.history.path[-1])
             if not self.stopped and self.progress.stale_epochs >= patience:
                 hopeful = self.pocket_wrong > 0 and (
-                    hopeful or will_separate(recipe, examples, len(self.classes))
+                    hopeful or will_separate(settings, examples, len(self.classes))
                 )
                 self.stopped = None if hopeful else "no_progress"
             if on_epoch:
@@ -84,11 +84,11 @@ class Training:
         self.chosen = None
         if trainer.recorder:
             trainer.recorder.epoch = self.epoch + 1
-        examples.teach(trainer, self.epoch)
+        examples.run_epoch(trainer, self.epoch)
         tally = trainer.end_epoch()
         table = trainer.weights()
         loss = tally.loss / examples.mean_weight / examples.n_rows
-        if trainer.recipe.method.can_diverge and self._ran_away(loss, final):
+        if trainer.settings.method.can_diverge and self._ran_away(loss, final):
             raise trainer.failure()
         history.updates.append(tally.updates)
         history.errors.append(tally.errors)
@@ -110,47 +110,47 @@ class Training:
         if self.stopped not in (None, "epoch_limit"):
             self.progress = Progress()
         self.stopped, pocket, self.pocket, self.pocket_wrong = None, self.pocket, None, math.inf
-        if pocket is not None and self.trainer.recipe.keep in ("auto", "best"):
+        if pocket is not None and self.trainer.settings.keep in ("auto", "best"):
             self._offer(examples, pocket)  # these may be other rows than last time
 
     def _offer(self, examples: Examples, table: np.ndarray) -> None:
-        """Pocket these weights if they are no worse. keep="auto" has use only for flawless ones."""
-        to_match = self.pocket_wrong if self.trainer.recipe.keep == "best" else 0
+        """Pocket these weights if they are no worse. keep="auto" has use only for perfect ones."""
+        to_match = self.pocket_wrong if self.trainer.settings.keep == "best" else 0
         wrong = examples.count_wrong(self.as_hyperplanes(table), to_match)
         if wrong <= to_match:
             self.pocket, self.pocket_wrong = table, wrong
 
     def _judge(self, examples: Examples, tally: Tally, table: np.ndarray) -> None:
-        recipe = self.trainer.recipe
-        if not tally.updates and recipe.method.rests_after_clean_epoch:
+        settings = self.trainer.settings
+        if not tally.updates and settings.method.rests_after_clean_epoch:
             self.stopped = "converged"
-        if recipe.keep == "best":
+        if settings.keep == "best":
             self._offer(examples, table)
             self.progress.note(self.pocket_wrong, tolerance=0)
             if not self.pocket_wrong:
                 self.stopped = "converged"
             return
-        if recipe.keep == "auto" and (self.stopped or (tally.errors <= NEAR_MISS and self.pocket is None)):
+        if settings.keep == "auto" and (self.stopped or (tally.errors <= NEAR_MISS and self.pocket is None)):
             self._offer(examples, table)
-        by_updates = recipe.method.rule is rules.perceptron
+        by_updates = settings.method.rule is rules.perceptron
         cost = tally.updates / examples.n_rows if by_updates else self.history.loss[-1]
         self.progress.note(cost)
 
     def _choose(self, examples: Examples) -> None:
         """Settle the weights to return, and claim "separated" only after checking them on every row."""
-        keep = self.trainer.recipe.keep
+        keep = self.trainer.settings.keep
         self.chosen = None
-        flawless = self._flawless(examples) if keep == "auto" and self.epoch else None
-        if flawless:
-            self.chosen = flawless
+        perfect = self._without_errors(examples) if keep == "auto" and self.epoch else None
+        if perfect:
+            self.chosen = perfect
         elif keep == "best" and self.pocket is not None:
             self.chosen = self.as_hyperplanes(self.pocket)
         if self.stopped is None:
             self.stopped = "epoch_limit"
-        elif flawless or (keep != "auto" and not examples.count_wrong(self.hyperplanes, 0)):
+        elif perfect or (keep != "auto" and not examples.count_wrong(self.hyperplanes, 0)):
             self.stopped = "separated"
 
-    def _flawless(self, examples: Examples) -> Hyperplanes | None:
+    def _without_errors(self, examples: Examples) -> Hyperplanes | None:
         """Weights with no row wrong. A clean epoch's have the whole margin; next best is the average."""
         pocketed = None if self.pocket is None else self.as_hyperplanes(self.pocket)
         if pocketed and self.stopped == "converged":

@@ -15,7 +15,7 @@ from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
 from linsep.training.scaling import UNWEIGHTED, ColumnStatistics
 
 if TYPE_CHECKING:
-    from linsep.training.trainer import Lesson, Trainer
+    from linsep.training.trainer import BoundKernel, Trainer
 
 Result = TypeVar("Result")
 
@@ -34,8 +34,8 @@ class Examples(ABC):
         """Yield `work(batch)` for each batch, in a fixed order. The caller may stop early."""
 
     @abstractmethod
-    def teach(self, trainer: "Trainer", epoch: int) -> None:
-        """Have the trainer learn each row once, shuffled if `trainer.recipe` says so. Epochs count from 0."""
+    def run_epoch(self, trainer: "Trainer", epoch: int) -> None:
+        """Have the trainer learn each row once, shuffled if its settings say so. Epochs count from 0."""
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
         """With `rough`, a sample of the rows will do."""
@@ -76,22 +76,22 @@ class Batch(Examples):
         self.feature_names = feature_names
         self.positions = positions  # each row's place in the user's data, where that is not its place here
         self.n_jobs = n_jobs
-        self.lesson: Lesson | None = None
+        self.bound: BoundKernel | None = None
         self._order = np.arange(self.n_rows, dtype=np.uint32)
         self._shuffled = False
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "lesson": None}
+        return {**self.__dict__, "bound": None}
 
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
         yield work(self)
 
-    def teach(self, trainer: "Trainer", epoch: int) -> None:
-        if trainer.recipe.shuffle:
-            fill_shuffled(self._order, trainer.recipe.seed, epoch)
+    def run_epoch(self, trainer: "Trainer", epoch: int) -> None:
+        if trainer.settings.shuffle:
+            fill_shuffled(self._order, trainer.settings.seed, epoch)
         elif self._shuffled:
             self._order.sort()
-        self._shuffled = trainer.recipe.shuffle
+        self._shuffled = trainer.settings.shuffle
         trainer.learn(self, self._order)
 
     def relabel(self, codes: np.ndarray) -> None:

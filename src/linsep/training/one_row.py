@@ -34,7 +34,7 @@ class OneRow:
         trainer = training.trainer
         # The arrays that change in place may be shared with an earlier copy of the run.
         trainer.scaling, training.running = copy.deepcopy((trainer.scaling, training.running))
-        self.check_columns = trainer.recipe.method.check_columns
+        self.check_columns = trainer.settings.method.check_columns
         self.training, self.layer, self.scaling = training, trainer.layer, trainer.scaling
         self.labels = training.classes.tolist()
         self.codes = {label: code + lone_side(training.classes) for code, label in enumerate(self.labels)}
@@ -42,15 +42,15 @@ class OneRow:
         self.tie_is_positive = training.hyperplanes.tie_is_positive
         self.n_features = n_features = self.layer.n_features
         self.rows = ScaledRows(
-            np.empty((1, n_features)), self.scaling.centre, self.scaling.stretch, np.empty(n_features)
+            np.empty((1, n_features)), self.scaling.centre, self.scaling.scale, np.empty(n_features)
         )
         self.row = self.rows.values[0]
         self.running = training.running or ColumnStatistics.empty(0)
         self.running.table = np.ascontiguousarray(self.running.table)
-        self.mode = MODES[trainer.recipe.scale] if training.running else -1
+        self.mode = MODES[trainer.settings.scale] if training.running else -1
         arguments = self.layer, self.rows, self.running.table, 0.0, 0, 0, 1.0
         self.kernel = direct(one_row_kernel(trainer.learn_row), arguments)
-        self.averages = trainer.recipe.averages
+        self.averages = trainer.settings.averages
         self.table = np.empty((len(self.layer.neurons), n_features + 1))
         self.planes = replace(training.hyperplanes, coef=self.table[:, :-1], intercept=self.table[:, -1])
         self.current: Hyperplanes | None = None  # `planes`, until a row is learned
@@ -86,7 +86,7 @@ class OneRow:
     def _step_of_many(self, code: int) -> Step:
         neurons = self.layer.neurons
         score, error, step = neurons["score"].copy(), neurons["error"].copy(), neurons["step"].copy()
-        if self.training.trainer.recipe.multiclass != "ovo":
+        if self.training.trainer.settings.multiclass != "ovo":
             return Step(score, self.labels[score.argmax()], error, step)
         # The pairs that ignore this class have not changed, and have not scored the row either.
         idle = self.layer.targets[code] == 0

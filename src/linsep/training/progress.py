@@ -5,7 +5,7 @@ from math import inf
 
 from linsep.compiled.online import rules
 from linsep.training.examples import Batch, Examples
-from linsep.training.recipe import Recipe
+from linsep.training.settings import Settings
 
 TOLERANCE = 1e-3  # a smaller fall in updates per row, or in mean loss, is no progress
 TINY_TABLE = 4000  # values; so few cost nothing to pass over, and can hardly be overfitted
@@ -23,26 +23,26 @@ class Progress:
             self.lowest_cost, self.stale_epochs = cost, 0
 
 
-def patience_for(recipe: Recipe, examples: Examples) -> float:
+def patience_for(settings: Settings, examples: Examples) -> float:
     """Two epochs of a big table tell as much as twenty of a small one."""
-    if recipe.patience != "auto":
-        return inf if recipe.patience is None else float(recipe.patience)
-    steps = max(1, examples.n_rows / recipe.method.settings.get("batch_size", 1))
+    if settings.patience != "auto":
+        return inf if settings.patience is None else float(settings.patience)
+    steps = max(1, examples.n_rows / settings.method.params.get("batch_size", 1))
     return int(min(20, max(2, 50_000 / steps)))
 
 
-def will_separate(recipe: Recipe, examples: Examples, n_classes: int) -> bool:
+def will_separate(settings: Settings, examples: Examples, n_classes: int) -> bool:
     """Whether a tiny table deserves more patience.
 
     A perceptron's mistakes can stay level for hundreds of epochs and then end, so they cannot tell. A proof
     that the rows can be separated can, and for a tiny table it takes a millisecond.
     """
-    method = recipe.method
+    method = settings.method
     tiny = examples.n_rows * examples.n_features <= TINY_TABLE and n_classes <= FEW_CLASSES
     seeks_it = method.rests_after_clean_epoch and method.rule is not rules.squared
-    if not (tiny and seeks_it and recipe.patience == "auto" and isinstance(examples, Batch)):
+    if not (tiny and seeks_it and settings.patience == "auto" and isinstance(examples, Batch)):
         return False
     from linsep.separation import separability
 
     verdict = separability(examples.X, examples.labels, widest=False)
-    return bool(verdict.separable_by(recipe.multiclass))
+    return bool(verdict.separable_by(settings.multiclass))

@@ -11,8 +11,8 @@ from linsep.training.driver import Training
 from linsep.training.history import History
 from linsep.training.layers import new_layer
 from linsep.training.progress import Progress
-from linsep.training.recipe import Recipe
 from linsep.training.scaling import ColumnStatistics, Scaling
+from linsep.training.settings import Settings
 from linsep.training.trainer import Trainer
 
 State = Mapping[str, np.ndarray]
@@ -66,7 +66,7 @@ def state_of(training: Training) -> dict[str, np.ndarray]:
         **{name: vectors[:, slot] for name, slot in VECTORS.items() if slot < vectors.shape[1]},
         **{name: layer.neurons[name] for name in COUNTERS},
         "centre": scaling.centre,
-        "stretch": scaling.stretch,
+        "stretch": scaling.scale,
         "row_length": scaling.row_length,
         **history_state(training.history),
         "progress": [progress.lowest_cost, progress.stale_epochs],
@@ -80,9 +80,9 @@ def state_of(training: Training) -> dict[str, np.ndarray]:
     return {name: np.array(values) for name, values in state.items()}
 
 
-def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features: int) -> Training:
+def training_from(state: State, settings: Settings, classes: np.ndarray, n_features: int) -> Training:
     read = partial(read_array, state)
-    layer = new_layer(recipe, len(classes), n_features)
+    layer = new_layer(settings, len(classes), n_features)
     shape = len(layer.neurons), n_features + 1
     for name, slot in VECTORS.items():
         if slot < layer.vectors.shape[1]:
@@ -91,10 +91,10 @@ def training_from(state: State, recipe: Recipe, classes: np.ndarray, n_features:
         layer.neurons[name] = read(name, shape[0])
     layer.neurons["owed"] *= layer.vectors.shape[1] > layout.PAID
     layer.neurons["touched"] = n_features * (layer.neurons["pending"] > 0)
-    centre, stretch = read("centre", n_features), read("stretch", n_features)
-    active = bool(recipe.scale or centre.any() or (stretch != 1).any())
-    scaling = Scaling(centre, stretch, float(read("row_length")), active)
-    training = Training(Trainer(recipe, layer, scaling), classes)
+    centre, scale = read("centre", n_features), read("stretch", n_features)
+    active = bool(settings.scale or centre.any() or (scale != 1).any())
+    scaling = Scaling(centre, scale, float(read("row_length")), active)
+    training = Training(Trainer(settings, layer, scaling), classes)
     training.history = history_from(state, shape[0], n_features)
     lowest_cost, stale_epochs = read("progress", 2).tolist()
     training.progress = Progress(lowest_cost, int(stale_epochs))

@@ -118,29 +118,29 @@ class ColumnStatistics:
         return self.table[ORIGIN] + self.table[SUM] / self.total
 
     @property
-    def spread(self) -> np.ndarray:
+    def std(self) -> np.ndarray:
         """Each column's standard deviation."""
         variance = self.table[SQUARES] / self.total - (self.table[SUM] / self.total) ** 2
-        spread = np.sqrt(np.maximum(variance, 0))
-        return spread * (spread > columns.ROUNDING * np.abs(self.mean))
+        std = np.sqrt(np.maximum(variance, 0))
+        return std * (std > columns.ROUNDING * np.abs(self.mean))
 
     @property
     def lowest(self) -> np.ndarray:
         return self.table[LOWEST]
 
-    def scaling(self, scale: str | None, centred: bool = True) -> "Scaling":
+    def scaling(self, kind: str | None, centred: bool = True) -> "Scaling":
         """Centring moves the origin, so a model with no intercept must go without it."""
-        centre, stretch = np.empty(self.table.shape[1]), np.empty(self.table.shape[1])
-        length = columns.choose_scaling(self.table, self.total, MODES[scale], centred, centre, stretch)
-        return Scaling(centre, stretch, length, scale is not None)
+        centre, scale = np.empty(self.table.shape[1]), np.empty(self.table.shape[1])
+        length = columns.choose_scaling(self.table, self.total, MODES[kind], centred, centre, scale)
+        return Scaling(centre, scale, length, kind is not None)
 
 
 @dataclass(eq=False)
 class Scaling:
-    """Learners see z = (x - centre) · stretch."""
+    """Learners see z = (x - centre) · scale."""
 
     centre: np.ndarray
-    stretch: np.ndarray
+    scale: np.ndarray
     row_length: float  # the mean of ‖z‖²
     active: bool = True
 
@@ -150,15 +150,15 @@ class Scaling:
 
     def rescale(self, coef: np.ndarray, intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Turn weights on x into the weights on z that give the same scores."""
-        return coef / self.stretch, intercept + coef @ self.centre
+        return coef / self.scale, intercept + coef @ self.centre
 
     def rows(self, X: Matrix, buffered: bool = False) -> Rows:
         """The scaled rows, for a kernel. `buffered` widens each to float64 once, for many neurons to read."""
         rows = rows_of(X)
         if isinstance(rows, SparseRows):
-            return self._sparse_rows(rows) if self.centre.any() or (self.stretch != 1).any() else rows
+            return self._sparse_rows(rows) if self.centre.any() or (self.scale != 1).any() else rows
         if self.active or buffered:
-            return ScaledRows(rows.values, self.centre, self.stretch, row_buffer(X.shape[1]))
+            return ScaledRows(rows.values, self.centre, self.scale, row_buffer(X.shape[1]))
         return rows
 
     def _sparse_rows(self, rows: SparseRows) -> ScaledSparseRows:
@@ -169,7 +169,7 @@ class Scaling:
                 f"Centring {len(centred):,} columns would fill this sparse matrix with {filled:,} values. "
                 'Use scale="auto", which keeps it sparse.'
             )
-        scaling = self.centre, self.stretch, np.append(centred, width).astype(np.uint64)
+        scaling = self.centre, self.scale, np.append(centred, width).astype(np.uint64)
         return ScaledSparseRows(*rows, *scaling, row_buffer(width), np.empty(width, rows.columns.dtype))
 
     def apply_sparse(self, X: Matrix) -> Matrix:

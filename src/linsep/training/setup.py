@@ -12,31 +12,31 @@ from linsep.hyperplanes import REST
 from linsep.training.driver import Training
 from linsep.training.examples import Examples
 from linsep.training.history import History
-from linsep.training.layers import carry_over, new_layer, set_start, settings_of
-from linsep.training.recipe import Recipe
+from linsep.training.layers import carry_over, new_layer, params_of, set_start
 from linsep.training.record import Recorder
 from linsep.training.scaling import ColumnStatistics, Scaling
+from linsep.training.settings import Settings
 from linsep.training.trainer import Trainer
 
 
 def begin(
-    recipe: Recipe, classes: np.ndarray, n_features: int, statistics: ColumnStatistics | None
+    settings: Settings, classes: np.ndarray, n_features: int, statistics: ColumnStatistics | None
 ) -> Training:
     scaling = Scaling.none(n_features)
-    scaling.active = recipe.scale is not None  # rows that come one by one will set it
+    scaling.active = settings.scale is not None  # rows that come one by one will set it
     if statistics and statistics.total:
-        scaling = statistics.scaling(recipe.scale, recipe.fit_intercept)
-    layer = new_layer(recipe, len(classes), n_features)
-    set_start(layer, recipe, scaling)
-    trainer = Trainer(recipe, layer, scaling)
-    trainer.recorder = Recorder(recipe.record, layer) if recipe.record else None
+        scaling = statistics.scaling(settings.scale, settings.fit_intercept)
+    layer = new_layer(settings, len(classes), n_features)
+    set_start(layer, settings, scaling)
+    trainer = Trainer(settings, layer, scaling)
+    trainer.recorder = Recorder(settings.record, layer) if settings.record else None
     return Training(trainer, classes)
 
 
-def measure(recipe: Recipe, examples: Examples, names: Sequence[str] | None) -> ColumnStatistics | None:
-    """The statistics that this recipe needs, if any."""
-    method = recipe.method
-    exact = bool(recipe.scale or method.check_columns or not recipe.epochs)
+def measure(settings: Settings, examples: Examples, names: Sequence[str] | None) -> ColumnStatistics | None:
+    """The statistics that this settings needs, if any."""
+    method = settings.method
+    exact = bool(settings.scale or method.check_columns or not settings.epochs)
     if not (exact or method.needs_row_length):
         return None
     statistics = examples.statistics(rough=not exact)
@@ -45,43 +45,43 @@ def measure(recipe: Recipe, examples: Examples, names: Sequence[str] | None) -> 
     return statistics
 
 
-def revise(training: Training, recipe: Recipe) -> Training:
-    """A copy that follows `recipe` from here on. The scaling stays."""
+def revise(training: Training, settings: Settings) -> Training:
+    """A copy that follows `settings` from here on. The scaling stays."""
     training = training.copy()
     old = training.trainer
-    before, now = (_foundations(each, len(training.classes)) for each in (old.recipe, recipe))
+    before, now = (_foundations(each, len(training.classes)) for each in (old.settings, settings))
     for name in (name for name in now if now[name] != before[name]):
         raise InputError(f"{name} cannot change in mid-training, as the weights depend on it. Fit afresh.")
     old.end_tally()  # single rows belong to no epoch
-    layer = old.layer._replace(settings=settings_of(recipe))
-    if _bookkeeping(recipe) != _bookkeeping(old.recipe):
+    layer = old.layer._replace(params=params_of(settings))
+    if _bookkeeping(settings) != _bookkeeping(old.settings):
         # Only the weights carry over; averages and momentum begin anew.
-        layer = new_layer(recipe, len(training.classes), layer.n_features)
+        layer = new_layer(settings, len(training.classes), layer.n_features)
         weights = np.empty((len(layer.neurons), layer.n_features + 1))
         unscaled = Scaling.none(layer.n_features)
-        read_weights(old.layer, unscaled.centre, unscaled.stretch, False, weights)
-        weights[:, -1] += old.layer.settings[0]["threshold"]
+        read_weights(old.layer, unscaled.centre, unscaled.scale, False, weights)
+        weights[:, -1] += old.layer.params[0]["threshold"]
         layer.vectors[:, WEIGHTS, : layer.n_features + 1] = weights
-    training.trainer = Trainer(recipe, layer, old.scaling)
-    if recipe.record:
-        training.trainer.recorder = old.recorder or Recorder(recipe.record, layer)
+    training.trainer = Trainer(settings, layer, old.scaling)
+    if settings.record:
+        training.trainer.recorder = old.recorder or Recorder(settings.record, layer)
     training.chosen = None
     return training
 
 
-def _foundations(recipe: Recipe, n_classes: int) -> dict[str, object]:
+def _foundations(settings: Settings, n_classes: int) -> dict[str, object]:
     return {
-        "balanced": recipe.method.allows_negative_weights,
-        "scale": recipe.scale,
-        "fit_intercept": recipe.fit_intercept,
-        "multiclass, to or from 'ovo',": recipe.multiclass == "ovo" and n_classes > 2,
+        "balanced": settings.method.allows_negative_weights,
+        "scale": settings.scale,
+        "fit_intercept": settings.fit_intercept,
+        "multiclass, to or from 'ovo',": settings.multiclass == "ovo" and n_classes > 2,
     }
 
 
-def _bookkeeping(recipe: Recipe) -> tuple:
-    settings = recipe.method.settings
-    flags = (bool(settings.get(name)) for name in ("adam", "momentum", "l1"))
-    return recipe.method.optimiser, recipe.averages, *flags
+def _bookkeeping(settings: Settings) -> tuple:
+    params = settings.method.params
+    flags = (bool(params.get(name)) for name in ("adam", "momentum", "l1"))
+    return settings.method.optimiser, settings.averages, *flags
 
 
 def follow_statistics(training: Training, more: ColumnStatistics) -> None:
@@ -89,8 +89,8 @@ def follow_statistics(training: Training, more: ColumnStatistics) -> None:
     assert training.running is not None
     training.running += more
     old = training.trainer
-    scaling = training.running.scaling(old.recipe.scale, old.recipe.fit_intercept)
-    training.trainer = Trainer(old.recipe, old.layer, scaling)
+    scaling = training.running.scaling(old.settings.scale, old.settings.fit_intercept)
+    training.trainer = Trainer(old.settings, old.layer, scaling)
     training.trainer.recorder = old.recorder
 
 
@@ -110,14 +110,14 @@ def add_classes(training: Training, labels: np.ndarray) -> None:
     places = np.searchsorted(classes, known).tolist()
     if len(known) == 1:
         places.insert(1 - lone_side(known), REST)
-    layer = new_layer(trainer.recipe, len(classes), trainer.layer.n_features)
-    set_start(layer, trainer.recipe, trainer.scaling)
-    carry_over(trainer.layer, layer, places, trainer.recipe)
-    training.trainer, training.classes = Trainer(trainer.recipe, layer, trainer.scaling), classes
+    layer = new_layer(trainer.settings, len(classes), trainer.layer.n_features)
+    set_start(layer, trainer.settings, trainer.scaling)
+    carry_over(trainer.layer, layer, places, trainer.settings)
+    training.trainer, training.classes = Trainer(trainer.settings, layer, trainer.scaling), classes
     training.chosen, training.pocket, training.pocket_wrong = None, None, math.inf
     # Earlier weights and steps belong to other planes, so the path and the record start here.
     if trainer.recorder:
-        training.trainer.recorder = Recorder(trainer.recipe.record, layer)
+        training.trainer.recorder = Recorder(trainer.settings.record, layer)
     past = training.history
     training.history = History(past.updates, past.errors, past.loss)
     training.history.extend_path(training.trainer.weights())

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from linsep.compiled.jit import direct
-from linsep.compiled.online import contests, loop, optimisers
+from linsep.compiled.online import loop, multiclass, optimisers
 from linsep.compiled.online.state import Layer
 from linsep.compiled.online.weights import read_weights
 from linsep.compiled.rows import Rows, with_own_buffers
 from linsep.errors import DivergenceError
 from linsep.threads import in_threads, split, thread_count
 from linsep.training.examples import Batch
-from linsep.training.recipe import Recipe
 from linsep.training.scaling import Scaling
+from linsep.training.settings import Settings
 
 if TYPE_CHECKING:
     from linsep.training.record import Recorder
@@ -32,32 +32,32 @@ class Tally(NamedTuple):
     loss: float
 
 
-class Lesson(NamedTuple):
+class BoundKernel(NamedTuple):
     """A kernel that is ready for one layer and one batch. The batch keeps it for the next epoch."""
 
     layer: Layer
     rows: Rows
-    kernel: loop.Part
+    kernel: loop.Compiled
     work: int  # for each row
 
 
 class Trainer:
-    """A layer of neurons, with the recipe and the scaling that it learns by."""
+    """A layer of neurons, with the settings and the scaling that it learns by."""
 
-    def __init__(self, recipe: Recipe, layer: Layer, scaling: Scaling) -> None:
-        self.recipe, self.layer, self.scaling = recipe, layer, scaling
+    def __init__(self, settings: Settings, layer: Layer, scaling: Scaling) -> None:
+        self.settings, self.layer, self.scaling = settings, layer, scaling
         self.recorder: Recorder | None = None
-        if recipe.method.needs_row_length:
+        if settings.method.needs_row_length:
             loop.set_row_length(layer, scaling.row_length)
 
     @property
-    def contest(self) -> loop.Part:
-        return self.recipe.method.contest(len(self.layer.class_weights), self.recipe.multiclass)
+    def strategy(self) -> loop.Compiled:
+        return self.settings.method.strategy(len(self.layer.class_weights), self.settings.multiclass)
 
     @property
-    def learn_row(self) -> loop.Part:
-        method = self.recipe.method
-        return loop.row_learner(method.rule, self.contest, method.optimiser, len(self.layer.neurons) == 1)
+    def learn_row(self) -> loop.Compiled:
+        method = self.settings.method
+        return loop.row_learner(method.rule, self.strategy, method.optimiser, len(self.layer.neurons) == 1)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -73,9 +73,9 @@ class Trainer:
             self.learn_unrecorded(batch, order)
 
     def learn_unrecorded(self, batch: Batch, order: np.ndarray) -> None:
-        if batch.lesson is None or batch.lesson.layer is not self.layer:
-            batch.lesson = self._lesson(batch)
-        layer, rows, kernel, work = batch.lesson
+        if batch.bound is None or batch.bound.layer is not self.layer:
+            batch.bound = self._bind(batch)
+        layer, rows, kernel, work = batch.bound
         if work * len(order) < THREAD_WORTHY:
             if kernel(layer, rows, batch.labels, batch.weights, order) < len(order):
                 raise self.failure(batch)
@@ -86,39 +86,39 @@ class Trainer:
             if min(in_threads(lambda job: kernel(*job), jobs)) < stint.stop - stint.start:
                 raise self.failure(batch)
 
-    def _lesson(self, batch: Batch) -> Lesson:
+    def _bind(self, batch: Batch) -> BoundKernel:
         width = self.layer.duties.shape[1]
         rows = self.scaling.rows(batch.X, buffered=width > 1 and batch.X.dtype != np.float64)
         arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
         types = type(rows), *[part.dtype for part in rows]
         kernel = direct(loop.rows_kernel(self.learn_row), arguments, types)
-        return Lesson(self.layer, rows, kernel, width * self._work_per_row(batch, rows))
+        return BoundKernel(self.layer, rows, kernel, width * self._work_per_row(batch, rows))
 
     def _work_per_row(self, batch: Batch, rows: Rows) -> int:
-        method = self.recipe.method
+        method = self.settings.method
         stored = batch.X.size // batch.n_rows + len(getattr(rows, "centred", ())) + 16
         if method.optimiser is optimisers.multiply:
             return 16 * stored
         if method.optimiser is optimisers.gather:
-            return stored + 16 * batch.n_features // int(min(method.settings["batch_size"], batch.n_rows))
+            return stored + 16 * batch.n_features // int(min(method.params["batch_size"], batch.n_rows))
         return stored
 
     def _teams(self, rows: Rows) -> list[tuple[Layer, Rows]]:
         """Neurons that each learn from every row by themselves can do so in separate threads."""
         layer = self.layer
         if (
-            self.contest is not contests.separately
-            or self.recipe.multiclass == "ovo"
+            self.strategy is not multiclass.separately
+            or self.settings.multiclass == "ovo"
             or len(layer.neurons) == 1
         ):
             return [(layer, rows)]
-        shares = split(len(layer.neurons), thread_count(self.recipe.n_jobs))
+        shares = split(len(layer.neurons), thread_count(self.settings.n_jobs))
         return [
             (layer._replace(duties=layer.duties[:, share].copy()), with_own_buffers(rows)) for share in shares
         ]
 
     def end_epoch(self) -> Tally:
-        if self.recipe.method.optimiser is optimisers.gather:
+        if self.settings.method.optimiser is optimisers.gather:
             loop.finish_batches(self.layer)
         return self.end_tally()
 
@@ -133,7 +133,7 @@ class Trainer:
         return table
 
     def read_weights(self, table: np.ndarray, average: bool) -> None:
-        arguments = self.layer, self.scaling.centre, self.scaling.stretch, average, table
+        arguments = self.layer, self.scaling.centre, self.scaling.scale, average, table
         if not direct(read_weights, arguments)(*arguments):
             raise self.failure()
 
@@ -142,7 +142,7 @@ class Trainer:
         if batch:
             batch.check_values()
         advice = "" if self.scaling.active else ', or scale the columns with scale="auto"'
-        rate = self.layer.settings[0]["rate"] / self.layer.settings[0]["rate_unit"]
+        rate = self.layer.params[0]["rate"] / self.layer.params[0]["rate_unit"]
         return DivergenceError(
             f"Training diverged: the weights grew without bound. Lower learning_rate from {rate:g}{advice}."
         )

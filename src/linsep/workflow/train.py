@@ -111,7 +111,7 @@ def _fit_all(corpus: Corpus, start: LinearClassifier, estimate: Estimate) -> Run
     with stage("Scoring"):
         statistics = examples.statistics()
         scores, sample = corpus.assess(model.planes, examples, model.plan)
-    model.mean, model.spread = statistics.mean, statistics.spread
+    model.mean, model.spread = statistics.mean, statistics.std
     # The name without its folders, as a model is passed on to others.
     model.training |= {"data": Path(corpus.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
     rows = examples if isinstance(examples, Batch) else None

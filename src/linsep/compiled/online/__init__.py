@@ -1,1 +1,1 @@
-"""The online loop, and the parts that it combines: a rule, a contest among classes, and an optimiser."""
+"""The online loop, and the parts that it combines: a rule, a strategy among classes, and an optimiser."""

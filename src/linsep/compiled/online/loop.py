@@ -16,18 +16,18 @@ from linsep.compiled.online.weights import count_in_average, score
 from linsep.compiled.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
 from linsep.matrices import LARGEST_VALUE
 
-Part = Callable[..., Any]
+Compiled = Callable[..., Any]
 
 AHEAD = 8  # rows between asking memory for a row and using it
 
 
 @functools.cache
-def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Part:
+def row_learner(rule: Compiled, strategy: Compiled, optimiser: Compiled, single: bool) -> Compiled:
     """Compose the step for one row. Knowing that there is a `single` neuron lets the compiler drop loops."""
     uses_length, heaviest = rule in HEAVIEST, HEAVIEST.get(rule, HEAVIEST[squared])
 
     def learn_row(layer: Layer, row: Row, label: int, weight: float) -> bool:
-        settings = layer.settings[0]
+        params = layer.params[0]
         duties = (0,) if single else layer.duties[label]
         total = 0.0
         for plane in duties:
@@ -37,20 +37,20 @@ def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Par
         if not math.isfinite(total):
             return False
         weight *= layer.class_weights[label]
-        length = squared_length(row) + settings.bias_input if uses_length else 0.0
-        contest(rule, layer, duties, label, length, weight)
+        length = squared_length(row) + params.bias_input if uses_length else 0.0
+        strategy(rule, layer, duties, label, length, weight)
         if uses_length:
-            weight = min(weight, heaviest(current_rate(layer.neurons[duties[0]], settings), length, settings))
+            weight = min(weight, heaviest(current_rate(layer.neurons[duties[0]], params), length, params))
         for plane in duties:
             neuron = layer.neurons[plane]
             if not weight:
                 neuron.step = 0.0
                 continue
-            optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, settings)
+            optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, params)
             count_in_average(neuron, 1)
         return True
 
-    name = "_".join([rule.__name__, contest.__name__, optimiser.__name__, "single" if single else "many"])
+    name = "_".join([rule.__name__, strategy.__name__, optimiser.__name__, "single" if single else "many"])
     # Numba's cache key is a pickle of this function, which is stable only if pickle finds it by name.
     learn_row.__name__ = learn_row.__qualname__ = name
     globals()[name] = learn_row
@@ -58,7 +58,7 @@ def row_learner(rule: Part, contest: Part, optimiser: Part, single: bool) -> Par
 
 
 @functools.cache
-def rows_kernel(learn_row: Part) -> Part:
+def rows_kernel(learn_row: Compiled) -> Compiled:
     def learn_rows(
         layer: Layer, rows: Rows, labels: np.ndarray, weights: np.ndarray, order: np.ndarray
     ) -> int:
@@ -77,7 +77,7 @@ def rows_kernel(learn_row: Part) -> Part:
 
 
 @functools.cache
-def one_row_kernel(learn_row: Part) -> Any:
+def one_row_kernel(learn_row: Compiled) -> Any:
     def learn_one(
         layer: Layer, rows: ScaledRows, table: np.ndarray, total: float, mode: int, label: int, weight: float
     ) -> tuple[bool, float, float, float, float]:
@@ -93,8 +93,8 @@ def one_row_kernel(learn_row: Part) -> Any:
                 for j in range(len(row.values)):
                     table[ORIGIN, j] = row.values[j]
             observe(table, row, weight)
-            centred = layer.settings[0].bias_input != 0
-            length = set_scaling(table, total + weight, mode, centred, rows.centre, rows.stretch)
+            centred = layer.params[0].bias_input != 0
+            length = set_scaling(table, total + weight, mode, centred, rows.centre, rows.scale)
             set_row_length(layer, length)
         learned = learn_row(layer, load(rows, 0), label, weight)
         first = layer.neurons[0]
@@ -106,13 +106,13 @@ def one_row_kernel(learn_row: Part) -> Any:
 @inline
 def set_row_length(layer: Layer, length: float) -> None:
     """Tell the rules the mean squared length of a row. Python calls this too."""
-    settings = layer.settings[0]
-    length = (length + settings["bias_input"]) or 1.0  # 0 only where every row is
-    if settings["margin_steps"]:
-        settings["margin"] = settings["margin_steps"] * settings["rate"] * settings["error_size"] * length
-    exponent = settings["rate_exponent"]
+    params = layer.params[0]
+    length = (length + params["bias_input"]) or 1.0  # 0 only where every row is
+    if params["margin_steps"]:
+        params["margin"] = params["margin_steps"] * params["rate"] * params["error_size"] * length
+    exponent = params["rate_exponent"]
     # The L2 term keeps a step of the penalty from taking more than half of a weight.
-    settings["rate_unit"] = length**exponent + 4 * settings["rate"] * settings["l2"] if exponent else 1.0
+    params["rate_unit"] = length**exponent + 4 * params["rate"] * params["l2"] if exponent else 1.0
 
 
 @kernel
@@ -123,7 +123,7 @@ def finish_batches(layer: Layer) -> None:
         if neuron.pending:
             # In the average, the step belongs to the batch's last row, which has been counted already.
             count_in_average(neuron, -1)
-            finish_batch(layer.vectors[plane], neuron, layer.n_features, layer.settings[0])
+            finish_batch(layer.vectors[plane], neuron, layer.n_features, layer.params[0])
             count_in_average(neuron, 1)
 
 

@@ -36,7 +36,7 @@ NEURON = np.dtype(
     ]
 )
 
-DEFAULT_SETTINGS = {
+DEFAULT_PARAMS = {
     "rate": 1.0,
     "decay": 0.0,
     "bias_input": 1.0,  # the constant that the bias is a weight on; 0 for no intercept
@@ -58,10 +58,10 @@ DEFAULT_SETTINGS = {
     "batch_size": 1.0,
     "max_reach": np.inf,  # the most that an error of 1 may move its own row's score
 }
-SETTINGS = np.dtype([(name, "f8") for name in DEFAULT_SETTINGS])
+PARAMS = np.dtype([(name, "f8") for name in DEFAULT_PARAMS])
 
 Neuron = Any  # one record of NEURON
-Settings = Any  # one record of SETTINGS
+Params = Any  # one record of PARAMS
 
 
 class Layer(NamedTuple):
@@ -72,5 +72,5 @@ class Layer(NamedTuple):
     targets: np.ndarray  # classes × neurons: +1, -1, or 0 where the neuron ignores the class
     duties: np.ndarray  # for each class, the neurons that do not ignore it
     class_weights: np.ndarray
-    settings: np.ndarray  # a single record
+    params: np.ndarray  # a single record
     n_features: int

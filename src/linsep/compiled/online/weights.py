@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linsep.compiled.jit import inline, kernel
-from linsep.compiled.online.state import LAG, PAID, WEIGHTS, Layer, Neuron, Settings
+from linsep.compiled.online.state import LAG, PAID, WEIGHTS, Layer, Neuron, Params
 from linsep.compiled.rows import Row, add_row, dot
 
 
@@ -13,7 +13,7 @@ from linsep.compiled.rows import Row, add_row, dot
 def score(layer: Layer, plane: int, row: Row) -> float:
     weights = layer.vectors[plane, WEIGHTS]
     product = dot(weights, row) * layer.neurons[plane].shrink
-    return product + weights[layer.n_features] - layer.settings[0].threshold
+    return product + weights[layer.n_features] - layer.params[0].threshold
 
 
 @inline
@@ -30,23 +30,23 @@ def assign(vectors: np.ndarray, moment: float, j: int, value: float) -> None:
 
 
 @inline
-def move(vectors: np.ndarray, neuron: Neuron, bias: int, row: Row, settings: Settings) -> None:
+def move(vectors: np.ndarray, neuron: Neuron, bias: int, row: Row, params: Params) -> None:
     """w += step · x"""
     step = neuron.step if neuron.shrink == 1 else neuron.step / neuron.shrink
     add_row(vectors[WEIGHTS], row, step)
-    if settings.averages:
+    if params.averages:
         add_row(vectors[LAG], row, neuron.shrink_sum * step)
-    assign(vectors, neuron.seen, bias, vectors[WEIGHTS, bias] + neuron.step * settings.bias_input)
+    assign(vectors, neuron.seen, bias, vectors[WEIGHTS, bias] + neuron.step * params.bias_input)
 
 
 @inline
-def penalise(vectors: np.ndarray, neuron: Neuron, bias: int, rate: float, settings: Settings) -> None:
+def penalise(vectors: np.ndarray, neuron: Neuron, bias: int, rate: float, params: Params) -> None:
     """Apply one step's L2 penalty, and note its L1 penalty as owed."""
     if neuron.shrink < 1e-6:
         fold(vectors, neuron, bias)
-    neuron.shrink *= 1 - 2 * rate * settings.l2
-    if settings.l1:
-        neuron.owed += rate * settings.l1 / neuron.shrink
+    neuron.shrink *= 1 - 2 * rate * params.l2
+    if params.l1:
+        neuron.owed += rate * params.l1 / neuron.shrink
 
 
 @inline
@@ -76,9 +76,7 @@ def pay_l1(vectors: np.ndarray, neuron: Neuron, j: int) -> None:
 
 
 @kernel
-def read_weights(
-    layer: Layer, centre: np.ndarray, stretch: np.ndarray, average: bool, out: np.ndarray
-) -> bool:
+def read_weights(layer: Layer, centre: np.ndarray, scale: np.ndarray, average: bool, out: np.ndarray) -> bool:
     """Write each neuron's weights, then its bias, in the units of X. Return whether all are finite."""
     bias, finite = layer.n_features, True
     for plane in range(len(layer.neurons)):
@@ -92,9 +90,9 @@ def read_weights(
                 weight = after_l1(weight, neuron.owed, vectors[PAID, j]) * neuron.shrink
             else:
                 weight *= neuron.shrink
-            out[plane, j] = weight * stretch[j]
+            out[plane, j] = weight * scale[j]
             offset += out[plane, j] * centre[j]
         weight = vectors[WEIGHTS, bias] - (vectors[LAG, bias] / neuron.seen if averaged else 0.0)
-        out[plane, bias] = weight - offset - layer.settings[0].threshold
+        out[plane, bias] = weight - offset - layer.params[0].threshold
         finite &= math.isfinite(out[plane, bias])  # the offset has passed on any weight that is not
     return finite

@@ -49,20 +49,20 @@ def gather(
     rows: Rows,
     which: np.ndarray,
     centre: np.ndarray,
-    stretch: np.ndarray,
+    scale: np.ndarray,
     unit: float,
     sizes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Row i of out = sizes[i] · [(x - centre) · stretch, unit]."""
+    """Row i of out = sizes[i] · [(x - centre) · scale, unit]."""
     for i in range(len(which)):
         row, z, size = fetch(rows, which, i), out[i], sizes[i]
         if len(row.values) < len(centre):
             for j in range(len(centre)):
-                z[j] = -centre[j] * stretch[j] * size
+                z[j] = -centre[j] * scale[j] * size
         for k in range(len(row.values)):
             j = column(row, k)
-            z[j] = (row.values[k] - centre[j]) * stretch[j] * size
+            z[j] = (row.values[k] - centre[j]) * scale[j] * size
         z[len(centre)] = unit * size
 
 
@@ -80,14 +80,14 @@ def add_outer_products(rows: SparseRows, weights: np.ndarray, out: np.ndarray) -
 
 @kernel
 def unscale(
-    weights: np.ndarray, centre: np.ndarray, stretch: np.ndarray, coef: np.ndarray, intercept: np.ndarray
+    weights: np.ndarray, centre: np.ndarray, scale: np.ndarray, coef: np.ndarray, intercept: np.ndarray
 ) -> None:
     """Turn weights on Z, planes × (features + 1), into those on X, features × planes."""
     for plane in range(len(weights)):
         intercept[plane] = weights[plane, -1]
     for j in range(len(centre)):
         for plane in range(len(weights)):
-            coef[j, plane] = weights[plane, j] * stretch[j]
+            coef[j, plane] = weights[plane, j] * scale[j]
             intercept[plane] -= coef[j, plane] * centre[j]
 
 
@@ -96,13 +96,13 @@ def rescale(
     sums: np.ndarray,
     totals: np.ndarray,
     centre: np.ndarray,
-    stretch: np.ndarray,
+    scale: np.ndarray,
     unit: float,
     out: np.ndarray,
 ) -> None:
     """Turn Xᵀ · factors, and the sums of the factors, into factorsᵀ · Z."""
     for j in range(len(centre)):
         for plane in range(len(out)):
-            out[plane, j] = (sums[j, plane] - totals[plane] * centre[j]) * stretch[j]
+            out[plane, j] = (sums[j, plane] - totals[plane] * centre[j]) * scale[j]
     for plane in range(len(out)):
         out[plane, -1] = totals[plane] * unit

@@ -35,8 +35,8 @@ def differ(extents: Sequence[Extent], spread: Spread) -> bool:
     if (abs(counts - expected) > 0.1 * expected + 4 * np.sqrt(expected)).any():
         return True
     chance = np.sqrt(len(counts) / counts.sum())
-    varied = spread.rows.spread > 0
-    return bool((spread.means.spread > (0.1 + 4 * chance) * spread.rows.spread)[varied].any())
+    varied = spread.rows.std > 0
+    return bool((spread.means.std > (0.1 + 4 * chance) * spread.rows.std)[varied].any())
 
 
 def arranged(

@@ -53,13 +53,13 @@ class Partitioned(Examples):
         first = gather([tasks.pop(0)])[0] if enough == 0 else 0.0
         return first or sum(gather(tasks))
 
-    def teach(self, trainer: Trainer, epoch: int) -> None:
+    def run_epoch(self, trainer: Trainer, epoch: int) -> None:
         if trainer.recorder:
             logging.getLogger("linsep").info("Steps are not recorded on a cluster.")
             trainer.recorder = None
         # A worker's other cores have tasks of their own.
-        traveller = Trainer(replace(trainer.recipe, n_jobs=1), trainer.layer, trainer.scaling)
-        if trainer.recipe.shuffle:
+        traveller = Trainer(replace(trainer.settings, n_jobs=1), trainer.layer, trainer.scaling)
+        if trainer.settings.shuffle:
             mix(trainer, total(self._learn_side_by_side(traveller, epoch)))
         else:
             trainer.layer = self._relay(traveller).copy().layer
@@ -69,7 +69,7 @@ class Partitioned(Examples):
         if not self._is_arranged:
             weights = len(layer.neurons) * self.n_features
             self._parts = keep(
-                arranged(self._parts, self._extents, self._spread, weights, trainer.recipe.seed)
+                arranged(self._parts, self._extents, self._spread, weights, trainer.settings.seed)
             )
             self._is_arranged = True
         turns = range(epoch * len(self._parts), (epoch + 1) * len(self._parts))

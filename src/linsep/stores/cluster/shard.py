@@ -48,15 +48,15 @@ class Shard(Batch):
     def learn_shuffled(self, turn: int, trainer: Trainer) -> Contribution:
         """Each `turn` has an order of its own."""
         trainer, order = fork(trainer), np.empty(self.n_rows, np.uint32)
-        fill_shuffled(order, trainer.recipe.seed, turn)
+        fill_shuffled(order, trainer.settings.seed, turn)
         trainer.learn(self, order)
-        self.lesson = None  # it would keep this copy's weights alive
+        self.bound = None  # it would keep this copy's weights alive
         return Contribution.of(trainer)
 
     def learn_in_order(self, trainer: Trainer) -> Trainer:
         trainer = trainer.copy()
-        self.teach(trainer, 0)
-        self.lesson = None
+        self.run_epoch(trainer, 0)
+        self.bound = None
         return trainer
 
     def deal(self, number: int, hands: int, seed: int) -> list["Shard"]:

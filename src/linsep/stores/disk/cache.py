@@ -96,8 +96,8 @@ class RowCache(Examples):
             self._statistics = super().statistics()
         return self._statistics
 
-    def teach(self, trainer: Trainer, epoch: int) -> None:
-        shuffle, seed = trainer.recipe.shuffle, trainer.recipe.seed
+    def run_epoch(self, trainer: Trainer, epoch: int) -> None:
+        shuffle, seed = trainer.settings.shuffle, trainer.settings.seed
 
         def prepare(numbered: tuple[int, np.ndarray]) -> tuple[Batch, np.ndarray]:
             number, runs = numbered

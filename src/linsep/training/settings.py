@@ -5,18 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from linsep.compiled.online import contests, optimisers, rules
-from linsep.compiled.online.loop import Part
+from linsep.compiled.online import optimisers, rules
+from linsep.compiled.online.loop import Compiled
+from linsep.compiled.online.multiclass import against_rival, separately, softmax
 from linsep.training.scaling import ColumnStatistics
 
 
 @dataclass(slots=True)
 class Method:
-    """What sets one learner apart: the parts that it composes, and their settings."""
+    """What sets one learner apart: the parts that it composes, and their params."""
 
-    rule: Part
-    optimiser: Part
-    settings: dict[str, float]  # those that differ from compiled.online.state.DEFAULT_SETTINGS
+    rule: Compiled
+    optimiser: Compiled
+    params: dict[str, float]  # those that differ from compiled.online.state.DEFAULT_PARAMS
     start: float = 0.0  # each weight on the scaled columns, when `init` is left open
     scale: str | None = "auto"  # what scale="auto" stands for
     check_columns: Callable[[ColumnStatistics, Any], None] | None = None  # also gets the columns' names
@@ -24,39 +25,37 @@ class Method:
     @property
     def needs_row_length(self) -> bool:
         """Whether the margin, the rate or the watch for divergence depends on how long rows are."""
-        return bool(
-            self.settings.get("margin_steps") or self.settings.get("rate_exponent") or self.can_diverge
-        )
+        return bool(self.params.get("margin_steps") or self.params.get("rate_exponent") or self.can_diverge)
 
     @property
     def can_diverge(self) -> bool:
         """Only squared errors grow with the score. Adam and the automatic rate bound steps."""
-        return self.rule is rules.squared and not (self.settings.get("adam") or "max_reach" in self.settings)
+        return self.rule is rules.squared and not (self.params.get("adam") or "max_reach" in self.params)
 
     @property
     def rests_after_clean_epoch(self) -> bool:
         """Penalties and momentum keep moving the weights when no row asks for it."""
-        return not any(map(self.settings.get, ("l1", "l2", "momentum", "adam")))
+        return not any(map(self.params.get, ("l1", "l2", "momentum", "adam")))
 
     @property
     def gains_by_averaging(self) -> bool:
         """An average would undo the zeros of an L1 penalty, and only lag behind full-batch steps."""
-        return not self.settings.get("l1") and self.settings.get("batch_size") != math.inf
+        return not self.params.get("l1") and self.params.get("batch_size") != math.inf
 
     @property
     def allows_negative_weights(self) -> bool:
-        return self.optimiser is not optimisers.multiply or self.settings["form"] == optimisers.BALANCED
+        return self.optimiser is not optimisers.multiply or self.params["form"] == optimisers.BALANCED
 
-    def contest(self, n_classes: int, multiclass: str) -> Part:
+    def strategy(self, n_classes: int, multiclass: str) -> Compiled:
         # Squared errors are separate problems anyway, and weights that stay positive need their threshold.
         joint = multiclass == "joint" and self.rule is not rules.squared and self.allows_negative_weights
         if n_classes <= 2 or not joint:
-            return contests.separately
-        return contests.softmax if self.rule is rules.logistic else contests.against_rival
+            return separately
+        return softmax if self.rule is rules.logistic else against_rival
 
 
 @dataclass(slots=True)
-class Recipe:
+class Settings:
     """A method, and the parameters that all online learners share."""
 
     method: Method

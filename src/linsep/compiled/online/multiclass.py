@@ -1,4 +1,4 @@
-"""How a rule for two classes serves more. A contest turns the neurons' scores into their errors."""
+"""How a rule for two classes serves more. A strategy turns the neurons' scores into their errors."""
 
 import math
 from collections.abc import Callable
@@ -15,11 +15,11 @@ Rule = Callable[..., Outcome]
 @inline
 def separately(rule: Rule, layer: Layer, duties: tuple, label: int, length: float, weight: float) -> None:
     """Each neuron has a two-class problem of its own: the only one, a class against the rest, or a pair."""
-    settings = layer.settings[0]
+    params = layer.params[0]
     for plane in duties:
         neuron, target = layer.neurons[plane], layer.targets[label, plane]
-        neuron.error, loss = rule(neuron.score, target, length, settings)
-        _tally(neuron, is_wrong(neuron.score, target, settings), loss, weight)
+        neuron.error, loss = rule(neuron.score, target, length, params)
+        _tally(neuron, is_wrong(neuron.score, target, params), loss, weight)
 
 
 @inline
@@ -28,7 +28,7 @@ def against_rival(rule: Rule, layer: Layer, duties: tuple, label: int, length: f
     own, rival = layer.neurons[label], layer.neurons[_best_other(layer.neurons, label)]
     lead = own.score - rival.score
     # A draw is a mistake whatever the rule for ties, or weights that start equal would stay so.
-    error, loss = rule(lead if lead else -1e-300, 1.0, 2 * length, layer.settings[0])
+    error, loss = rule(lead if lead else -1e-300, 1.0, 2 * length, layer.params[0])
     for plane in duties:
         layer.neurons[plane].error = 0.0
     own.error, rival.error = error, -error
