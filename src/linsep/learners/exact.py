@@ -76,7 +76,8 @@ class ExactLearner(LinearClassifier):
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
         subproblems, biases = plan_subproblems(costs, self._strategy())
         with one_blas_thread(examples.n_rows * examples.n_features):
-            columns = Columns.of(statistics := examples.statistics(), self.scale, self.fit_intercept)
+            statistics = examples.statistics()
+            columns = Columns.of(statistics, self.scale, self.fit_intercept, examples.prescaled)
             examples = compacted(examples, columns)
             traces = solve_subproblems(
                 subproblems,

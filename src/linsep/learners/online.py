@@ -80,7 +80,7 @@ class OnlineLearner(LinearClassifier):
             training.running, statistics = None, self._statistics
         else:
             statistics = setup.measure(settings, examples, feature_names)
-            training = setup.begin(settings, classes, examples.n_features, statistics)
+            training = setup.begin(settings, classes, examples, statistics)
         if self.class_weight is not None or self.warm_start:
             training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
         training.run(examples, training.epoch + self.epochs, on_epoch)
@@ -144,7 +144,7 @@ class OnlineLearner(LinearClassifier):
             statistics = setup.measure(settings, batch, batch.feature_names)
             if statistics and not measured:
                 statistics = ColumnStatistics.empty(batch.n_features)
-            training = setup.begin(settings, classes, batch.n_features, statistics)
+            training = setup.begin(settings, classes, batch, statistics)
             training.running = statistics
         training.trainer.layer.class_weights[:] = self._class_weights(training.classes, None)
         return training

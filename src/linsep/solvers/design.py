@@ -34,8 +34,15 @@ class Columns:
     filled: np.ndarray  # the share of each column of X that is not zero
 
     @classmethod
-    def of(cls, statistics: ColumnStatistics, scale: str | None, fit_intercept: bool) -> Self:
-        scaling, mean, spread = statistics.scaling(scale, fit_intercept), statistics.mean, statistics.std
+    def of(
+        cls,
+        statistics: ColumnStatistics,
+        scale: str | None,
+        fit_intercept: bool,
+        prescaled: np.ndarray | None = None,
+    ) -> Self:
+        scaling = statistics.scaling(scale, fit_intercept, prescaled)
+        mean, spread = statistics.mean, statistics.std
         if fit_intercept:
             # The bias is free, so moving the origin changes no optimum. The mean makes it easiest to find.
             scaling = Scaling(mean, scaling.scale * (spread > 0), 1.0)

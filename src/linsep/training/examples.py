@@ -28,6 +28,9 @@ class Examples(ABC):
     n_rows: int
     n_features: int
     mean_weight = 1.0
+    # A boolean mask of the features that already have the size they should, such as TF-IDF weights.
+    # scale="auto" neither scales nor centres them.
+    prescaled: np.ndarray | None = None
 
     @abstractmethod
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
@@ -67,8 +70,9 @@ class Batch(Examples):
         feature_names: Sequence[str] | None = None,
         positions: np.ndarray | None = None,
         n_jobs: int | None = None,
+        prescaled: np.ndarray | None = None,
     ) -> None:
-        self.X = X
+        self.X, self.prescaled = X, prescaled
         self.labels = read_only(labels.astype(np.int32, copy=False))
         self.weights = weights if weights is UNWEIGHTED else read_only(weights.astype(float, copy=False))
         self.n_rows, self.n_features = X.shape

@@ -128,10 +128,15 @@ class ColumnStatistics:
     def lowest(self) -> np.ndarray:
         return self.table[LOWEST]
 
-    def scaling(self, kind: str | None, centred: bool = True) -> "Scaling":
+    def scaling(
+        self, kind: str | None, centred: bool = True, prescaled: np.ndarray | None = None
+    ) -> "Scaling":
         """Centring moves the origin, so a model with no intercept must go without it."""
         centre, scale = np.empty(self.table.shape[1]), np.empty(self.table.shape[1])
         length = columns.choose_scaling(self.table, self.total, MODES[kind], centred, centre, scale)
+        if kind == "auto" and prescaled is not None:
+            centre[prescaled], scale[prescaled] = 0, 1
+            length = float((self.std**2 + (self.mean - centre) ** 2) @ scale**2)
         return Scaling(centre, scale, length, kind is not None)
 
 

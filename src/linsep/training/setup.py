@@ -20,12 +20,13 @@ from linsep.training.trainer import Trainer
 
 
 def begin(
-    settings: Settings, classes: np.ndarray, n_features: int, statistics: ColumnStatistics | None
+    settings: Settings, classes: np.ndarray, examples: Examples, statistics: ColumnStatistics | None
 ) -> Training:
+    n_features = examples.n_features
     scaling = Scaling.none(n_features)
     scaling.active = settings.scale is not None  # rows that come one by one will set it
     if statistics and statistics.total:
-        scaling = statistics.scaling(settings.scale, settings.fit_intercept)
+        scaling = statistics.scaling(settings.scale, settings.fit_intercept, examples.prescaled)
     layer = new_layer(settings, len(classes), n_features)
     set_start(layer, settings, scaling)
     trainer = Trainer(settings, layer, scaling)
