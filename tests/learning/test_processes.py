@@ -34,7 +34,7 @@ def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
     assert not any("logistic" in file.name for file in (tmp_path / "cache").rglob("*"))
     assert fit() == ("2·x1", 0)
     rules = package / "kernels" / "online" / "rules.py"
-    rules.write_text(rules.read_text().replace("settings.error_size * target", "5 * target"))
+    rules.write_text(rules.read_text().replace("params.error_size * target", "5 * target"))
     assert fit() == ("5·x1", 1)
 
 

@@ -24,9 +24,8 @@ _NEW_NEURON["shrink"] = 1
 def new_layer(settings: Settings, n_classes: int, n_features: int) -> Layer:
     """All weights are 0, and every class weighs 1."""
     n_classes = max(n_classes, 2)
-    n_planes = (
-        n_classes * (n_classes - 1) // 2 if settings.multiclass == "ovo" or n_classes == 2 else n_classes
-    )
+    by_pairs = settings.multiclass == "ovo" or n_classes == 2
+    n_planes = n_classes * (n_classes - 1) // 2 if by_pairs else n_classes
     if n_planes * max(n_features, n_classes) > WEIGHT_LIMIT:
         raise InputError(
             f"{n_classes:,} classes and {n_features:,} features need {n_planes:,} hyperplanes, with over "
@@ -71,10 +70,8 @@ def set_start(layer: Layer, settings: Settings, scaling: Scaling) -> None:
         coef = _broadcast("init", init, weights.shape)
         weights[:], bias[:] = scaling.rescale(coef, np.asarray(init if np.ndim(init) == 0 else method.start))
     if settings.init_bias is not None:
-        bias[:] = (
-            _broadcast("init_bias", settings.init_bias, bias.shape)
-            + (weights * scaling.scale) @ scaling.centre
-        )
+        bias[:] = _broadcast("init_bias", settings.init_bias, bias.shape)
+        bias += (weights * scaling.scale) @ scaling.centre
     bias *= settings.fit_intercept
     if not method.allows_negative_weights and (start if settings.fit_intercept else weights).min() <= 0:
         raise InputError("Winnow multiplies its weights, so init and init_bias must be above 0.")
