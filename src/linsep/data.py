@@ -10,10 +10,8 @@ the `ColumnPlan`, which a model stores and which turn any later table into the s
 [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
 """
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,14 +20,8 @@ from linsep.errors import InputError
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings, Survey
-from linsep.readers.builtin import BUILT_IN, built_in
-from linsep.readers.data_frames import DaskFrameReader, frame_reader, is_dask_frame
-from linsep.readers.files import File
-from linsep.readers.formats import open_file
-from linsep.readers.frames import from_matrix, is_frame
 from linsep.readers.options import ReadOptions
-from linsep.readers.reader import TableReader
-from linsep.readers.source import Source, data_files
+from linsep.readers.source import Source
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
 
@@ -41,28 +33,7 @@ def open_source(data: Any, options: ReadOptions | None = None, plan: ColumnPlan 
 
     When reading for a trained model, its `plan` settles what the data alone leaves open.
     """
-    options = options or ReadOptions()
-    if isinstance(data, Source):
-        return data
-    if isinstance(data, Table):
-        return Source(TableReader(data))
-    if is_frame(data):
-        reader = DaskFrameReader(data, options) if is_dask_frame(data) else frame_reader(data, options)
-        return Source(reader, plan=plan)
-    names = [data] if _is_path(data) else data
-    if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
-        return Source(TableReader(from_matrix(data)))
-    if list(names) == ["-"]:
-        return Source(open_file(File(None), options, plan), (), options, plan)
-    if len(names) == 1 and str(names[0]).lower() in BUILT_IN and not Path(names[0]).is_file():
-        return Source(TableReader(built_in(str(names[0]).lower())))
-    paths = [path for name in names for path in data_files(Path(name).expanduser())]
-    first = open_file(File(paths[0]), options, plan)
-    return Source(first, paths, options, plan)
-
-
-def _is_path(data: object) -> bool:
-    return isinstance(data, str | os.PathLike)
+    return Source.of(data, options, plan.expected if plan else None)
 
 
 @dataclass(frozen=True)

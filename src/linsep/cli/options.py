@@ -73,11 +73,13 @@ def names_in(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])]
 
 
-def _list(name: str, meaning: str) -> Callable[[Function], Function]:
+def _list(
+    name: str, meaning: str, section: str = "Columns and classes", metavar: str = "A,B"
+) -> Callable[[Function], Function]:
     def parse(lists: tuple[str, ...]) -> list[str]:
         return [name for text in lists for name in names_in(text)]
 
-    return shared("Columns and classes", name, "A,B", meaning, parse=parse, multiple=True)
+    return shared(section, name, metavar, meaning, parse=parse, multiple=True)
 
 
 def _number(text: str) -> Any:
@@ -122,6 +124,9 @@ reading_options = together(
     shared("Reading", "--encoding", "NAME", "The text encoding, such as utf-8 or cp1251."),
     shared("Reading", "--decimal", "point|comma", "The decimal mark."),
     shared("Reading", "--sheet", "NAME", "The sheet of a workbook, by name or number."),
+    _list("--missing", "The only spellings, beside an empty cell, of a missing value.", "Reading"),
+    shared("Reading", "--quote", "double|single|none", "The quotation mark. With none it is plain text."),
+    _list("--skip-lines", "Pass over these lines of the file.", "Reading", "2,3"),
 )
 
 column_options = together(

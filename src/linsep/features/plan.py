@@ -14,6 +14,7 @@ from linsep.features.encode import Encoded, Encoder, checked_matrix, encode_indi
 from linsep.features.stored import checked, checked_list, loading
 from linsep.features.summary import Summary
 from linsep.readers.names import Finder, Lazy, listing, unique_names
+from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 
@@ -78,9 +79,7 @@ class ColumnPlan:
 
         With `consume`, the table's numbers may be overwritten to save a copy.
         """
-        from linsep.data import open_source
-
-        table = data if isinstance(data, Table) else open_source(data, plan=self).read()
+        table = data if isinstance(data, Table) else Source.of(data, expected=self.expected).read()
         if table.indexed:
             if not self.indices:
                 raise InputError(
@@ -133,17 +132,13 @@ class ColumnPlan:
         return {len(order): order for order in orders}
 
     @property
-    def widths(self) -> list[int]:
-        return sorted(self._orders)
-
-    def long_codes_in(self, source: Source) -> list[int]:
-        """Where the source has categories with more digits than a float holds, which must stay text."""
-        columns = () if self.indices or source.indexed else self.columns
+    def expected(self) -> Expected:
+        """What a reader needs to know of the training table."""
+        columns = () if self.indices else self.columns
+        # A category with more digits than a float holds must stay text.
         long = [c.name for c in columns if any(len(code) > 15 and code.isdecimal() for code in c.categories)]
-        if not long:
-            return []
-        names = source.columns if source.named and self.named else self._orders.get(len(source.columns), ())
-        return [at for at in map(Finder(names, source.name).position, long) if at is not None]
+        settled = ReadOptions(header=self.named, decimal=self.decimal)
+        return Expected(self.inputs, self.column_names, long, self._orders, settled)
 
     def _positions(self, table: Table) -> list[int]:
         """Where the table has each of the plan's columns."""

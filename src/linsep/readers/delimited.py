@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from statistics import mode
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,25 +16,27 @@ from linsep.readers.cells import GAPS, is_number
 from linsep.readers.dialect import UnclosedQuote, find_delimiter, fitted, split_rows, without_notes
 from linsep.readers.frames import from_polars
 from linsep.readers.layout import SAMPLE_ROWS, Row, find_layout
-from linsep.readers.options import ReadOptions
+from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import Reader, Request
 from linsep.readers.table import Table
 from linsep.readers.text import TextFile
 from linsep.threads import CORES
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
 
 THREADS = min(CORES, 4)
 SPACE, LF = b" \n"
 
 
 class DelimitedReader(Reader):
-    def __init__(self, text: TextFile, options: ReadOptions, plan: ColumnPlan | None) -> None:
+    def __init__(self, text: TextFile, options: ReadOptions, expected: Expected | None) -> None:
         self.text, self.name = text, text.name
-        self.delimiter = options.delimiter or find_delimiter(text.head, plan.column_names if plan else ())
-        self.layout = find_layout(self._first_rows(), self.name, options, plan, self.delimiter)
+        self.delimiter = options.delimiter or find_delimiter(text.head, expected.used if expected else ())
+        self.layout = find_layout(self._first_rows(), self.name, options, expected, self.delimiter)
         self.columns, self.named = self.layout.columns, self.layout.named
+        self.settled = {
+            "encoding": text.encoding,
+            "delimiter": self.delimiter,
+            "decimal": self.layout.decimal,
+        }
         sample = [row.cells for row in self.layout.sample[:100]]
         self.raw_width = mode(map(len, sample)) if sample else len(self.columns)
         self.numeric = {j for j in range(len(self.columns)) if self._parses(sample, j)}

@@ -3,6 +3,8 @@
 import gzip
 import io
 import sys
+import tempfile
+import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -27,6 +29,7 @@ class File:
         self._pipe: Any = None
         self._raw: Any = None
         self._unread = True
+        self._copy: Any = None
         let_ctrl_c_end_waits()
         with self._explained(), ExitStack() as closing:
             self.is_regular = path is not None and path.is_file()
@@ -56,12 +59,21 @@ class File:
             elif self.path and self.is_regular:
                 with self.path.open("rb") as self._raw:
                     yield self._unzipped(self._raw)
+            elif self._copy:
+                yield io.BufferedReader(_Copying(self._copy, self._pipe))
             elif self._unread:
                 self._unread = False
                 with self._closing:
                     yield _resumed(self.head, self._pipe)
             else:
                 raise InputError(f"{self.name} can be read only once. Save it as a file.")
+
+    def keep(self) -> None:
+        """Copy a pipe to an unnamed scratch file as it is read, so that it can be read again."""
+        if self._pipe and self._unread and not self._copy:
+            self._copy = self._closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            weakref.finalize(self, self._closing.close)
+            self._copy.write(self.head)
 
     def whole(self) -> Path | bytes:
         """For libraries that jump about in a file: its path if they can, else its content."""
@@ -104,6 +116,24 @@ class _Resumed(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         return self.start.readinto(buffer) or self.rest.readinto(buffer)
+
+
+class _Copying(io.RawIOBase):
+    """Reads what has been copied from a pipe so far, and then reads and copies the rest."""
+
+    def __init__(self, copy: Any, pipe: Any) -> None:
+        self.copy, self.pipe, self.position = copy, pipe, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.copy.seek(self.position)
+        if not (count := self.copy.readinto(buffer)):
+            count = self.pipe.readinto(buffer)
+            self.copy.write(buffer[:count])
+        self.position += count
+        return count
 
 
 def _resumed(start: bytes, rest: Any) -> BinaryIO:

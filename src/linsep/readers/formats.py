@@ -13,15 +13,13 @@ from linsep.errors import InputError
 from linsep.readers.files import File
 from linsep.readers.libsvm import CHUNK_BYTES, looks_like_libsvm, read_libsvm
 from linsep.readers.names import unique_names
-from linsep.readers.options import ReadOptions
+from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import Reader, Request, typed_table, with_cells
 from linsep.readers.table import Table, Text
 from linsep.readers.text import TextFile
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from linsep.features.plan import ColumnPlan
 
 PARQUET_SLICE_BYTES = 2**26
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,7 +37,7 @@ NOT_READ = {
 }
 
 
-def open_file(file: File, options: ReadOptions, plan: ColumnPlan | None) -> Reader:
+def open_file(file: File, options: ReadOptions, expected: Expected | None) -> Reader:
     for start, verdict in NOT_READ.items():
         if re.match(start, file.head):
             raise InputError(f"{file.name} is {verdict}.")
@@ -48,7 +46,7 @@ def open_file(file: File, options: ReadOptions, plan: ColumnPlan | None) -> Read
     if file.head.startswith(WORKBOOKS):
         from linsep.readers.workbook import open_workbook
 
-        return open_workbook(file, options, plan)
+        return open_workbook(file, options, expected)
     if options.delimiter is None and looks_like_libsvm(file.head):
         return LibsvmReader(file)
     text = TextFile(file, options.encoding)
@@ -58,7 +56,7 @@ def open_file(file: File, options: ReadOptions, plan: ColumnPlan | None) -> Read
         return ArffReader(text)
     from linsep.readers.delimited import DelimitedReader
 
-    return DelimitedReader(text, options, plan)
+    return DelimitedReader(text, options, expected)
 
 
 class ParquetReader(Reader):

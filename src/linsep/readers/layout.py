@@ -7,16 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from linsep.errors import InputError
 from linsep.readers.cells import decimal_mark, decimal_marks, is_number, tidy
 from linsep.readers.limits import MAX_COLUMNS
 from linsep.readers.names import Finder, listing, unique_names
-from linsep.readers.options import ReadOptions
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
+from linsep.readers.options import Expected, ReadOptions
 
 SAMPLE_ROWS = 500
 MAX_TITLE_ROWS = 50
@@ -43,9 +40,9 @@ class Layout:
 
 
 def find_layout(
-    rows: list[Row], name: str, options: ReadOptions, plan: ColumnPlan | None, delimiter: str = ""
+    rows: list[Row], name: str, options: ReadOptions, expected: Expected | None, delimiter: str = ""
 ) -> Layout:
-    """`rows` are the first rows that are not blank. A `plan` says what the training file was like."""
+    """`rows` are the first rows that are not blank. `expected` says what the training file was like."""
     if not rows:
         raise InputError(f"{name} is empty. It needs a row for each example.")
     width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
@@ -55,28 +52,28 @@ def find_layout(
         raise InputError(
             f"{name} has {width:,} columns, above the limit of {MAX_COLUMNS:,}. Save wide data as LIBSVM."
         )
-    start, named = _find_start(rows, width, name, options, plan)
+    start, named = _find_start(rows, width, name, options, expected)
     if start:
         logging.getLogger("linsep").info(f"{name}: skipped the text above line {rows[start].line}.")
     body = rows[start + named :]
     header = _complete(rows[start], body, width) if named else [""] * width
     while len(header) > 1 and _is_unused(len(header) - 1, header, body):
-        if not named and plan and len(header) in plan.widths:
+        if not named and expected and len(header) in expected.orders:
             break
         header.pop()
     first_line = body[0].line if body else rows[-1].line + 1
-    decimal = options.decimal or _decimal(body, plan.decimal if plan else None, delimiter)
+    decimal = options.decimal or _decimal(body, expected.settled.decimal if expected else None, delimiter)
     return Layout(header, unique_names(header), named, first_line, decimal, body)
 
 
 def _find_start(
-    rows: list[Row], width: int, name: str, options: ReadOptions, plan: ColumnPlan | None
+    rows: list[Row], width: int, name: str, options: ReadOptions, expected: Expected | None
 ) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
     top = rows[:MAX_TITLE_ROWS]
-    if plan and options.header is not False:
+    if expected and options.header is not False:
         for start, row in enumerate(top):
-            if _names_columns_of(plan, row):
+            if _names_columns_of(expected, row):
                 return start, True
     titles = next((at for at, row in enumerate(top) if not _is_title(row, width)), 0)
     # Notes and the names of groups of columns fill fewer cells than the header below them.
@@ -86,7 +83,7 @@ def _find_start(
         return full, True
     if options.header is not None:
         return titles, options.header
-    if plan and not plan.named:
+    if expected and not expected.settled.header:
         return titles, bool(_is_header(rows[titles:], sure=True))
     named = _is_header(rows[titles:])
     if named is None:
@@ -97,13 +94,13 @@ def _find_start(
     return titles, named
 
 
-def _names_columns_of(plan: ColumnPlan, row: Row) -> bool:
-    if not plan.named or not plan.inputs:
+def _names_columns_of(expected: Expected, row: Row) -> bool:
+    if not expected.settled.header or not expected.columns:
         return False
-    finder = Finder(plan.inputs, "")
+    finder = Finder(expected.columns, "")
     known = {finder.position(cell.strip()) for cell in row.cells} - {None}
-    numeric = any(map(is_number, plan.inputs))
-    return len(known) >= len(plan.columns) if numeric else len(known) > len(plan.columns) / 2
+    numeric = any(map(is_number, expected.columns))
+    return len(known) >= len(expected.used) if numeric else len(known) > len(expected.used) / 2
 
 
 def _is_title(row: Row, width: int) -> bool:

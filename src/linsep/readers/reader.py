@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +39,7 @@ class Reader:
     indexed = False
     memory_estimate: int | None = None  # bytes that the whole table takes
     progress: float | None = 0.0
+    settled: Mapping[str, Any] = {}  # the read options that it has worked out
 
     def chunks(self, request: Request) -> Iterator[Table]:
         """Yield at least one table, which may be empty."""
@@ -52,6 +53,7 @@ class FrameReader(Reader):
         self.name, self.frame, self.fields = name, frame, fields
         self.columns, self.named = unique_names(frame.columns), fields.get("named", True)
         self.lines = np.arange(1, frame.height + 1) if lines is None else lines
+        self.settled = {"decimal": fields.get("decimal")}
         self.memory_estimate = 8 * frame.height * frame.width
 
     def chunks(self, request: Request) -> Iterator[Table]:

@@ -9,21 +9,20 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from linsep.errors import InputError
-from linsep.readers.builtin import BUILT_IN
+from linsep.readers.builtin import BUILT_IN, built_in
+from linsep.readers.data_frames import DaskFrameReader, frame_reader, is_dask_frame
 from linsep.readers.files import File
 from linsep.readers.formats import open_file
+from linsep.readers.frames import from_matrix, is_frame
 from linsep.readers.names import Finder, listing
-from linsep.readers.options import ReadOptions
-from linsep.readers.reader import Reader, Request
+from linsep.readers.options import Expected, ReadOptions
+from linsep.readers.reader import Reader, Request, TableReader
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
 from linsep.threads import let_ctrl_c_end_waits
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
 
 DATA_FILE = re.compile(
     r"[^._~].*\.(csv|tsv|txt|data?|parquet|pq|xlsx?|ods|arff|libsvm|svm|svmlight)(\.gz)?|part-[\w-]+(\.gz)?",
@@ -43,16 +42,52 @@ class Source:
 
     def __init__(
         self,
-        first: Reader,
-        paths: Sequence[Path] = (),
+        data: Any,
         options: ReadOptions | None = None,
-        plan: ColumnPlan | None = None,
+        expected: Expected | None = None,
+        paths: Sequence[Path] = (),
     ) -> None:
-        self.paths, self._first, self._options, self._plan = list(paths), first, options, plan
+        """`data` is the first file, a frame, a table or a reader. `paths` are all the files."""
+        self._data, self.options, self.expected = data, options or ReadOptions(), expected
+        if expected and self.options.missing is None:
+            self.options = replace(self.options, missing=expected.settled.missing)
+        self.paths = list(paths)
+        self._first = first = self.reader_of(data)
         self.name = first.name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
         self.columns, self.named, self.indexed = first.columns, first.named, first.indexed
         self._sizes = [max(path.stat().st_size, 1) for path in paths] or [1]
         self._current, self._done = first, 0
+
+    @classmethod
+    def of(cls, data: Any, options: ReadOptions | None = None, expected: Expected | None = None) -> Source:
+        """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a table."""
+        if isinstance(data, Source):
+            return data
+        if isinstance(data, Table) or is_frame(data):
+            return cls(data, options, expected)
+        names = [data] if _is_path(data) else data
+        if not isinstance(names, list | tuple) or not names or not all(map(_is_path, names)):
+            return cls(from_matrix(data), options, expected)
+        if list(names) == ["-"]:
+            return cls(File(None), options, expected)
+        if len(names) == 1 and str(names[0]).lower() in BUILT_IN and not Path(names[0]).is_file():
+            return cls(built_in(str(names[0]).lower()), options, expected)
+        paths = [path for name in names for path in data_files(Path(name).expanduser())]
+        return cls(File(paths[0]), options, expected, paths)
+
+    def with_options(self, **changes: Any) -> Source:
+        """The same input under other read options. A pipe must have been kept."""
+        return Source(self._data, replace(self.options, **changes), self.expected, self.paths)
+
+    def keep(self) -> None:
+        """Make a pipe readable more than once. Call it before the first reading."""
+        if isinstance(self._data, File) and not self.indexed:
+            self._data.keep()
+
+    @property
+    def settled(self) -> ReadOptions:
+        """The read options, with what has been worked out from the data filled in."""
+        return replace(self.options, header=self.named, **self._first.settled)
 
     @cached_property
     def memory_estimate(self) -> int | None:
@@ -86,23 +121,39 @@ class Source:
 
     def tables_of(self, reader: Reader, request: Request, to_the_end: bool = True) -> Iterator[Table]:
         """The rows of one file, or of a piece of one, under the columns of the first file."""
-        spelled = {*request.spelled, *self._plan.long_codes_in(self)} if self._plan else request.spelled
+        spelled = {*request.spelled, *self._expected_text()}
         order = self._order(reader)
         let_ctrl_c_end_waits()  # opening the reader may have imported Polars
         tables = reader.chunks(replace(request, spelled=[order[j] for j in spelled] if order else spelled))
         # Prediction owes a row for each that it is given.
-        for table in _without_totals(tables) if to_the_end and self._options and not self._plan else tables:
+        if to_the_end and not self.expected and (self.paths or isinstance(self._data, File)):
+            tables = _without_totals(tables)
+        for table in tables:
             yield self._reordered(table, order) if order else table
 
-    def reader_of(self, file: File) -> Reader:
-        return open_file(file, self._options or ReadOptions(), self._plan)
+    def _expected_text(self) -> list[int]:
+        """Where this source has the columns that the model needs as text."""
+        if not self.expected or not self.expected.text or self.indexed:
+            return []
+        by_name = self.named and self.expected.settled.header
+        names = self.columns if by_name else self.expected.orders.get(len(self.columns), ())
+        return [at for at in map(Finder(names, self.name).position, self.expected.text) if at is not None]
+
+    def reader_of(self, data: Any) -> Reader:
+        if isinstance(data, Reader):
+            return data
+        if isinstance(data, File):
+            return open_file(data, self.options, self.expected)
+        if isinstance(data, Table):
+            return TableReader(data)
+        return (DaskFrameReader if is_dask_frame(data) else frame_reader)(data, self.options)
 
     def without_rows(self) -> Source:
         """A copy that can be sent to another process, for its `reader_of` and `tables_of`."""
         header = Reader()
         header.name, header.columns = self._first.name, self.columns
         header.named, header.indexed = self.named, self.indexed
-        return Source(header, (), self._options, self._plan)
+        return Source(header, self.options, self.expected, self.paths[:1])
 
     def _open(self, number: int) -> Reader:
         return self.reader_of(File(self.paths[number])) if number else self._first
@@ -134,6 +185,10 @@ class Source:
             declared={new: table.declared[old] for new, old in enumerate(order) if old in table.declared},
             cells=None if table.cells is None else table.cells[:, order].rename(names),
         )
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
 
 
 def data_files(path: Path) -> list[Path]:

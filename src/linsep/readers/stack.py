@@ -52,7 +52,19 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
         files=list(files),
         origins=origins.repeat(lengths) if len(files) > 1 else None,
         cells=None if first.cells is None else _join_cells(parts),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        weights=_join_weights(parts),
+        quoted={
+            column: set().union(*(part.quoted.get(column, ()) for part in parts))
+            for column in {column for part in parts for column in part.quoted}
+        },
     )
+
+
+def _join_weights(parts: list[Table]) -> np.ndarray | None:
+    if all(part.weights is None for part in parts):
+        return None
+    return np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
 
 
 def _laid_out_like(table: Table, first: Table) -> Table:

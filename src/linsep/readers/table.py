@@ -56,6 +56,10 @@ class Table:
     files: Sequence[str] = ()  # after joining several files: their names, and the one each row is from
     origins: np.ndarray | None = None
     cells: pl.DataFrame | None = None  # the original cells, if they were asked for
+    notes: tuple[str, ...] = ()  # what was skipped or assumed, each with the option that undoes it
+    weights: np.ndarray | None = None  # of the rows, if the file gives them
+    # For each column, the spellings of a missing value, such as NA, that stood in quotes.
+    quoted: dict[int, set[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -85,6 +89,7 @@ class Table:
             owned=True,
             origins=None if self.origins is None else self.origins[rows],
             cells=None if self.cells is None else self.cells[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
     def text(self, column: int) -> Text:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import fastexcel
 import numpy as np
@@ -15,12 +14,9 @@ from linsep.errors import InputError
 from linsep.readers.files import File
 from linsep.readers.layout import SAMPLE_ROWS, Row, find_layout
 from linsep.readers.names import listing
-from linsep.readers.options import ReadOptions
+from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import FrameReader, Request
 from linsep.readers.table import Table
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
 
 
 class SheetReader(FrameReader):
@@ -31,14 +27,14 @@ class SheetReader(FrameReader):
             yield table
 
 
-def open_workbook(file: File, options: ReadOptions, plan: ColumnPlan | None) -> SheetReader:
+def open_workbook(file: File, options: ReadOptions, expected: Expected | None) -> SheetReader:
     try:
         with file.open() as stream:
             book = fastexcel.read_excel(stream.read())
         sheet, top = _choose_sheet(book, file.name, options.sheet)
         rows = (Row(line, [cell or "" for cell in cells]) for line, cells in enumerate(top.iter_rows(), 1))
         sample = list(islice((row for row in rows if row.filled), SAMPLE_ROWS))
-        layout = find_layout(sample, file.name, options, plan)
+        layout = find_layout(sample, file.name, options, expected)
         # Read again below the header, so that numbers come as numbers and keep all their digits.
         frame = top.clear()
         if layout.sample:

@@ -59,7 +59,8 @@ def train(
         resume: A model, or its file, to go on training.
         memory, workers, cluster: For data that outgrows memory or one machine.
         **options: `features`, `drop`, `classes`, `positive`, `categorical`, `label_case`; `header`,
-            `delimiter`, `encoding`, `decimal`, `sheet`; `seed`; and any parameter of the learner.
+            `delimiter`, `encoding`, `decimal`, `sheet`, `missing`, `quote`, `skip_lines`; `seed`; and any
+            parameter of the learner.
 
     >>> train("and", textbook=True, targets="binary").model.equation()
     '2·x1 + 1·x2 - 2'
