@@ -10,7 +10,7 @@ from sklearn import metrics
 import linsep
 from linsep import InputError, Perceptron
 from linsep.data import Selection, open_source
-from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.evaluation.metrics import Metrics, confusion_of
 from linsep.stores.memory import InMemory, held_out
 from linsep.stores.store import SAMPLE_ROWS, Part, Sample, folds
 from linsep.workflow.verdicts import quick_verdict
@@ -97,7 +97,7 @@ def test_textbook_holds_out_when_asked():
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_scores_agree_with_scikit_learn(pairs):
     true, predicted = np.array(pairs).T
-    scores = Scores((0, 1, 2, 3), confusion_of(true, predicted, 4))
+    scores = Metrics((0, 1, 2, 3), confusion_of(true, predicted, 4))
     np.testing.assert_array_equal(
         scores.confusion, metrics.confusion_matrix(true, predicted, labels=range(4))
     )

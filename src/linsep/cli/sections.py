@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from linsep.cli.output import Page, lines, listed, table, text
-from linsep.evaluation.metrics import Scores
+from linsep.evaluation.metrics import Metrics
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
@@ -52,12 +52,12 @@ def left_out(plan: ColumnPlan) -> list[str]:
     return [f"{listed(columns)} ({reason})" for reason, columns in by_reason.items()]
 
 
-def accuracy(scores: Scores, on: str) -> Text:
+def accuracy(scores: Metrics, on: str) -> Text:
     spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
     return text(percent(scores.accuracy) + spread, "bold") + text(f" on {on}")
 
 
-def add_scores(page: Page, scores: Scores, most_classes: int) -> None:
+def add_scores(page: Page, scores: Metrics, most_classes: int) -> None:
     """The baseline, and the classes: as a confusion matrix if few, and past `most_classes` only the worst."""
     page.add(
         "",
@@ -82,7 +82,7 @@ def _share(share: float | None) -> str:
     return "-" if share is None else percent(share)
 
 
-def _matrix(scores: Scores, shares: list[list[str]]) -> Table:
+def _matrix(scores: Metrics, shares: list[list[str]]) -> Table:
     corner, down, across = "true \\ predicted", list(map(str, scores.classes)), list(map(str, scores.classes))
     crowded = sum(max(len(name), 3) + 2 for name in across) > MATRIX_WIDTH
     if crowded and max(map(len, across)) > 3:  # numbers stand for the names
@@ -95,7 +95,7 @@ def _matrix(scores: Scores, shares: list[list[str]]) -> Table:
     return grid
 
 
-def _mistakes(scores: Scores, code: int) -> list[str]:
+def _mistakes(scores: Metrics, code: int) -> list[str]:
     counts = scores.confusion[code]
     wrong = np.where(np.arange(len(counts)) == code, 0, counts)
     return [f"{counts.sum():,}", f"{scores.classes[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else ""]

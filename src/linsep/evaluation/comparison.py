@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from linsep.data import open_source
 from linsep.errors import InputError
-from linsep.evaluation.metrics import Scores
+from linsep.evaluation.metrics import Metrics
 from linsep.learners import LEARNERS, learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.progress import stage
@@ -31,13 +31,13 @@ class Entry:
 
     name: str
     learner: LinearClassifier = field(repr=False)
-    fits: list[Scores] = field(default_factory=list, repr=False)
+    fits: list[Metrics] = field(default_factory=list, repr=False)
     times: list[float] = field(default_factory=list, repr=False)
     error: str | None = None
 
     @property
-    def scores(self) -> Scores | None:
-        return None if self.error else Scores.pooled(self.fits)
+    def scores(self) -> Metrics | None:
+        return None if self.error else Metrics.pooled(self.fits)
 
     @property
     def accuracy(self) -> float | None:

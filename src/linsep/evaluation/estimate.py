@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from linsep.errors import InputError
-from linsep.evaluation.metrics import Scores
+from linsep.evaluation.metrics import Metrics
 from linsep.evaluation.scoring import Chunk, labelled_chunks, score_chunks
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
@@ -25,7 +25,7 @@ FEWEST_ROWS = 20  # for a hold-out that was not asked for
 
 class Estimate(NamedTuple):
     note: str  # how it was made, or why there is none
-    scores: Scores | None = None
+    scores: Metrics | None = None
     sample: Sample | None = None
 
 
@@ -60,10 +60,10 @@ def by_holdout(corpus: Corpus, learner: LinearClassifier, holdout: float | None,
         fits.append(scores)
         sample = sample or drawn
     fitted = "a separate fit" if repeats == 1 else f"each of {repeats:,} separate fits"
-    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Scores.pooled(fits), sample)
+    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Metrics.pooled(fits), sample)
 
 
-def _fit_and_test(corpus: Corpus, learner: LinearClassifier, part: Part) -> tuple[Scores, Sample]:
+def _fit_and_test(corpus: Corpus, learner: LinearClassifier, part: Part) -> tuple[Metrics, Sample]:
     with corpus.split(part) as split:
         planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
         return corpus.assess(planes, split.test, split.plan)

@@ -1,36 +1,122 @@
-"""How well predictions match labels. Every figure follows from the confusion matrix."""
+"""How well a model's answers match the labels. The metrics of chunks of rows add up with `+`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 
+from linsep.evaluation.ranking import POINTS, Ranking
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix, row_run
 
-def confusion_of(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
-    """Counts, with a row for each true class and a column for each predicted one."""
+BLOCK_SCORES = 1 << 21  # held at once
+FEWEST_POINTS = 1 << 11  # in a tally, however many classes share the memory
+LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn, so that one row cannot cost infinitely much
+
+
+def confusion_of(
+    labels: np.ndarray, predicted: np.ndarray, n_classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Counts or summed weights, with a row for each true class and a column for each predicted one."""
     cells = labels.astype(np.intp) * n_classes + predicted
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    return np.bincount(cells, weights, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+
+def measure(
+    planes: Hyperplanes,
+    X: Matrix,
+    labels: np.ndarray,
+    weights: np.ndarray | None = None,
+    calibration: Hyperplanes | None = None,
+) -> "Metrics":
+    """The metrics of `planes` on encoded rows, of which there may be none. `labels` are class codes."""
+    classes = tuple(planes.classes.tolist())
+
+    def of_block(rows: slice) -> Metrics:
+        scores = planes.scores(row_run(X, rows)) if len(labels) else np.empty((0, len(planes.coef)))
+        probabilities = None
+        if calibration is not None:
+            probabilities = calibration.probabilities(scores @ calibration.coef.T + calibration.intercept)
+        elif planes.has_probabilities:
+            probabilities = planes.probabilities(scores)
+        ranked = planes.decision(scores) if probabilities is None or len(classes) <= 2 else probabilities
+        own_weights = None if weights is None else weights[rows]
+        return Metrics.of(classes, labels[rows], planes.choose(scores), ranked, probabilities, own_weights)
+
+    step, count = max(BLOCK_SCORES // max(len(planes.coef), len(classes)), 1), len(labels)
+    return Metrics.total(of_block(slice(at, min(at + step, count))) for at in range(0, count or 1, step))
 
 
 @dataclass(eq=False)
-class Scores:
-    """
-    >>> scores = Scores(("ham", "spam"), np.array([[7, 1], [1, 1]]))
-    >>> scores.accuracy, scores.baseline, scores.balanced_accuracy
+class Metrics:
+    """With row weights, every share and mean is weighted, while `rows`, `wrong` and `confusion` count rows.
+
+    >>> metrics = Metrics(("ham", "spam"), np.array([[7, 1], [1, 1]]))
+    >>> metrics.accuracy, metrics.baseline, metrics.balanced_accuracy
     (0.8, 0.8, 0.6875)
-    >>> scores.recall
+    >>> metrics.recall
     {'ham': 0.875, 'spam': 0.5}
     """
 
     classes: tuple[Any, ...]
     confusion: np.ndarray  # true × predicted
-    accuracies: tuple[float, ...] = ()  # of each fit, where several are pooled
+    rankings: tuple[Ranking, ...] = ()  # of the second of two classes, else of each class
+    summed_log_loss: float | None = None
+    weighted: np.ndarray | None = None  # like `confusion`, but of the rows' weights
+    squared_weights: np.ndarray | None = None  # summed for each true class
+    fits: tuple[Self, ...] = ()  # where several are pooled
+
+    @classmethod
+    def of(
+        cls,
+        classes: tuple[Any, ...],
+        labels: np.ndarray,
+        predicted: np.ndarray,
+        scores: np.ndarray | None = None,
+        probabilities: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+    ) -> Self:
+        """`labels` and `predicted` are class codes. `scores` are shaped like a `decision_function`'s."""
+        size = len(classes)
+        metrics = cls(classes, confusion_of(labels, predicted, size))
+        if scores is not None:
+            columns = [(1, scores)] if scores.ndim == 1 else list(enumerate(scores.T))
+            most = max(POINTS // len(columns), FEWEST_POINTS)
+            metrics.rankings = tuple(Ranking.of(own, labels == code, weights, most) for code, own in columns)
+        if probabilities is not None:
+            losses = -np.log(probabilities[np.arange(len(labels)), labels].clip(LEAST_PROBABILITY))
+            metrics.summed_log_loss = float(np.sum(losses if weights is None else losses * weights))
+        if weights is not None:
+            metrics.weighted = confusion_of(labels, predicted, size, weights)
+            metrics.squared_weights = np.bincount(labels, np.square(weights, dtype=float), size)
+        return metrics
+
+    def __add__(self, other: Self) -> Self:
+        """The metrics of one model on the rows of both."""
+
+        def added(name: str) -> Any:
+            return None if getattr(self, name) is None else getattr(self, name) + getattr(other, name)
+
+        sums = {name: added(name) for name in ("confusion", "summed_log_loss", "weighted", "squared_weights")}
+        return type(self)(
+            self.classes, rankings=tuple(map(operator.add, self.rankings, other.rankings)), **sums
+        )
+
+    @classmethod
+    def total(cls, chunks: Iterable[Self]) -> Self:
+        return reduce(operator.add, chunks)
 
     @classmethod
     def pooled(cls, fits: Sequence[Self]) -> Self:
-        confusion = np.sum([fit.confusion for fit in fits], axis=0)
-        return cls(fits[0].classes, confusion, tuple(fit.accuracy for fit in fits))
+        """The metrics of several fits. The scales of their scores differ, so their rankings stay apart."""
+        return replace(cls.total(replace(fit, rankings=()) for fit in fits), fits=tuple(fits))
+
+    @property
+    def _mass(self) -> np.ndarray:
+        return self.confusion if self.weighted is None else self.weighted
 
     @property
     def rows(self) -> int:
@@ -42,7 +128,31 @@ class Scores:
 
     @property
     def accuracy(self) -> float:
-        return int(self.confusion.trace()) / self.rows
+        return float(self._mass.trace() / self._mass.sum())
+
+    @property
+    def accuracies(self) -> tuple[float, ...]:
+        return tuple(fit.accuracy for fit in self.fits)
+
+    @property
+    def auc(self) -> float | None:
+        """The area under the ROC curve; with more than two classes, the mean of each against the rest."""
+        return self._mean_of_rankings("auc")
+
+    @property
+    def average_precision(self) -> float | None:
+        """That of the second of two classes, else the mean over the classes."""
+        return self._mean_of_rankings("average_precision")
+
+    def _mean_of_rankings(self, figure: str) -> float | None:
+        each = [getattr(ranking, figure) for ranking in self.rankings if ranking.has_both_sides]
+        each += [value for fit in self.fits if (value := getattr(fit, figure)) is not None]
+        return float(np.mean(each)) if each else None
+
+    @property
+    def log_loss(self) -> float | None:
+        """None for a model without probabilities."""
+        return None if self.summed_log_loss is None else self.summed_log_loss / float(self._mass.sum())
 
     @property
     def spread(self) -> float | None:
@@ -51,12 +161,12 @@ class Scores:
 
     @property
     def majority(self) -> Any:
-        return self.classes[self.confusion.sum(axis=1).argmax()]
+        return self.classes[self._mass.sum(axis=1).argmax()]
 
     @property
     def baseline(self) -> float:
         """The accuracy of always answering with the `majority` class."""
-        return int(self.confusion.sum(axis=1).max()) / self.rows
+        return float(self._mass.sum(axis=1).max() / self._mass.sum())
 
     @property
     def balanced_accuracy(self) -> float:
@@ -66,15 +176,15 @@ class Scores:
     @property
     def precision(self) -> dict[Any, float | None]:
         """By class, the share of its predictions that were right. None if it was never predicted."""
-        return self._right_among(self.confusion.sum(axis=0))
+        return self._right_among(self._mass.sum(axis=0))
 
     @property
     def recall(self) -> dict[Any, float | None]:
         """By class, the share of its rows that were found. None if it has no rows."""
-        return self._right_among(self.confusion.sum(axis=1))
+        return self._right_among(self._mass.sum(axis=1))
 
     def _right_among(self, totals: np.ndarray) -> dict[Any, float | None]:
-        counts = zip(self.classes, self.confusion.diagonal().tolist(), totals.tolist(), strict=True)
+        counts = zip(self.classes, self._mass.diagonal().tolist(), totals.tolist(), strict=True)
         return {label: right / total if total else None for label, right, total in counts}
 
     def to_dict(self) -> dict[str, Any]:
@@ -84,6 +194,9 @@ class Scores:
             **({"accuracies": list(self.accuracies), "spread": self.spread} if self.accuracies else {}),
             "baseline": self.baseline,
             "balanced_accuracy": self.balanced_accuracy,
+            "auc": self.auc,
+            "average_precision": self.average_precision,
+            "log_loss": self.log_loss,
             "classes": list(self.classes),
             "precision": list(self.precision.values()),
             "recall": list(self.recall.values()),

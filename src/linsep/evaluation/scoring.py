@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.evaluation.metrics import Metrics, measure
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.matrices import Matrix
@@ -23,20 +23,16 @@ from linsep.wording import counted
 Chunk: TypeAlias = tuple[Matrix, np.ndarray]  # encoded rows, and their class codes
 
 
-def evaluate(model: Model | FilePath, data: Any, label: str | int | None = None, **reading: Any) -> Scores:
+def evaluate(model: Model | FilePath, data: Any, label: str | int | None = None, **reading: Any) -> Metrics:
     """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed."""
     model = model if isinstance(model, Model) else load(model)
     source = model.open(data, **reading)
     return score_chunks(model, source, labelled_chunks(source, model.labels, model.plan, label))
 
 
-def score_chunks(model: Model, source: Source, chunks: Iterable[Chunk]) -> Scores:
-    size = len(model.classes_)
-    confusion = np.zeros((size, size), np.int64)
+def score_chunks(model: Model, source: Source, chunks: Iterable[Chunk]) -> Metrics:
     with stage(f"Testing on {source.name}", lambda: source.progress):
-        for X, y in chunks:
-            confusion += confusion_of(y, model.planes.predict_codes(X), size)
-    return Scores(model.labels.classes, confusion)
+        return Metrics.total(measure(model.planes, X, y, calibration=model.calibration) for X, y in chunks)
 
 
 def labelled_chunks(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.evaluation.metrics import Metrics, measure
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
@@ -98,22 +98,21 @@ class Corpus(ABC):
 
     def assess(
         self, planes: Hyperplanes, examples: Examples, plan: ColumnPlan, most: int = SAMPLE_ROWS
-    ) -> tuple[Scores, Sample]:
+    ) -> tuple[Metrics, Sample]:
         """In one pass: the scores on these rows, and a random sample of at most about `most`."""
-        confusion, parts = np.zeros((len(planes.classes),) * 2, np.int64), []
-        for counts, *drawn in examples.map(partial(_assess, planes=planes, most=most, total=examples.n_rows)):
-            confusion += counts
+        metrics, parts = None, []
+        for found, *drawn in examples.map(partial(_assess, planes=planes, most=most, total=examples.n_rows)):
+            metrics = found if metrics is None else metrics + found
             parts.append(drawn)
-        return Scores(self.labels.classes, confusion), joined(parts, examples.n_rows, planes, plan)
+        assert metrics
+        return metrics, joined(parts, examples.n_rows, planes, plan)
 
 
-def _assess(
-    batch: Batch, planes: Hyperplanes, most: int, total: int
-) -> tuple[np.ndarray, Matrix, np.ndarray]:
+def _assess(batch: Batch, planes: Hyperplanes, most: int, total: int) -> tuple[Metrics, Matrix, np.ndarray]:
     X, y = batch.X, batch.labels
     count = min(len(y), -(-sample_size(X, most) * len(y) // total))
     rows = np.sort(np.random.default_rng(0).choice(len(y), count, replace=False))
-    return confusion_of(y, planes.predict_codes(X) if len(y) else y, len(planes.classes)), X[rows], y[rows]
+    return measure(planes, X, y), X[rows], y[rows]
 
 
 def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:

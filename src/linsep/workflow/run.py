@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from linsep.evaluation.estimate import Estimate
-from linsep.evaluation.metrics import Scores
+from linsep.evaluation.metrics import Metrics
 from linsep.features.survey import Findings
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
@@ -32,7 +32,7 @@ class Run:
     model: Model
     learner: LinearClassifier  # fitted on all the rows, as `model.plan` encodes them
     findings: Findings
-    train_scores: Scores
+    train_scores: Metrics
     train_sample: Sample
     estimate: Estimate
     _start: LinearClassifier  # the learner before this run
@@ -47,7 +47,7 @@ class Run:
         return self.train_scores.accuracy
 
     @property
-    def test_scores(self) -> Scores | None:
+    def test_scores(self) -> Metrics | None:
         return self.estimate.scores
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from linsep.errors import InputError
-from linsep.evaluation.metrics import Scores, confusion_of
+from linsep.evaluation.metrics import Metrics, confusion_of
 from linsep.views.geometry import colour
 from linsep.views.plots.canvas import Drawing, add_caption, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
@@ -32,7 +32,7 @@ def confusion(
         scores, note = _scores(Subject.of(model, X, y), X, y)
     else:
         scores, note = (
-            Scores(tuple(range(len(counts)) if classes is None else classes), np.asarray(counts)),
+            Metrics(tuple(range(len(counts)) if classes is None else classes), np.asarray(counts)),
             "",
         )
     table, size = scores.confusion, len(scores.classes)
@@ -69,7 +69,7 @@ def confusion(
     return drawing
 
 
-def _scores(subject: Subject, X: Any, y: Any) -> tuple[Scores, str]:
+def _scores(subject: Subject, X: Any, y: Any) -> tuple[Metrics, str]:
     if (run := subject.run) and X is None:
         return (
             (run.test_scores, f"Test: {run.estimate.note}.")
@@ -77,4 +77,4 @@ def _scores(subject: Subject, X: Any, y: Any) -> tuple[Scores, str]:
             else (run.train_scores, "Training rows.")
         )
     rows, classes = subject.required_rows(X, y), tuple(subject.planes.classes.tolist())
-    return Scores(classes, confusion_of(rows.codes, subject.planes.predict_codes(rows.X), len(classes))), ""
+    return Metrics(classes, confusion_of(rows.codes, subject.planes.predict_codes(rows.X), len(classes))), ""

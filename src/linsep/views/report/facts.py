@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from linsep import __version__
-from linsep.evaluation.metrics import Scores
+from linsep.evaluation.metrics import Metrics
 from linsep.features.column import Column
 from linsep.model import Model
 from linsep.views.player.scene import Scene
@@ -67,7 +67,7 @@ def _sentence(run: "Run") -> str:
     return f"It {run.ending}, and gets {trained}{tested}."
 
 
-def _tiles(run: "Run", scores: Scores) -> list[tuple[str, str, str]]:
+def _tiles(run: "Run", scores: Metrics) -> list[tuple[str, str, str]]:
     """A title, a figure and a remark for each."""
     spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
     tested = percent(scores.accuracy) + spread if run.test_scores else "none"
@@ -100,7 +100,7 @@ def _verdict(run: "Run") -> dict[str, Any]:
     }
 
 
-def _classes(run: "Run", scores: Scores) -> Table:
+def _classes(run: "Run", scores: Metrics) -> Table:
     recall, precision = scores.recall, scores.precision
     rows = [
         [short(label), f"{count:,}", _share(recall[label]), _share(precision[label])]

@@ -1,0 +1,126 @@
+"""How well scores put one class above the rest, gathered chunk by chunk in bounded memory."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+POINTS = 1 << 16  # distinct scores that a tally holds exactly
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Distinct scores, highest first, and the weight of the rows at each.
+
+    Past `most` scores, neighbours are merged by rank, so the scale of the scores does not matter.
+    """
+
+    scores: np.ndarray
+    weights: np.ndarray
+    most: int = POINTS
+
+    @classmethod
+    def of(cls, scores: np.ndarray, weights: np.ndarray | None = None, most: int = POINTS) -> Self:
+        if weights is None:
+            scores, running = np.sort(scores)[::-1], np.arange(1.0, len(scores) + 1)
+        else:
+            order = np.argsort(-scores, kind="stable")
+            order = order[weights[order] > 0]
+            scores, running = scores[order], np.cumsum(weights[order], dtype=np.float64)
+        last_of_tie = np.append(scores[1:] != scores[:-1], True)[: len(scores)]
+        if np.count_nonzero(last_of_tie) > most:
+            # Bands of even weight keep the AUC. Precision needs narrow ones among the highest scores.
+            spacings = (space(running[0], running[-1], most // 4) for space in (np.linspace, np.geomspace))
+            ends = np.unique(running.searchsorted(np.concatenate([*spacings])).clip(max=len(scores) - 1))
+            sizes = np.diff(running[ends], prepend=0)
+            return cls.of(scores[running.searchsorted(running[ends] - sizes / 2)], sizes, most)
+        return cls(scores[last_of_tie], np.diff(running[last_of_tie], prepend=0), most)
+
+    def __add__(self, other: Self) -> Self:
+        return self.of(
+            np.append(self.scores, other.scores), np.append(self.weights, other.weights), self.most
+        )
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    def at_least(self, thresholds: np.ndarray) -> np.ndarray:
+        """The weight of the rows that score each threshold or more."""
+        return np.append(0, self.weights.cumsum())[np.searchsorted(-self.scores, -thresholds, "right")]
+
+
+class Curve(NamedTuple):
+    """What is flagged as the threshold falls from the highest score to the lowest."""
+
+    thresholds: np.ndarray
+    hits: np.ndarray  # the weight of the class's rows that score the threshold or more
+    false_alarms: np.ndarray  # likewise, of the other rows
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.hits / self.hits[-1]
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.hits / (self.hits + self.false_alarms)
+
+    @property
+    def false_alarm_rate(self) -> np.ndarray:
+        return self.false_alarms / self.false_alarms[-1]
+
+    @property
+    def flagged(self) -> np.ndarray:
+        """As a share of all rows."""
+        return (self.hits + self.false_alarms) / (self.hits[-1] + self.false_alarms[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The scores of one class's rows, and those of the other rows. Its figures need rows of both.
+
+    >>> ranking = Ranking.of(np.array([0.1, 0.4, 0.35, 0.8]), np.array([False, False, True, True]))
+    >>> ranking.auc, round(ranking.average_precision, 3)
+    (0.75, 0.833)
+    """
+
+    positive: Tally
+    negative: Tally
+
+    @classmethod
+    def of(
+        cls,
+        scores: np.ndarray,
+        is_positive: np.ndarray,
+        weights: np.ndarray | None = None,
+        most: int = POINTS,
+    ) -> Self:
+        sides = is_positive, ~is_positive
+        return cls(
+            *(Tally.of(scores[side], None if weights is None else weights[side], most) for side in sides)
+        )
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.positive + other.positive, self.negative + other.negative)
+
+    @property
+    def has_both_sides(self) -> bool:
+        return bool(len(self.positive.scores) and len(self.negative.scores))
+
+    def curve(self) -> Curve:
+        thresholds = np.union1d(self.positive.scores, self.negative.scores)[::-1]
+        return Curve(thresholds, self.positive.at_least(thresholds), self.negative.at_least(thresholds))
+
+    @cached_property
+    def auc(self) -> float:
+        """The chance that a row of the class outscores another row. A tie counts half."""
+        curve = self.curve()
+        mean_recall = curve.recall - np.diff(curve.recall, prepend=0) / 2
+        return min(float(np.sum(mean_recall * np.diff(curve.false_alarm_rate, prepend=0))), 1.0)
+
+    @cached_property
+    def average_precision(self) -> float:
+        """The precision at which each row of the class is found, averaged over those rows."""
+        curve = self.curve()
+        return min(float(np.sum(curve.precision * np.diff(curve.recall, prepend=0))), 1.0)
