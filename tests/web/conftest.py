@@ -1,4 +1,5 @@
 import contextlib
+import re
 import shutil
 import threading
 
@@ -24,9 +25,9 @@ def visit(browser):
     """Open addresses. The test fails if a page logs an error or asks for anything outside its own address."""
     contexts, faults = [], []
 
-    def open_page(address, **options):
+    def open_page(address, also="data:", **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 900}, **options}))
-        page, home = contexts[-1].new_page(), (address.partition("#")[0], "data:")
+        page, home = contexts[-1].new_page(), (re.split("[?#]", address)[0], "data:", also)
         page.set_default_timeout(60_000)  # a kernel may have to be compiled
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
@@ -46,11 +47,12 @@ def serve():
     with contextlib.ExitStack() as stack:
 
         def start(own=None):
-            listener, running = server.listen(0), server.server_of(server.application(own))
+            listener = server.listen(0)
+            app, address = server.application(listener.getsockname()[1], own)
+            running = server.server_of(app)
             thread = threading.Thread(target=running.run, args=[[listener]])
             stack.callback(thread.join)
             stack.callback(setattr, running, "should_exit", True)
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
             thread.start()
             return address
 

@@ -1,6 +1,10 @@
+import queue
 import signal
 import subprocess
 import sys
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import httpx
 import numpy as np
@@ -8,6 +12,8 @@ import pytest
 
 from linsep import LeastSquares, separability
 from linsep.cli import main
+from linsep.cli.play import _browser_at
+from linsep.data import load, open_source
 from linsep.learners import LEARNERS
 from linsep.views.playground import contestants, datasets, server
 
@@ -96,6 +102,29 @@ def test_a_body_must_be_small_and_json(client):
 @pytest.mark.parametrize("path", ["main.js", "assets/main.js", "%2e%2e/server.py", "pyproject.toml"])
 def test_no_file_is_served(client, path):
     assert client.get(path).status_code == 404
+
+
+def test_only_an_address_with_the_token_gets_ones_own_table(serve):
+    own = datasets.own("flowers.csv", load(open_source("iris")))
+    address, other = serve(own), serve(own)
+    home, token = address.split("?token=")
+    assert "petal_length" in httpx.get(address, trust_env=False).text
+    for query in "", "?token=", f"?token={token[:-1]}", "?token=é", other[other.index("?") :]:
+        page = httpx.get(home + query, trust_env=False).text
+        assert "Narrow gap" in page
+        assert not any(secret in page for secret in ("petal_length", "setosa", "flowers", token))
+
+
+def test_the_token_stays_off_the_browsers_command_line(monkeypatch, visit, serve):
+    opened, address = queue.Queue(), serve(datasets.own("flowers.csv", load(open_source("iris"))))
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with _browser_at(address):
+        given = opened.get(timeout=10)
+        redirect = Path(url2pathname(urlparse(given).path))
+        assert "token" not in given
+        assert redirect.parent.stat().st_mode & 0o077 == 0
+        visit(given, also=address.partition("?")[0]).get_by_role("button", name="flowers.csv").wait_for()
+    assert not redirect.exists()
 
 
 def test_the_command_prints_its_address_and_stops_at_ctrl_c():

@@ -1,6 +1,8 @@
 """linsep play"""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -27,11 +29,8 @@ USUAL_PORT = 1958
 def command(data: tuple[str, ...], port: int | None, no_browser: bool, options: dict[str, Any]) -> None:
     """Watch learners at work in the browser, on points that you can move.
 
-    DATA adds a table of your own to the made-up sets. Only this machine can open the page.
+    DATA adds a table of your own to the made-up sets. Only the address that is printed shows it.
     """
-    import threading
-    import webbrowser
-
     from linsep.views.playground import server
 
     try:
@@ -41,21 +40,32 @@ def command(data: tuple[str, ...], port: int | None, no_browser: bool, options: 
             raise
         listener = server.listen(0)
     with listener:
-        app = server.application(_own_set(list(data), options))
-        address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        app, address = server.application(listener.getsockname()[1], _own_set(list(data), options))
         server.warm_up()
-        print(address, flush=True)
-        tell("The playground is running. Ctrl-C stops it.")
-        if not no_browser:
-            # A browser that runs in the terminal does not return until it is closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), nullcontext() if no_browser else _browser_at(address):
+            print(address, flush=True)
+            tell("The playground is running at this address. Ctrl-C stops it.")
             server.server_of(app).run([listener])
 
 
-def _own_set(data: list[str], options: dict[str, Any]) -> dict[str, Any] | None:
-    from pathlib import Path
+@contextmanager
+def _browser_at(address: str) -> Iterator[None]:
+    """Other users can read a browser's command line, so a token goes through a private file instead."""
+    import tempfile
+    import threading
+    import webbrowser
 
+    with tempfile.TemporaryDirectory(prefix="linsep-play-") as folder:
+        if "token=" in address:
+            redirect = Path(folder, "open.html")
+            redirect.write_text(f'<meta http-equiv="refresh" content="0; url={address}">')
+            address = redirect.as_uri()
+        # A browser that runs in the terminal does not return until it is closed.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        yield
+
+
+def _own_set(data: list[str], options: dict[str, Any]) -> dict[str, Any] | None:
     from linsep.data import load, open_source
     from linsep.views.playground.datasets import own
     from linsep.workflow.options import sort_options

@@ -1,5 +1,6 @@
 """The playground's server. It has one page and one question to answer, and reads no file on request."""
 
+import secrets
 import socket
 import threading
 from collections.abc import Awaitable, Callable
@@ -26,21 +27,32 @@ MOST_BYTES = 64_000
 MOST_CONNECTIONS = 64
 
 
-def application(own: dict[str, Any] | None = None) -> Starlette:
-    """`own` is the user's data, from `datasets.own`."""
+def application(port: int, own: dict[str, Any] | None = None) -> tuple[Starlette, str]:
+    """The application, and the address to open. `own` is the user's table, from `datasets.own`.
+
+    Every user of the machine can connect, so only an address with a random token gets that table.
+    """
+    token = secrets.token_urlsafe(24)
+    public = _page(datasets.built_in())
+    private = _page([own, *datasets.built_in()]) if own else public
+
+    async def page(request: Request) -> Response:
+        trusted = secrets.compare_digest(request.query_params.get("token", "").encode(), token.encode())
+        return HTMLResponse(private if trusted else public, headers={"Cache-Control": "no-store"})
+
+    routes = [Route("/", page), Route("/run", _run, methods=["POST"])]
+    app = Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=_only_our_page)])
+    return app, f"http://{HOST}:{port}/" + (f"?token={token}" if own else "")
+
+
+def _page(sets: list[dict[str, Any]]) -> str:
     menu = {
-        "sets": [*filter(None, [own]), *datasets.built_in()],
+        "sets": sets,
         "learners": contestants.menu(),
         "epochs": EPOCHS,
         "mostPoints": datasets.MOST_POINTS,
     }
-    html = render(Path(__file__).parent / "assets", menu)
-
-    async def page(request: Request) -> Response:
-        return HTMLResponse(html, headers={"Cache-Control": "no-store"})
-
-    routes = [Route("/", page), Route("/run", _run, methods=["POST"])]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=_only_our_page)])
+    return render(Path(__file__).parent / "assets", menu)
 
 
 async def _only_our_page(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -95,7 +95,8 @@ function showWaiting(waiting) {
 
 async function share({ target }) {
   writeAddress(setup);
-  await navigator.clipboard.writeText(location.href);
+  // The token opens the user's table, so a link to a built-in set goes without it.
+  await navigator.clipboard.writeText(setup.set.key === "file" ? location.href : `${location.origin}/${location.hash}`);
   target.textContent = "Copied";
   setTimeout(() => (target.textContent = "Copy link"), 1500);
 }
