@@ -66,7 +66,9 @@ def _imported(name: str) -> Any:
 
     for learner, path in LEARNERS.items():
         if path.endswith(f".{name}"):
-            return learner_class(learner)
+            from linsep.learners.estimators import estimator_class
+
+            return estimator_class(learner_class(learner))
     raise AttributeError(f"module 'linsep' has no attribute {name!r}")
 
 

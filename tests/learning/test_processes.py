@@ -18,7 +18,7 @@ from linsep import Neuron, Perceptron
 FIT = "import linsep; print(linsep.Perceptron.textbook().fit([[0], [1]], [0, 1]).equation())"
 
 
-def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
+def test_kernels_compile_once_and_again_after_damage_or_an_edit(tmp_path):
     package = tmp_path / "linsep"
     shutil.copytree(Path(linsep.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
 
@@ -33,9 +33,21 @@ def test_kernels_compile_once_and_again_after_an_edit(tmp_path):
     assert fit() == ("2·x1", 1)
     assert not any("logistic" in file.name for file in (tmp_path / "cache").rglob("*"))
     assert fit() == ("2·x1", 0)
-    rules = package / "kernels" / "online" / "rules.py"
+    for suffix in "nbc", "nbi":
+        for file in (tmp_path / "cache").rglob(f"*learn_rows*.{suffix}"):
+            file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+        assert fit() == ("2·x1", 1)
+    assert fit() == ("2·x1", 0)
+    rules = package / "compiled" / "online" / "rules.py"
     rules.write_text(rules.read_text().replace("params.error_size * target", "5 * target"))
     assert fit() == ("5·x1", 1)
+
+
+def test_other_numba_code_is_left_alone():
+    other = "import numba; scope = {}; exec('def one(): return 1', scope); print(numba.njit(scope['one'])())"
+    Perceptron.textbook().fit([[0], [1]], [0, 1])
+    done = subprocess.run([sys.executable, "-c", f"{FIT}; {other}"], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["2·x1", "1"], "")
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

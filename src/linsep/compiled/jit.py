@@ -1,15 +1,15 @@
 """Compile kernels on first use, and keep them on disk for the next process."""
 
-import contextlib
 import functools
 import hashlib
 import logging
+import pickle
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,9 +33,10 @@ def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
     sources = _digest(Path(function.__code__.co_filename).parent)
     function.__qualname__ = "_".join([function.__name__, *names, sources])
     compiled = numba.njit(function, **{"nogil": True, **OPTIONS, **options})
-    # With no writable cache folder, each process compiles for itself.
-    with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+    try:
+        compiled._cache = _DiskCache(function)
+    except RuntimeError:
+        _say_once("Compiling kernels in every run, as no cache folder is writable. Set NUMBA_CACHE_DIR.")
     return compiled
 
 
@@ -65,18 +66,20 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause, once per process."""
-
-    shown = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.shown and started.data["dispatcher"].py_func.__module__.startswith("linsep."):
-            self.shown = True
-            logging.getLogger("linsep").warning("Compiling kernels for this machine; later runs reuse them.")
-
-    def on_end(self, ended: Any) -> None:
-        pass
+@functools.cache
+def _say_once(message: str) -> None:
+    logging.getLogger("linsep").warning(message)
 
 
-event.register("numba:compile", _CompileNotice())
+class _DiskCache(FunctionCache):
+    """Numba's cache, which here also explains the pause of compiling and outlives a damaged file."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            code = super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):  # a file was cut off, as by a power cut
+            self.flush()
+            code = None
+        if code is None:
+            _say_once("Compiling kernels for this machine; later runs reuse them.")
+        return code

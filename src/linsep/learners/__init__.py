@@ -1,14 +1,11 @@
 """The learners. This table drives the command line, `compare` and the tests."""
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import Any
 
 from linsep.errors import InputError
 
-if TYPE_CHECKING:
-    from linsep.learners.base import LinearClassifier
-
-# Names, not classes, so that listing them does not import scikit-learn.
+# Names, not classes, so that listing them does not import Numba.
 LEARNERS = {
     "perceptron": "perceptron.Perceptron",
     "winnow": "winnow.Winnow",
@@ -21,7 +18,8 @@ LEARNERS = {
 }
 
 
-def learner_class(name: str) -> "type[LinearClassifier]":
+def learner_class(name: str) -> Any:
+    """The plain class. `estimators.estimator_class` makes a scikit-learn estimator of it."""
     if name not in LEARNERS:
         raise InputError(f"There is no learner {name!r}. Choose from {', '.join(LEARNERS)}.")
     module, class_name = LEARNERS[name].split(".")

@@ -1,15 +1,13 @@
-"""What all learners share: the scikit-learn contract, prediction and saving."""
+"""What all learners share: parameters, fitting, prediction and saving."""
 
+import copy
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.metaestimators import available_if
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
@@ -41,7 +39,7 @@ def _distributed() -> Any:
 
 
 @parameters
-class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
+class LinearClassifier(ABC):
     """A classifier whose classes are parted by hyperplanes. `learners.parameters` explains the parameters."""
 
     scale: str | None = "auto"
@@ -60,6 +58,18 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def textbook(cls, **overrides: Any) -> Self:
         """The rule as courses teach it, with none of the aids that the defaults add."""
         return cls(**{**cls.TEXTBOOK, **overrides})
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in sorted(field.name for field in fields(self))}
+
+    def set_params(self, **values: Any) -> Self:
+        for name, value in values.items():
+            setattr(self, name, value)
+        return self
+
+    def clone(self) -> Self:
+        """An unfitted learner with the same parameters."""
+        return type(self)(**copy.deepcopy(self.get_params(deep=False)))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of X: an array, a sparse matrix or a numeric data frame, also one of Dask's."""
@@ -122,7 +132,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
             return int(self.random_state)
-        return int((self.random_state or np.random.RandomState()).randint(2**31))
+        return int((self.random_state or np.random).randint(2**31))  # None follows np.random.seed
 
     def _class_weights(self, classes: np.ndarray, examples: Examples | None) -> np.ndarray:
         return class_weights(self.class_weight, classes, examples)
@@ -135,7 +145,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @property
     def hyperplanes_(self) -> Hyperplanes:
-        if "classes_" not in self.__dict__:
+        if not hasattr(self, "classes_"):
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._hyperplanes()
 
@@ -187,7 +199,6 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
             check_feature_names(getattr(self, "feature_names_in_", None), list(x.index))
         return as_row(x)
 
-    @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability. Only the logistic loss gives real ones, so only it has this method."""
         planes = self.hyperplanes_
@@ -197,7 +208,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The share of the rows that are predicted right."""
         if _is_dask(X):
             return _distributed().accuracy(self.hyperplanes_, self.matching_rows(X), y, sample_weight)
-        return super().score(X, y, sample_weight)
+        from sklearn.metrics import accuracy_score
+
+        return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
 
     def _answer(self, answer: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
         """For a Dask collection, a Dask array that is yet to be computed."""
@@ -226,15 +239,11 @@ class LinearClassifier(ClassifierMixin, BaseEstimator, ABC):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The learner that wrote this model file, as it was then."""
+        from linsep.learners.estimators import as_estimator
         from linsep.learners.saving import learner_of
         from linsep.model import load
 
-        learner = learner_of(load(path))
+        learner = as_estimator(learner_of(load(path)))
         if not isinstance(learner, cls):
             raise InputError(f"{path} holds a {type(learner).__name__}, not a {cls.__name__}.")
         return learner
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

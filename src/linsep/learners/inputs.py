@@ -40,7 +40,8 @@ def _row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
 
 def feature_names_of(X: Any) -> list[str] | None:
     """A data frame's column names, if they are all text."""
-    names = list(getattr(X, "columns", ()))
+    # A pyarrow.Table's `columns` are its values.
+    names = list(X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 

@@ -189,7 +189,7 @@ class OnlineLearner(LinearClassifier):
         return {**self.get_params(), **self._set_aside, "epochs": self.epochs}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_one_row": None}
+        return {**vars(self), "_one_row": None}
 
     def _hyperplanes(self) -> Hyperplanes:
         return self._training.hyperplanes
