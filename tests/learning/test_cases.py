@@ -11,11 +11,14 @@ from sklearn.datasets import load_iris, load_wine
 
 from linsep import Adaline, DivergenceError, InputError, Neuron, PassiveAggressive, Perceptron, Winnow
 from linsep.learners import LEARNERS, learner_class
+from linsep.learners.estimators import estimator_class
 
 IRIS = load_iris(return_X_y=True)
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
-every_learner = pytest.mark.parametrize("learner", [learner_class(name) for name in LEARNERS])
+every_learner = pytest.mark.parametrize(
+    "learner", [estimator_class(learner_class(name)) for name in LEARNERS]
+)
 
 
 def assert_same_model(one, other, tolerance=1e-6):
@@ -207,7 +210,7 @@ def test_winnow_stays_in_range_on_long_runs(options):
 
 
 def test_only_the_logistic_loss_has_probabilities():
-    real = [name for name in LEARNERS if hasattr(learner_class(name)(), "predict_proba")]
+    real = [name for name in LEARNERS if hasattr(estimator_class(learner_class(name))(), "predict_proba")]
     assert real == ["neuron", "logistic"]
     assert not hasattr(Neuron(loss="hinge"), "predict_proba")
     clf = Neuron().fit(IRIS[0][50:], IRIS[1][50:])

@@ -30,7 +30,7 @@ class Run:
     """A model, the learner that made it, and how well it does. A notebook shows it as a report."""
 
     model: Model
-    learner: LinearClassifier  # fitted on all the rows, as `model.plan` encodes them
+    _learner: LinearClassifier
     findings: Findings
     train_scores: Metrics
     train_sample: Sample
@@ -41,6 +41,13 @@ class Run:
     def __repr__(self) -> str:
         tested = "" if self.test_accuracy is None else f", {percent(self.test_accuracy)} on test rows"
         return f"<Run: {self.model.learner}, {percent(self.train_accuracy)} on training rows{tested}>"
+
+    @property
+    def learner(self) -> LinearClassifier:
+        """A scikit-learn estimator, fitted on all the rows as `model.plan` encodes them."""
+        from linsep.learners.estimators import as_estimator
+
+        return as_estimator(self._learner)
 
     @property
     def train_accuracy(self) -> float:
@@ -63,9 +70,9 @@ class Run:
     @cached_property
     def record(self) -> Record | None:
         """The run's steps. If none were recorded, the same fit is made again. None for a solver."""
-        if getattr(self.learner, "record", False):
-            return getattr(self.learner, "record_", None)
-        if self.train_rows is None or not hasattr(self.learner, "record"):
+        if getattr(self._learner, "record", False):
+            return getattr(self._learner, "record_", None)
+        if self.train_rows is None or not hasattr(self._learner, "record"):
             return None
         again = copy.copy(self._start).set_params(record=REPLAY_STEPS)
         again.fit_examples(self.train_rows, self.model.classes_)
@@ -97,7 +104,7 @@ class Run:
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep train --json` prints."""
-        history = getattr(self.learner, "history_", None)
+        history = getattr(self._learner, "history_", None)
         return {
             **self.model.to_dict(),
             "test_accuracy": self.test_accuracy,
