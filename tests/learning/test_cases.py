@@ -210,7 +210,7 @@ def test_winnow_stays_in_range_on_long_runs(options):
 
 
 def test_only_the_logistic_loss_has_probabilities():
-    real = [name for name in LEARNERS if hasattr(estimator_class(learner_class(name))(), "predict_proba")]
+    real = [name for name in LEARNERS if hasattr(learner_class(name)(), "predict_proba")]
     assert real == ["neuron", "logistic"]
     assert not hasattr(Neuron(loss="hinge"), "predict_proba")
     clf = Neuron().fit(IRIS[0][50:], IRIS[1][50:])

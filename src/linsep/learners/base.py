@@ -27,6 +27,18 @@ def parameters(learner: type[Learner]) -> type[Learner]:
     return dataclass(kw_only=True, eq=False, repr=False)(learner)
 
 
+class _IfProbabilities:
+    """Hides a method from learners with no probabilities, as scikit-learn looks for it with `hasattr`."""
+
+    def __init__(self, method: Callable[..., np.ndarray]) -> None:
+        self.method = method
+
+    def __get__(self, learner: Any, kind: type) -> Callable[..., np.ndarray]:
+        if learner is not None and not learner._has_probabilities():
+            raise AttributeError(f"This {kind.__name__} has no predict_proba. Calibrate its scores.")
+        return self.method.__get__(learner, kind)
+
+
 def _is_dask(X: Any) -> bool:
     return type(X) is not np.ndarray and type(X).__module__.startswith("dask.")
 
@@ -199,6 +211,7 @@ class LinearClassifier(ABC):
             check_feature_names(getattr(self, "feature_names_in_", None), list(x.index))
         return as_row(x)
 
+    @_IfProbabilities
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability. Only the logistic loss gives real ones, so only it has this method."""
         planes = self.hyperplanes_

@@ -8,13 +8,11 @@ import functools
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.metaestimators import available_if
 
 from linsep.learners.base import LinearClassifier
 
 
 class Estimator(ClassifierMixin, BaseEstimator, LinearClassifier):
-    predict_proba = available_if(lambda self: self._has_probabilities())(LinearClassifier.predict_proba)
     score = LinearClassifier.score  # unlike scikit-learn's, it takes Dask collections
 
     def __sklearn_tags__(self) -> Any:
