@@ -11,9 +11,9 @@ import pytest
 import linsep
 from linsep.errors import InputError
 from linsep.model.writing import replacing
-from linsep.stores.disk import checkpoint
-from linsep.stores.disk.cache import RowCache
-from linsep.stores.disk.checkpoint import Checkpoint
+from linsep.stores import checkpoint
+from linsep.stores.checkpoint import Checkpoint
+from linsep.stores.row_cache import RowCache
 
 
 @pytest.fixture

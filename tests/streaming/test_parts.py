@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from linsep.errors import InputError
-from linsep.stores.disk import budget
-from linsep.stores.disk.cache import RowCache
+from linsep.stores import budget
 from linsep.stores.disk.holdout import HoldOut
+from linsep.stores.row_cache import RowCache
 from linsep.stores.store import folds
 from linsep.training.scaling import Scaling
 

@@ -12,7 +12,7 @@ import pytest
 import linsep
 from linsep.errors import InputError
 from linsep.progress import watching
-from linsep.stores.disk.cache import RowCache
+from linsep.stores.row_cache import RowCache
 
 ONLINE = ["perceptron", "winnow", "passive-aggressive", "neuron", "adaline"]
 

@@ -29,8 +29,8 @@ def command(data: list[str], time_limit: float, as_json: bool, options: dict[str
     from linsep.cli.output import Page, print_json
     from linsep.cli.sections import add_data
     from linsep.data import load, open_source
+    from linsep.options import sort_options
     from linsep.progress import stage
-    from linsep.workflow.options import sort_options
     from linsep.workflow.verdicts import verdict_on
 
     reading, selection, _ = sort_options(options)

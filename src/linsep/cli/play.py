@@ -67,8 +67,8 @@ def _browser_at(address: str) -> Iterator[None]:
 
 def _own_set(data: list[str], options: dict[str, Any]) -> dict[str, Any] | None:
     from linsep.data import load, open_source
+    from linsep.options import sort_options
     from linsep.views.playground.datasets import own
-    from linsep.workflow.options import sort_options
 
     if not data:
         if options:

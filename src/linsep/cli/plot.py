@@ -101,7 +101,7 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
 def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict[str, Any]) -> list[Any]:
     """The plot's first arguments. Test rows go into `settings`."""
     from linsep.data import load, open_source
-    from linsep.workflow.options import sort_options
+    from linsep.options import sort_options
 
     if data[0].lower().endswith(".linsep"):
         return _saved(kind, data[0], data[1:], options, settings)

@@ -15,12 +15,12 @@ from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics
 from linsep.learners import LEARNERS, learner_name
 from linsep.learners.base import LinearClassifier
+from linsep.options import build_learner, match_class_weights, sort_options
 from linsep.progress import stage
 from linsep.stores import store as corpora
 from linsep.stores.memory import InMemory
 from linsep.training.examples import Batch
 from linsep.wording import counted, percent
-from linsep.workflow.options import build_learner, match_class_weights, sort_options
 
 WARM_UP_ROWS = 50
 

@@ -10,8 +10,8 @@ from linsep.learners.base import LinearClassifier
 from linsep.model import Model, load
 from linsep.model.writing import FilePath, check_outputs
 from linsep.readers.options import ReadOptions
+from linsep.stores.checkpoint import Checkpoint
 from linsep.stores.cluster import on_cluster, wants_cluster
-from linsep.stores.disk.checkpoint import Checkpoint
 from linsep.stores.disk.opening import within_budget
 from linsep.stores.store import Corpus
 

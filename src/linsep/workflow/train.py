@@ -16,11 +16,11 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.saving import learner_of, model_of
 from linsep.model import Model
 from linsep.model.writing import FilePath, check_outputs
+from linsep.options import build_learner, match_class_weights, sort_options
 from linsep.progress import stage
 from linsep.stores.opening import Job, open_corpus, saved_model
 from linsep.stores.store import Corpus
 from linsep.training.examples import Batch
-from linsep.workflow.options import build_learner, match_class_weights, sort_options
 from linsep.workflow.run import Run
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")

@@ -19,8 +19,8 @@ from distributed.comm import CommClosedError
 
 from linsep.errors import InputError
 from linsep.progress import stage
+from linsep.stores.budget import memory_budget
 from linsep.stores.cluster.folder import swept_folder
-from linsep.stores.disk.budget import memory_budget
 from linsep.threads import CORES, let_ctrl_c_end_waits
 
 LOOPBACK = "127.0.0.1"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from linsep.stores.disk.scratch import explained, scratch_folder
+from linsep.stores.scratch import explained, scratch_folder
 
 # Dask's files have names, so after a kill only another process can remove them. Its input ends when this
 # one does. Workers that are still dying may write some more.

@@ -18,13 +18,13 @@ from linsep.progress import stage
 from linsep.readers.data_frames import is_dask_frame
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+from linsep.stores.checkpoint import Checkpoint
 from linsep.stores.cluster import partitions
 from linsep.stores.cluster.connection import connected
-from linsep.stores.cluster.corpus import OnCluster
 from linsep.stores.cluster.examples import check_learner
 from linsep.stores.cluster.parsed import Labelled, has_table, label, merged, parse
+from linsep.stores.cluster.store import OnCluster
 from linsep.stores.cluster.tasks import each, gather, keep, total
-from linsep.stores.disk.checkpoint import Checkpoint
 from linsep.stores.disk.resuming import discard_checkpoint
 
 if TYPE_CHECKING:

@@ -16,11 +16,11 @@ from linsep.learners.saving import model_of
 from linsep.matrices import Matrix
 from linsep.read_ahead import read_ahead
 from linsep.readers.table import Table
-from linsep.stores.disk.cache import RowCache
-from linsep.stores.disk.checkpoint import Checkpoint, Fit
+from linsep.stores.checkpoint import Checkpoint, Fit
 from linsep.stores.disk.holdout import HoldOut
 from linsep.stores.disk.meter import metered
 from linsep.stores.disk.reading import Spooled
+from linsep.stores.row_cache import RowCache
 from linsep.stores.store import Corpus, Part, Split
 from linsep.training.driver import Training
 from linsep.training.examples import Examples

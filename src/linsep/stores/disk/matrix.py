@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linsep.matrices import Matrix
-from linsep.stores.disk.scratch import ScratchFile
+from linsep.stores.scratch import ScratchFile
 
 
 class MatrixFile:

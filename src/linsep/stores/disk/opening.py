@@ -11,7 +11,7 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.exact import ExactLearner
 from linsep.progress import stage
 from linsep.readers.source import Source
-from linsep.stores.disk.budget import batch_bytes_within, chunk_bytes_within, fits, memory_budget
+from linsep.stores.budget import batch_bytes_within, chunk_bytes_within, fits, memory_budget
 from linsep.stores.disk.corpus import OnDisk
 from linsep.stores.disk.reading import Spooled, fill
 from linsep.stores.disk.resuming import checkpointing, discard_checkpoint, interrupted_run

@@ -12,7 +12,7 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.saving import UNSAVED
 from linsep.model import Model
 from linsep.model.layout import plain_parameters
-from linsep.stores.disk.checkpoint import Checkpoint, checkpoint_path
+from linsep.stores.checkpoint import Checkpoint, checkpoint_path
 
 if TYPE_CHECKING:
     from linsep.stores.opening import Job

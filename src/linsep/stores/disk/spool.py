@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.readers.table import Table
 from linsep.stores.disk.matrix import MatrixFile
-from linsep.stores.disk.scratch import ScratchFile
+from linsep.stores.scratch import ScratchFile
 
 
 class Spool:

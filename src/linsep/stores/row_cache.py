@@ -18,7 +18,7 @@ from linsep.matrices import Matrix
 from linsep.read_ahead import read_ahead
 from linsep.stores.disk.matrix import MatrixFile
 from linsep.stores.disk.meter import metered
-from linsep.stores.disk.scratch import ScratchFile
+from linsep.stores.scratch import ScratchFile
 from linsep.threads import split
 from linsep.training.examples import Batch, Examples
 from linsep.training.scaling import ColumnStatistics
