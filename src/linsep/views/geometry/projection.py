@@ -8,7 +8,7 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.readers.names import Lazy
-from linsep.views.geometry.sample import has_many_values, spread_of, survey_rows
+from linsep.views.geometry.sample import has_many_values, std_of, survey_rows
 from linsep.views.geometry.view import View, view_of_columns, view_of_sums
 
 REAL = "Each row lies in the region of its real prediction."
@@ -24,7 +24,7 @@ def choose_view(
         features = range(X.shape[1])
     if features is not None:
         return _slice(planes, X, names, list(features))
-    pull = np.abs(planes.coef).max(axis=0) * spread_of(X)
+    pull = np.abs(planes.coef).max(axis=0) * std_of(X)
     strongest = np.lexsort((-pull, ~planes.coef.any(axis=0)))[:20]
     if np.count_nonzero(planes.coef.any(axis=0)) <= 2:
         return _slice(planes, X, names, sorted(strongest[:2].tolist()))
@@ -99,5 +99,5 @@ def _main_directions(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> Vi
 
 
 def _led_by(titles: list[str], axes: np.ndarray, X: Matrix, names: Sequence[str]) -> tuple[str, str]:
-    first, second = (np.abs(axes.T) * spread_of(X)).argmax(axis=1).tolist()
+    first, second = (np.abs(axes.T) * std_of(X)).argmax(axis=1).tolist()
     return f"{titles[0]} (led by {names[first]})", f"{titles[1]} (led by {names[second]})"

@@ -40,7 +40,7 @@ def mean_of(X: Matrix) -> np.ndarray:
     return np.asarray(X.mean(axis=0, dtype=float)).ravel()
 
 
-def spread_of(X: Matrix) -> np.ndarray:
+def std_of(X: Matrix) -> np.ndarray:
     if isinstance(X, np.ndarray):
         return X.std(axis=0, dtype=float)
     return np.sqrt(np.maximum(mean_of(X.multiply(X)) - mean_of(X) ** 2, 0))
@@ -58,12 +58,12 @@ def has_many_values(X: Matrix, features: np.ndarray) -> np.ndarray:
 
 
 def telling_features(X: Matrix, codes: np.ndarray, count: int) -> list[int]:
-    """The features whose class means lie furthest apart for their spread; measurements come first."""
+    """The features whose class means lie most standard deviations apart; measurements come first."""
     if X.shape[1] <= count:
         return list(range(X.shape[1]))
     rows = survey_rows(X)
     X, codes = X[rows], codes[rows]
-    mean, spread = mean_of(X), spread_of(X)
+    mean, std = mean_of(X), std_of(X)
     between = sum((codes == c).mean() * (mean_of(X[codes == c]) - mean) ** 2 for c in np.unique(codes))
-    best = np.argsort(-between / np.where(spread > 0, spread, np.inf) ** 2, kind="stable")[:20]
+    best = np.argsort(-between / np.where(std > 0, std, np.inf) ** 2, kind="stable")[:20]
     return sorted(best[np.argsort(~has_many_values(X, best), kind="stable")][:count].tolist())

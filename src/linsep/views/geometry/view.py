@@ -7,7 +7,7 @@ import numpy as np
 
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
-from linsep.views.geometry.sample import mean_of, spread_of
+from linsep.views.geometry.sample import mean_of, std_of
 
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -58,10 +58,10 @@ def view_of_sums(X: Matrix, axes: np.ndarray, offset: np.ndarray, names: tuple[s
     That row comes from a regression of the features on the sums. Any score that the sums determine is
     therefore exact in the picture, and any other is as near as a linear function can be.
     """
-    mean, spread = mean_of(X), spread_of(X)
+    mean, std = mean_of(X), std_of(X)
     sums = X @ axes - mean @ axes
     # A little variance of each feature's own keeps the regression defined where the rows alone do not.
-    own = 1e-6 * np.where(spread > 0, spread, 1e-3)[:, None] ** 2
+    own = 1e-6 * np.where(std > 0, std, 1e-3)[:, None] ** 2
     covariance = (X.T @ sums - np.outer(mean, sums.sum(axis=0))) / X.shape[0] + own * axes
     gram = axes.T @ covariance
     size = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))

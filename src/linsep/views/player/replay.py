@@ -9,7 +9,7 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.online import OnlineLearner
 from linsep.learners.winnow import Winnow
 from linsep.training.record import Record
-from linsep.views.geometry.sample import spread_of
+from linsep.views.geometry.sample import std_of
 from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
 from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
 from linsep.views.player.page import to_json
@@ -105,15 +105,15 @@ def _positions(record: Record, frames: Frames, scene: Scene) -> np.ndarray:
 
 def _curves(frames: Frames, scene: Scene, scaled: bool) -> dict[str, Any]:
     """The paths of the weights that move the final scores most, as planes × weights × frames."""
-    spread = spread_of(scene.X)
-    features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * spread)
+    std = std_of(scene.X)
+    features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * std)
     values = frames.after[:, :MOST_CURVES, np.r_[features, -1]].transpose(1, 2, 0)
     return {
         "features": features,
         "planes": np.arange(len(values)),
         "values": values,
         # In the data's units, the weights of scaled columns may be too unlike to share a chart.
-        "spread": spread[features] if scaled else None,
+        "std": std[features] if scaled else None,
     }
 
 
@@ -132,7 +132,7 @@ def _ending(learner: Any, frames: Frames, epoch: str) -> str:
         "last": "those after the last batch",
         "best": "the best that the run passed through",
         "average": "the average over the run",
-        "auto": "the average over the run, or flawless ones that it passed through",
+        "auto": "the average over the run, or ones with no errors that it passed through",
     }
     return f"{ending} These weights are {kept[learner.keep]}."
 

@@ -20,7 +20,7 @@ from linsep.views.plots.curves import count_along
 from linsep.views.plots.scene import draw_model, sample_note, shown_rows, tally
 from linsep.views.plots.subject import Rows, Subject, positions_of
 from linsep.views.plots.text import short
-from linsep.views.plots.weights import draw_bias, draw_paths, feature_spread, path_name, path_units
+from linsep.views.plots.weights import draw_bias, draw_paths, feature_std, path_name, path_units
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
@@ -93,14 +93,14 @@ def animation(
         sample_note(len(rows.codes), rows.total),
         f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
     )
-    _draw_weights(drawing, subject, feature_spread(subject, X, y), traced, unit)
+    _draw_weights(drawing, subject, feature_std(subject, X, y), traced, unit)
     return Animation(_in_one_palette(list(_play(drawing, subject, rows, view, moments))), moments, fps)
 
 
 def _in_one_palette(images: list[Image.Image]) -> list[Image.Image]:
     """Then a frame stores only the pixels that changed."""
-    spread = [*images[:: len(images) // 3 + 1], images[-1]]
-    sample = Image.fromarray(np.vstack([np.asarray(image) for image in spread]))
+    some = [*images[:: len(images) // 3 + 1], images[-1]]
+    sample = Image.fromarray(np.vstack([np.asarray(image) for image in some]))
     match: dict[str, Any] = {
         "palette": sample.quantize(255, Image.Quantize.MAXCOVERAGE),
         "dither": Image.Dither.NONE,
@@ -143,24 +143,24 @@ def _stage(dpi: float) -> Drawing:
 
 
 def _draw_weights(
-    drawing: Drawing, subject: Subject, spread: np.ndarray | None, every: list[Moment], unit: str
+    drawing: Drawing, subject: Subject, std: np.ndarray | None, every: list[Moment], unit: str
 ) -> None:
     ax, times, titles = drawing.axes[1], [moment.time for moment in every], subject.planes.names
-    strength = np.abs(subject.planes.coef) * (1 if spread is None else spread)
+    strength = np.abs(subject.planes.coef) * (1 if std is None else std)
     top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
     planes, columns = np.unravel_index(top, strength.shape)
     names = [subject.names[j] for j in columns.tolist()]
     if len(titles) > 1:
         names = [f"{short(titles[k], 19)}: {short(name, 19)}" for k, name in zip(planes, names, strict=True)]
-    units = path_units(subject, spread)
+    units = path_units(subject, std)
     draw_paths(
         ax, times, np.array([moment.table[planes, columns] for moment in every]) * units[columns], names
     )
-    if len(titles) == 1 and units is not spread:
+    if len(titles) == 1 and units is not std:
         draw_bias(ax, times, np.array([moment.table[0, -1] for moment in every]))
     for line in ax.lines[1:]:
         line.set(drawstyle="steps-post" if unit == "step" else "default", markevery=[-1])
-    count_along(ax, unit, path_name(units is spread))
+    count_along(ax, unit, path_name(units is std))
     ax.set_title("Weights" if len(top) == strength.size else "The strongest weights", fontsize="medium")
 
 

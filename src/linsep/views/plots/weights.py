@@ -9,7 +9,7 @@ from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.model import Model
 from linsep.views.geometry import colour
-from linsep.views.geometry.sample import spread_of
+from linsep.views.geometry.sample import std_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
 from linsep.views.plots.curves import count_along, look
 from linsep.views.plots.subject import Subject
@@ -36,13 +36,13 @@ def weights(
     The `most` strongest features of a panel are named. `planes` chooses panels by their row in `coef_`.
     """
     subject = Subject.of(model, X, y, feature_names)
-    history, titles, spread = subject.history, subject.planes.names, feature_spread(subject, X, y)
+    history, titles, std = subject.history, subject.planes.names, feature_std(subject, X, y)
     chosen = list(range(len(titles))[:MOST_PANELS] if planes is None else planes)
     if not chosen or not set(chosen) <= set(range(len(titles))):
         raise InputError(f"planes must hold numbers from 0 to {len(titles) - 1}, not {chosen}.")
     every = len(subject.names) <= most
     # Among many features, the largest weights would only be those with the smallest units.
-    units = path_units(subject, spread, always=not every)
+    units = path_units(subject, std, always=not every)
     size = (6.0, 3.8) if len(chosen) == 1 else (3.4 if every else 4.8, 3.0)
     drawing = panels(ax, figure, len(chosen), size)
     for panel, plane in zip(drawing.axes, chosen, strict=True):
@@ -50,9 +50,9 @@ def weights(
         order = np.argsort(-strength, kind="stable")[: most + FAINT_PATHS]
         paths = np.array([table[plane, order] for table in history.path]) * units[order]
         draw_paths(panel, history.path_epochs, paths, [subject.names[j] for j in order[:most].tolist()])
-        if units is not spread:
+        if units is not std:
             draw_bias(panel, history.path_epochs, history.bias[:, plane])
-        count_along(panel, "epoch", path_name(units is spread))
+        count_along(panel, "epoch", path_name(units is std))
         title = titles[plane] if len(titles) > 1 else f"Positive weights favour class {titles[plane]}"
         set_title(panel, title, 56 if len(chosen) == 1 else 28)
         if not every:
@@ -80,10 +80,10 @@ def strongest(
 ) -> Drawing:
     """A bar for each of the features that move the scores most, and the class that it favours."""
     subject = Subject.of(model, X, y, feature_names)
-    spread = feature_spread(subject, X, y)
+    std = feature_std(subject, X, y)
     # A plan that names each feature by its position lets `feature_names` apply.
     plan = ColumnPlan.for_indices(range(len(subject.names)))
-    effects = Model(subject.planes, subject.labels, plan, "", spread=spread).strongest(most)
+    effects = Model(subject.planes, subject.labels, plan, "", spread=std).strongest(most)
     features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
     ticks = [short(name) for name in features]
@@ -97,19 +97,19 @@ def strongest(
     ax.set_yticks(range(len(effects)), ticks, **literal())
     ax.yaxis.set_inverted(True)
     ax.margins(x=max(0.3, right / 40), y=0.02)
-    name_axes(ax, "|weight|" if spread is None else "|weight| × the feature's standard deviation")
+    name_axes(ax, "|weight|" if std is None else "|weight| × the feature's standard deviation")
     set_title(ax, "A larger value favours the class named" if effects else "No feature has any effect")
     return drawing
 
 
-def path_units(subject: Subject, spread: np.ndarray | None, always: bool = False) -> np.ndarray:
+def path_units(subject: Subject, std: np.ndarray | None, always: bool = False) -> np.ndarray:
     """Factors for the weights: `spread` if units or offsets would flatten some curves, else 1."""
-    if spread is not None:
-        varying, planes = spread[spread > 0], subject.planes
+    if std is not None:
+        varying, planes = std[std > 0], subject.planes
         unlike = varying.max(initial=0) > LOPSIDED * varying.min(initial=np.inf)
         dwarfed = np.abs(planes.intercept).max() > LOPSIDED * np.abs(planes.coef).max() > 0
         if always or unlike or dwarfed:
-            return spread
+            return std
     return np.ones(len(subject.names))
 
 
@@ -137,6 +137,6 @@ def working_note(subject: Subject) -> str:
     return "These are the working weights; the model keeps their average or the best of them."
 
 
-def feature_spread(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
+def feature_std(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
     rows = None if X is None else subject.rows(X, y)
-    return spread_of(rows.X) if rows else subject.model.spread if subject.model else None
+    return std_of(rows.X) if rows else subject.model.spread if subject.model else None

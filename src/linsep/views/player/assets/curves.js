@@ -16,7 +16,7 @@ export class Curves {
 
   load(replay) {
     this.replay = replay;
-    const { planes, features, spread } = replay.curves;
+    const { planes, features, std } = replay.curves;
     if (this.plane >= planes.length) this.plane = 0;
     const choices = [...planes].map((plane, i) => [i, replay.planes[plane]]);
     const picker = choice("Neuron", choices, this.plane, (plane) => {
@@ -25,14 +25,14 @@ export class Curves {
       this.redraw();
     });
     const names = replay.weightNames(features);
-    const keys = names.slice(0, spread?.length).map((name, j) => html("li", { class: series(j, features) }, name));
+    const keys = names.slice(0, std?.length).map((name, j) => html("li", { class: series(j, features) }, name));
     this.chart = svg("svg", {
       class: "chart",
       role: "img",
       "aria-label": `The weights at each ${replay.unit}`,
       onclick: (event) => this.seekTo(event),
     });
-    const title = html("h3", {}, `Weights${spread ? " × spread," : ""} by ${replay.unit}`);
+    const title = html("h3", {}, `Weights${std ? " × standard deviation," : ""} by ${replay.unit}`);
     replace(this.element, html("header", {}, title, planes.length > 1 && picker), this.chart, html("ul", {}, keys));
     this.draw();
   }
@@ -42,8 +42,8 @@ export class Curves {
     const total = this.replay.total || 1;
     // The last frame is the result, which may be an average and so no point of the path.
     const paths = curves.values[this.plane]
-      .slice(0, curves.spread?.length)
-      .map((values, j) => values.subarray(0, last).map((weight) => weight * (curves.spread?.[j] ?? 1)));
+      .slice(0, curves.std?.length)
+      .map((values, j) => values.subarray(0, last).map((weight) => weight * (curves.std?.[j] ?? 1)));
     const range = padded(paths);
     const lines = () =>
       paths.map((values, j) => {
