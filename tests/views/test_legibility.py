@@ -5,11 +5,14 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import linsep
 from linsep import plot
+from linsep.views.text import short_names, width_of
 
 NOISE = np.random.default_rng(0).normal(size=(60, 2))
 
@@ -88,3 +91,41 @@ def test_names_that_shorten_alike_each_keep_their_entry():
     names = [f"{'a' * 30}{middle}{'z' * 30}" for middle in "12"]
     drawing = plot.weights(linsep.Perceptron(), NOISE, NOISE[:, 0] > 0, feature_names=names, figure=Figure())
     assert len(drawing.ax.get_legend().get_texts()) == len([*names, "bias"])
+
+
+@given(st.lists(st.text("ab 漢", max_size=4), unique=True), st.integers(0, 30), st.integers(12, 40))
+def test_short_names_differ_as_the_whole_ones_do(middles, shared, most):
+    names = [f"{'x' * shared}{middle}{'y' * 20}{end}{'z' * shared}" for middle in middles for end in "12"]
+    briefs = short_names(names, most)
+    assert len(set(briefs)) == len(names)
+    assert all(width_of(brief) <= most + len(" (99)") for brief in briefs)
+    assert short_names(names[:1], most, among=names) == briefs[:1]
+
+
+@pytest.mark.parametrize("word", ["number_of_support_tickets_", "解約する可能性が非常に高い"])
+@pytest.mark.parametrize("draw", [plot.regions, plot.snapshots, plot.weights])
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_long_names_neither_overprint_nor_crush_the_panels(word, draw):
+    codes = np.arange(60) % 3
+    X = np.random.default_rng(0).normal(size=(60, 8)) + codes[:, None]
+    labels = np.array([f"{word}{code}{word}" for code in range(3)])[codes]
+    names = [f"{word}{j}{word}" for j in range(8)]
+    drawing = draw(linsep.Perceptron(epochs=6), X, labels, feature_names=names, figure=Figure())
+    texts = [text for ax in drawing.axes for text in (ax.title, ax.xaxis.label, ax.yaxis.label)]
+    assert_apart_and_inside(drawing.figure, texts)
+    assert min(ax.bbox.width for ax in drawing.axes) > 2 * drawing.figure.dpi
+
+
+def test_a_count_on_a_sample_says_so():
+    run = linsep.train("iris", epochs=2, holdout=0)
+    run.train_rows, run.train_sample = None, run.train_sample._replace(total=1000)
+    assert all("of 150 sampled" in ax.get_title() for ax in plot.snapshots(run, figure=Figure()).axes)
+
+
+def test_a_solver_has_iterations_and_no_epochs():
+    run = linsep.train("iris", learner="logistic", holdout=0)
+    for draw in plot.loss, plot.weights:
+        assert draw(run, figure=Figure()).ax.get_xlabel() == "iteration"
+    drawing = plot.snapshots(run, figure=Figure())
+    assert drawing.ax.get_title().startswith("Iteration ")
+    assert "epoch" not in drawing.caption.lower()

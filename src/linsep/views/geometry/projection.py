@@ -10,6 +10,7 @@ from linsep.matrices import Matrix
 from linsep.readers.names import Lazy
 from linsep.views.geometry.sample import has_many_values, std_of, survey_rows
 from linsep.views.geometry.view import View, view_of_columns, view_of_sums
+from linsep.views.text import short_names
 
 REAL = "Each row lies in the region of its real prediction."
 
@@ -72,7 +73,7 @@ def _two_parts_of_the_score(
         titles = str(names[feature]), f"weighted sum of the other {len(weights) - 1:,} features"
     else:
         axes = np.column_stack([-weights.clip(max=0), weights.clip(min=0)])
-        down, up = planes.classes[[0, -1]]
+        down, up = short_names(planes.classes[[0, -1]], 36)
         titles = f"weighted features that point to {down}", f"weighted features that point to {up}"
     return view_of_sums(X, axes, np.zeros(2), titles)
 
@@ -80,7 +81,7 @@ def _two_parts_of_the_score(
 def _differences_of_scores(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> View:
     """The highest of three scores depends only on two differences."""
     contrasts = np.array([[-1, 0, 1], [-0.5, 1, -0.5]])
-    a, b, c = planes.classes
+    a, b, c = short_names(planes.classes, 24)
     axes = (contrasts @ planes.coef).T
     titles = _led_by([f"score of {c} over {a}", f"score of {b} over the others"], axes, X, names)
     return view_of_sums(X, axes, contrasts @ planes.intercept, titles)
@@ -99,5 +100,6 @@ def _main_directions(planes: Hyperplanes, X: Matrix, names: Sequence[str]) -> Vi
 
 
 def _led_by(titles: list[str], axes: np.ndarray, X: Matrix, names: Sequence[str]) -> tuple[str, str]:
-    first, second = (np.abs(axes.T) * std_of(X)).argmax(axis=1).tolist()
-    return f"{titles[0]} (led by {names[first]})", f"{titles[1]} (led by {names[second]})"
+    leaders = (np.abs(axes.T) * std_of(X)).argmax(axis=1).tolist()
+    first, second = short_names([names[j] for j in leaders], 32, names)
+    return f"{titles[0]} (led by {first})", f"{titles[1]} (led by {second})"

@@ -19,8 +19,8 @@ from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_o
 from linsep.views.plots.curves import count_along
 from linsep.views.plots.scene import draw_model, sample_note, shown_rows, tally
 from linsep.views.plots.subject import Rows, Subject, positions_of
-from linsep.views.plots.text import short
 from linsep.views.plots.weights import draw_bias, draw_paths, feature_std, path_name, path_units
+from linsep.views.text import short_names
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
@@ -128,7 +128,10 @@ def _moments(subject: Subject) -> tuple[str, list[Moment]]:
     else:
         history = subject.history
         path = zip(history.path_epochs, history.path, strict=True)
-        unit, moments = "epoch", [Moment(f"Epoch {n:,}" if n else "Start", n, table) for n, table in path]
+        unit, moments = (
+            subject.unit,
+            [Moment(subject.moment(n) if n else "Start", n, table) for n, table in path],
+        )
         end = moments[-1].time
     return unit, [*moments, Moment("The trained model", end, subject.table)]
 
@@ -149,9 +152,12 @@ def _draw_weights(
     strength = np.abs(subject.planes.coef) * (1 if std is None else std)
     top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
     planes, columns = np.unravel_index(top, strength.shape)
-    names = [subject.names[j] for j in columns.tolist()]
+    names = short_names(
+        [subject.names[j] for j in columns.tolist()], 40 if len(titles) == 1 else 19, subject.names
+    )
     if len(titles) > 1:
-        names = [f"{short(titles[k], 19)}: {short(name, 19)}" for k, name in zip(planes, names, strict=True)]
+        owners = short_names([titles[k] for k in planes], 19, titles)
+        names = [f"{owner}: {name}" for owner, name in zip(owners, names, strict=True)]
     units = path_units(subject, std)
     draw_paths(
         ax, times, np.array([moment.table[planes, columns] for moment in every]) * units[columns], names

@@ -1,7 +1,6 @@
 """Where a picture goes, and what surrounds it: panels, titles, legend and caption."""
 
 import math
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from matplotlib import rcParams
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
@@ -18,12 +18,15 @@ from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 from linsep.readers.names import listing
 from linsep.views.geometry import View
-from linsep.views.plots.text import literal, short
+from linsep.views.plots.text import literal
+from linsep.views.text import short, short_names, width_of, wrapped
 from linsep.wording import printable
 
 FORMATS = ("png", "svg", "pdf")
 DPI = 150
 CAPTION_POINTS = 8.5
+LETTER = 0.58  # the mean width of a letter, as a share of the font size
+LEGEND_INCHES = 1.2  # the room beside the panels; a wider legend widens the figure
 
 
 @dataclass(eq=False, repr=False)
@@ -37,6 +40,7 @@ class Drawing:
     wrong: int | None = None  # rows misclassified, drawn or not
     slope: float | None = None  # of a two-class boundary, in the picture's axes; inf if it is vertical
     intercept: float | None = None
+    resizable: bool = False  # whether linsep chose the figure's size
 
     def __repr__(self) -> str:
         numbers = {name: getattr(self, name) for name in ("wrong", "slope", "intercept")}
@@ -77,14 +81,15 @@ def panels(
             import matplotlib.pyplot as plt
 
             figure = plt.figure(layout="constrained")
-        if isinstance(figure, Figure) and list(figure.get_size_inches()) == list(rcParams["figure.figsize"]):
-            figure.set_size_inches(size[0] * columns + 1.2, size[1] * rows + 0.3)
+        usual = list(rcParams["figure.figsize"])
+        if resizable := isinstance(figure, Figure) and list(figure.get_size_inches()) == usual:
+            figure.set_size_inches(size[0] * columns + LEGEND_INCHES, size[1] * rows + 0.3)
         if isinstance(figure, Figure) and figure.get_layout_engine() is None:
             figure.set_layout_engine("constrained")
         axes = [figure.add_subplot(rows, columns, n + 1, projection=projection) for n in range(count)]
         for each in axes:
             each.spines[["top", "right"]].set_visible(False)
-        return Drawing(axes, fills_figure=True)
+        return Drawing(axes, fills_figure=True, resizable=resizable)
     axes = list(np.ravel(ax))
     if len(axes) == 1 and count > 1 and axes[0].get_subplotspec():
         gaps = {} if _roomy(axes[0]) else {"hspace": 0.6, "wspace": 0.6}
@@ -99,14 +104,25 @@ def panels(
 def set_title(ax: Any, text: str, width: int = 70) -> None:
     """A title that the user gave stays."""
     if not ax.get_title():
-        ax.set_title(_wrapped(short(text, 70), width), fontsize="medium", **literal())
+        ax.set_title(wrapped(short(text, 90), width), fontsize="medium", **literal())
 
 
-def name_axes(ax: Any, *names: str) -> None:
-    for letter, name in zip("xyz", names, strict=False):
-        text = short(name, 110)
-        text = text.replace(" (led by ", "\n(led by ") if " (led by " in text else _wrapped(text, 44)
-        getattr(ax, f"set_{letter}label")(text, **literal())
+def name_axes(ax: Any, *names: str, size: str | None = None) -> None:
+    """Long names are wrapped to the length of their axis, so that they keep off the next panel's."""
+    font = size or rcParams["axes.labelsize"]
+    lengths = ax.bbox.width, ax.bbox.height, ax.bbox.height
+    for letter, name, length in zip("xyz", short_names(names, 110), lengths, strict=False):
+        parts = name.replace(" (led by ", "\n(led by ").splitlines()
+        text = "\n".join(wrapped(part, min(letters_in(1.1 * length, ax, font), 48)) for part in parts)
+        getattr(ax, f"set_{letter}label")(text, fontsize=font, **literal())
+
+
+def inches_of(letters: int, font_size: str | float) -> float:
+    return letters * LETTER * FontProperties(size=font_size).get_size_in_points() / 72
+
+
+def letters_in(pixels: float, ax: Any, font_size: str | float) -> int:
+    return max(20, int(pixels / ax.figure.dpi / inches_of(1, font_size)))
 
 
 def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = False) -> None:
@@ -122,8 +138,8 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     owner, place = axes[-1], {"framealpha": 0.7, "edgecolor": "none"}
     columns = math.ceil(len(entries) / 18)
     if below:
-        in_one_row = sum(len(label) + 6 for label in labels) <= 70
-        columns = len(entries) if in_one_row else 70 // (max(map(len, labels)) + 6)
+        room, widths = letters_in(owner.bbox.width, owner, "small"), [width_of(label) + 6 for label in labels]
+        columns = len(entries) if sum(widths) <= room else max(1, room // max(widths))
         # In points, as the ticks and the axis's name are: a share of the panel's height would run into them.
         drop = 20 + 12 * len(owner.get_xlabel().splitlines())
         under = offset_copy(owner.transAxes, owner.figure, y=-drop, units="points")
@@ -134,6 +150,9 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     elif _roomy(owner) and (drawing.fills_figure or len(entries) > 6):
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     legend = owner.legend(entries.values(), labels, fontsize="small", ncols=columns, **place)
+    if drawing.resizable and not below and axes is drawing.axes:
+        needed = columns * inches_of(max(map(width_of, labels)) + 5, "small")
+        drawing.figure.set_figwidth(drawing.figure.get_figwidth() + max(0, needed - LEGEND_INCHES))
     for text in legend.get_texts():
         text.set(**literal())
     for handle in legend.legend_handles:
@@ -144,7 +163,7 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
 
 
 def _colour(handle: Any) -> tuple[float, ...]:
-    """Tells entries of one name apart: a class called "wrong", or two long names that are shortened alike."""
+    """Tells entries of one name apart: a class may be called "wrong"."""
     if isinstance(handle, Line2D):
         return to_rgb(handle.get_color())
     return tuple(np.ravel(handle.get_facecolor())[:3]) if isinstance(handle, PathCollection) else ()
@@ -156,8 +175,8 @@ def add_caption(drawing: Drawing, *sentences: str) -> None:
     if not drawing.caption:
         return
     ax, style = drawing.ax, {"fontsize": CAPTION_POINTS, "alpha": 0.8, **literal()}
-    inches = (ax.figure if drawing.fills_figure else ax).bbox.width / drawing.figure.dpi
-    text = _wrapped(printable(drawing.caption), int(inches * 72 / (0.58 * CAPTION_POINTS)))
+    room = letters_in((ax.figure if drawing.fills_figure else ax).bbox.width, ax, CAPTION_POINTS)
+    text = wrapped(printable(drawing.caption), room)
     if drawing.fills_figure:
         ax.figure.supxlabel(text, **style)
     elif _roomy(ax) and ax.name != "3d":
@@ -180,7 +199,3 @@ def paper() -> Any:
 
 def _roomy(ax: Any) -> bool:
     return ax.get_figure(root=True).get_layout_engine() is not None
-
-
-def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(text, max(width, 20), break_on_hyphens=False)

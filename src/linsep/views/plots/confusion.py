@@ -9,9 +9,10 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics, confusion_of
 from linsep.views.geometry import colour
-from linsep.views.plots.canvas import Drawing, add_caption, ink, name_axes, panels, set_title
+from linsep.views.plots.canvas import Drawing, add_caption, inches_of, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
-from linsep.views.plots.text import literal, short
+from linsep.views.plots.text import literal
+from linsep.views.text import short_names, width_of
 from linsep.wording import counted, percent
 
 NUMBERED_CLASSES = 30
@@ -38,7 +39,10 @@ def confusion(
     table, size = scores.confusion, len(scores.classes)
     if table.shape != (size, size) or not scores.rows:
         raise InputError(f"counts must be {size} × {size}, true by predicted class, and not all 0.")
-    side = min(2.6 + 0.33 * size, 11)
+    ticks = range(0, size, size // (2 * NUMBERED_CLASSES) + 1)
+    labels = short_names([scores.classes[code] for code in ticks], 28, scores.classes)
+    widest = max(map(width_of, labels))
+    side = min(2.6 + 0.33 * size, 11) + 0.7 * inches_of(max(0, widest - 10), "medium")
     drawing = panels(ax, figure, size=(side, side))
     ax, shares = drawing.ax, table / table.sum(axis=1, keepdims=True).clip(min=1)
     tint = LinearSegmentedColormap.from_list("share", [to_rgba(colour(0), 0.04), to_rgba(colour(0))])
@@ -50,13 +54,7 @@ def confusion(
                 shade = "white" if shares[true, predicted] > 0.5 else ink()
                 small = "small" if size > 5 else "medium"
                 ax.text(predicted, true, f"{count:,}", ha="center", va="center", color=shade, size=small)
-    ticks = range(0, size, size // (2 * NUMBERED_CLASSES) + 1)
-    labels = [short(scores.classes[code], 24) for code in ticks]
-    slant = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        if max(map(len, labels)) * size > 32
-        else {}
-    )
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if widest * size > 32 else {}
     ax.set_xticks(ticks, labels, **slant, **literal())
     ax.set_yticks(ticks, labels, **literal())
     ax.tick_params(length=0)

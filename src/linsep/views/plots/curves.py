@@ -21,34 +21,39 @@ def updates(
 
     With a `label`, only the updates are drawn, so that several runs can share one `ax`.
     """
-    history = _history(model, X, y)
+    history, unit = _history(model, X, y)
     series = {"updates": history.updates}
     if history.errors != history.updates and "label" not in line:
         series["errors"] = history.errors
-    return _draw(panels(ax, figure, size=SIZE), series, "rows" if len(series) > 1 else "updates", line)
+    return _draw(panels(ax, figure, size=SIZE), series, unit, "rows" if len(series) > 1 else "updates", line)
 
 
 def errors(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
 ) -> Drawing:
     """Rows in each epoch that were misclassified when their turn came."""
-    series = {"errors": _history(model, X, y).errors}
-    return _draw(panels(ax, figure, size=SIZE), series, "errors", line)
+    history, unit = _history(model, X, y)
+    return _draw(panels(ax, figure, size=SIZE), {"errors": history.errors}, unit, "errors", line)
 
 
 def loss(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
 ) -> Drawing:
     """The mean loss of each epoch."""
-    series = {"loss": _history(model, X, y).loss}
-    return _draw(panels(ax, figure, size=SIZE), series, "mean loss", line)
+    history, unit = _history(model, X, y)
+    return _draw(panels(ax, figure, size=SIZE), {"loss": history.loss}, unit, "mean loss", line)
 
 
-def _history(model: Any, X: Any, y: Any) -> Any:
-    return model if hasattr(model, "path_epochs") else Subject.of(model, X, y).history
+def _history(model: Any, X: Any, y: Any) -> tuple[Any, str]:
+    if hasattr(model, "path_epochs"):
+        return model, "epoch"
+    subject = Subject.of(model, X, y)
+    return subject.history, subject.unit
 
 
-def _draw(drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, line: dict[str, Any]) -> Drawing:
+def _draw(
+    drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, measured: str, line: dict[str, Any]
+) -> Drawing:
     ax = drawing.ax
     for name, values in series.items():
         style = look(len(ax.lines), len(values))
@@ -56,7 +61,7 @@ def _draw(drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, line: d
         curve.set(**{"label": name if len(series) > 1 else None, **line})
     ax.update_datalim([(1, 0)])
     ax.autoscale_view()
-    count_along(ax, "epoch", unit)
+    count_along(ax, unit, measured)
     ax.yaxis.set_major_locator(MaxNLocator(6, integer="loss" not in series, steps=[1, 2, 5, 10]))
     add_legend(drawing)
     return drawing

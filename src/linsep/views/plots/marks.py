@@ -12,7 +12,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.views import geometry
 from linsep.views.geometry import Box
 from linsep.views.plots.canvas import ink, name_axes, paper
-from linsep.views.plots.text import legend_label
+from linsep.views.plots.text import legend_labels
 
 VECTOR_POINTS = 2000  # more are drawn as one image, which keeps an SVG or PDF small
 LEGEND_CLASSES = 36
@@ -47,11 +47,11 @@ def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[An
     }
     # In a crowd the classes take turns, or the last one would cover the others.
     turns = max(1, 24 // len(classes)) if crowded else 1
-    named = len(classes) <= LEGEND_CLASSES
+    labels = legend_labels(classes) if len(classes) <= LEGEND_CLASSES else None
     for turn in range(turns):
         some, their = points[turn::turns], codes[turn::turns]
-        for code, name in enumerate(classes):
-            label = legend_label(name) if named and not turn else None
+        for code in range(len(classes)):
+            label = labels[code] if labels and not turn else None
             shape = geometry.marker(code)
             look = {"color": geometry.colour(code), "marker": shape, "s": area * AREAS.get(shape, 1)}
             ax.scatter(*some.compress(their == code, axis=0).T, label=label, **look, **style)
@@ -78,7 +78,7 @@ def shade(ax: Any, flat: Hyperplanes, box: Box) -> None:
         if pieces:
             # As one path, the pieces show no seams.
             path = Path.make_compound_path(*(Path([*piece, piece[0]], closed=True) for piece in pieces))
-            label = legend_label(flat.classes[code]) if named else None
+            label = legend_labels(flat.classes)[code] if named else None
             ax.add_patch(PathPatch(path, facecolor=geometry.colour(code), alpha=0.17, lw=0, label=label))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.views import geometry
-from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
+from linsep.views.plots.canvas import Drawing, add_caption, add_legend, name_axes, panels, set_title
 from linsep.views.plots.scene import Scene, draw_model
 from linsep.views.plots.subject import Subject, positions_of
 from linsep.views.plots.weights import working_note
@@ -51,17 +51,18 @@ def snapshots(
             scene.points = points
         limits = geometry.limits(scene.points)
         scene.draw_rows(panel, limits, scale=0.55)
-        epoch = history.path_epochs[moment]
+        when = subject.moment(history.path_epochs[moment])
         if note := draw_model(panel, view.restrict(planes), limits, shaded=True):
-            notes.append(f"Epoch {epoch:,}: {note[0].lower()}{note[1:]}")
-        set_title(panel, f"Epoch {epoch:,}: {int(scene.wrong.sum()):,} wrong")
+            notes.append(f"{when}: {note[0].lower()}{note[1:]}")
+        sampled = len(rows.codes) < rows.total
+        set_title(panel, f"{when}: {scene.tally if sampled else f'{int(scene.wrong.sum()):,} wrong'}", 28)
         panel.tick_params(labelsize="small")
-        for axis in panel.xaxis, panel.yaxis:
-            axis.label.set_fontsize("small")
+        name_axes(panel, *(name.partition(" (led by ")[0] for name in view.names), size="small")
     drawing.view, drawing.wrong = view, int(scene.wrong.sum())
     add_legend(drawing)
-    moved = "The axes follow each epoch's weights." * own_views or "The view is that of the final model." * (
-        not final.faithful
+    moved = (
+        f"The axes follow each {subject.unit}'s weights." * own_views
+        or "The view is that of the final model." * (not final.faithful)
     )
     add_caption(drawing, final.caption, moved, scene.notes[1], *notes, working_note(subject))
     return drawing

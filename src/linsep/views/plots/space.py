@@ -12,7 +12,7 @@ from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
 from linsep.views.plots.scene import MAX_POINTS, Scene, draw_model, sample_note, shown_rows
 from linsep.views.plots.subject import Rows, Subject, is_model, plain_rows, positions_of
-from linsep.views.plots.text import short
+from linsep.views.text import short_names
 
 Features = Sequence[str | int] | None
 SCATTER = 0.2  # of the way from 0 to 1
@@ -175,7 +175,7 @@ def _finish(drawing: Drawing, subject: Subject, view: geometry.View, notes: list
     if len(planes.classes) == 2 and len(view.names) == 2:
         drawing.slope, drawing.intercept = geometry.slope_intercept(view.restrict(planes))
     if len(planes.classes) == 2 and len(subject.names) <= 3 and drawing.fills_figure and not any(notes):
-        notes = [f"Boundary: {planes.equation([short(name) for name in subject.names])} = 0"]
+        notes = [f"Boundary: {planes.equation(short_names(subject.names))} = 0"]
     add_legend(drawing)
     add_caption(drawing, *notes)
     return drawing

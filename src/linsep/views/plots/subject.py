@@ -105,6 +105,14 @@ class Subject:
             raise InputError("This model holds no epochs to draw. Give the learner or Run that a fit made.")
         return history
 
+    @property
+    def unit(self) -> str:
+        """What the `history` counts. A solver takes all the rows at once, so it has no epochs."""
+        return "epoch" if hasattr(self.learner, "shuffle") else "iteration"
+
+    def moment(self, number: int) -> str:
+        return f"{self.unit.capitalize()} {number:,}"
+
     def with_weights(self, table: np.ndarray) -> Hyperplanes:
         """The model at another moment. The table is planes × (features + 1), the bias last."""
         return replace(self.planes, coef=table[:, :-1], intercept=table[:, -1])

@@ -1,11 +1,12 @@
 """Users' text is drawn as it is, never read as a formula."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-from linsep.views.text import short
+from linsep.views.text import short_names
 
 # Matplotlib's own font lacks these scripts. It falls back on any of them that is installed.
 FALLBACK_FONTS = {
@@ -24,7 +25,7 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": [*rcParams["font.family"], *_fallbacks()]}
 
 
-def legend_label(text: object) -> str:
+def legend_labels(names: Iterable[object], most: int = 40, among: Iterable[object] = ()) -> list[str]:
     """A legend skips labels that begin with an underscore, unless something invisible comes first."""
-    label = short(text)
-    return f"\N{ZERO WIDTH SPACE}{label}" if label.startswith("_") else label
+    labels = short_names(names, most, among)
+    return [f"\N{ZERO WIDTH SPACE}{label}" if label.startswith("_") else label for label in labels]

@@ -13,7 +13,8 @@ from linsep.views.geometry.sample import std_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
 from linsep.views.plots.curves import count_along, look
 from linsep.views.plots.subject import Subject
-from linsep.views.plots.text import legend_label, literal, short
+from linsep.views.plots.text import legend_labels, literal
+from linsep.views.text import short_names, width_of
 
 MOST_PANELS = 12
 FAINT_PATHS = 60
@@ -43,20 +44,27 @@ def weights(
     every = len(subject.names) <= most
     # Among many features, the largest weights would only be those with the smallest units.
     units = path_units(subject, std, always=not every)
-    size = (6.0, 3.8) if len(chosen) == 1 else (3.4 if every else 4.8, 3.0)
-    drawing = panels(ax, figure, len(chosen), size)
-    for panel, plane in zip(drawing.axes, chosen, strict=True):
-        strength = np.zeros(len(units)) if every else np.abs(subject.planes.coef[plane]) * units
-        order = np.argsort(-strength, kind="stable")[: most + FAINT_PATHS]
+    strengths = np.abs(subject.planes.coef[chosen]) * units * (not every)
+    orders = np.argsort(-strengths, kind="stable")[:, : most + FAINT_PATHS].tolist()
+    names = [short_names([subject.names[j] for j in order[:most]], among=subject.names) for order in orders]
+    # Beside each of several panels, long names would leave no room for the curves.
+    below = not every and len(chosen) > 1 and any(width_of(name) > 16 for each in names for name in each)
+    size = (3.6, 3.0 + 0.2 * most) if below else (3.4 if every else 4.8, 3.0)
+    drawing = panels(ax, figure, len(chosen), (6.0, 3.8) if len(chosen) == 1 else size)
+    shown_titles = short_names([titles[plane] for plane in chosen], 56, titles)
+    if len(titles) == 1:
+        shown_titles = [f"Positive weights favour class {short_names(subject.planes.classes, 56)[-1]}"]
+    for panel, plane, order, named, title in zip(
+        drawing.axes, chosen, orders, names, shown_titles, strict=False
+    ):
         paths = np.array([table[plane, order] for table in history.path]) * units[order]
-        draw_paths(panel, history.path_epochs, paths, [subject.names[j] for j in order[:most].tolist()])
+        draw_paths(panel, history.path_epochs, paths, named)
         if units is not std:
             draw_bias(panel, history.path_epochs, history.bias[:, plane])
-        count_along(panel, "epoch", path_name(units is std))
-        title = titles[plane] if len(titles) > 1 else f"Positive weights favour class {titles[plane]}"
+        count_along(panel, subject.unit, path_name(units is std))
         set_title(panel, title, 56 if len(chosen) == 1 else 28)
         if not every:
-            add_legend(drawing, [panel])
+            add_legend(drawing, [panel] if len(chosen) > 1 else None, below)
     if every:
         add_legend(drawing)
     add_caption(
@@ -86,9 +94,9 @@ def strongest(
     effects = Model(subject.planes, subject.labels, plan, "", spread=std).strongest(most)
     features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
-    ticks = [short(name) for name in features]
-    favoured = [f"→ {short(effect.favours, 24)}" for effect in effects]
-    left, right = (max(map(len, texts), default=0) for texts in (ticks, favoured))
+    ticks = short_names(features, among=subject.names)
+    favoured = [f"→ {name}" for name in short_names([effect.favours for effect in effects], 28, places)]
+    left, right = (max(map(width_of, texts), default=0) for texts in (ticks, favoured))
     drawing = panels(ax, figure, size=(max(5.6, 2.6 + 0.08 * (left + right)), 1.0 + 0.3 * len(effects)))
     ax = drawing.ax
     colours = [colour(places[str(effect.favours)]) for effect in effects]
@@ -121,8 +129,8 @@ def draw_paths(ax: Any, times: Any, paths: np.ndarray, names: Sequence[str]) -> 
     """A curve for each column. Those beyond the names are faint."""
     ax.axhline(0, color=ink(), linewidth=0.6, alpha=0.5)
     ax.plot(times, paths[:, len(names) :], color="grey", linewidth=0.6, alpha=0.3)
-    for number, name in enumerate(names):
-        ax.plot(times, paths[:, number], label=legend_label(name), **look(number, len(times)))
+    for number, name in enumerate(legend_labels(names, 48)):
+        ax.plot(times, paths[:, number], label=name, **look(number, len(times)))
 
 
 def draw_bias(ax: Any, times: Any, path: np.ndarray) -> None:
