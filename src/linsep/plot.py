@@ -9,6 +9,7 @@ from linsep.views.plots.animation import Animation, animation
 from linsep.views.plots.canvas import Drawing
 from linsep.views.plots.confusion import confusion
 from linsep.views.plots.curves import errors, loss, updates
+from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import boundary, data, regions
 from linsep.views.plots.weights import strongest, weights
@@ -18,11 +19,16 @@ __all__ = [
     "Drawing",
     "animation",
     "boundary",
+    "calibration",
     "confusion",
+    "cutoff",
     "data",
     "errors",
+    "lift",
     "loss",
+    "precision_recall",
     "regions",
+    "roc",
     "snapshots",
     "strongest",
     "updates",

@@ -17,6 +17,8 @@ from linsep.cli.options import (
 )
 from linsep.errors import InputError
 
+# These judge a model by rows that it has not seen.
+TESTED = ("confusion", "roc", "precision-recall", "lift", "calibration", "cutoff")
 # Each kind of picture, and which of the options that not all kinds have it takes.
 KINDS = {
     "data": {"axes"},
@@ -29,9 +31,9 @@ KINDS = {
     "loss": set(),
     "weights": set(),
     "strongest": set(),
-    "confusion": {"test", "holdout"},
+    **{kind: {"test", "holdout"} for kind in TESTED},
 }
-NEED_ROWS = ("boundary", "regions", "snapshots", "animation", "confusion")
+NEED_ROWS = ("boundary", "regions", "snapshots", "animation", *TESTED)
 
 
 def _epochs(text: str) -> list[int]:
@@ -70,6 +72,9 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
       weights     each weight's path over the epochs
       strongest   the features that matter most
       confusion   rows by true and predicted class
+      roc, precision-recall, lift   how well the scores rank the rows
+      calibration probabilities against what came true
+      cutoff      recall and precision at each cutoff
     """
     from matplotlib.figure import Figure
 
@@ -90,7 +95,7 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     }
     size = {"dpi": dpi} if dpi else {}
     with progress():
-        draw, subject = getattr(plot, kind), _subject(kind, data, options, settings)
+        draw, subject = getattr(plot, kind.replace("-", "_")), _subject(kind, data, options, settings)
         if kind == "animation":
             draw(*subject, **settings, **size).save(output)
         else:
@@ -111,9 +116,9 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
         return [load(open_source(data, reading), selection)]
     from linsep.workflow.train import train
 
-    if kind != "confusion" and (options.get("holdout") or "test" in options):
+    if kind not in TESTED and (options.get("holdout") or "test" in options):
         settings["test"] = True
-    return [train(data, **(options if kind == "confusion" else {"holdout": 0, **options}))]
+    return [train(data, **(options if kind in TESTED else {"holdout": 0, **options}))]
 
 
 def _saved(
@@ -127,7 +132,7 @@ def _saved(
     if kind == "data":
         raise InputError("A plot of data shows no model. Leave the model out, or plot its boundary.")
     reading = {name: options.pop(name) for name in asdict(ReadOptions()) if name in options}
-    label, test = options.pop("label", None), None if kind == "confusion" else options.pop("test", None)
+    label, test = options.pop("label", None), None if kind in TESTED else options.pop("test", None)
     _refuse(options, "a saved model")
     model = load(path)
     if test:

@@ -52,18 +52,43 @@ def left_out(plan: ColumnPlan) -> list[str]:
     return [f"{listed(columns)} ({reason})" for reason, columns in by_reason.items()]
 
 
+def add_cautions(page: Page, cautions: list[str]) -> None:
+    for caution in cautions:
+        page.add("Caution", text(caution, "yellow"))
+    if cautions:
+        page.gap()
+
+
 def accuracy(scores: Metrics, on: str) -> Text:
     spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
     return text(percent(scores.accuracy) + spread, "bold") + text(f" on {on}")
 
 
+def _ranking(scores: Metrics) -> Text | str:
+    if scores.auc is None:
+        return ""
+    interval, precision = scores.auc_interval, f"average precision {scores.average_precision:.3f}"
+    if interval:
+        share = scores.mass[1].sum() / scores.mass.sum()
+        rest = (
+            f" (95% interval {interval[0]:.3f} to {interval[1]:.3f}); "
+            f"{precision} for {scores.classes[1]}, where chance gets {share:.3g}"
+        )
+    else:
+        rest = f"; {precision}; both are means over the classes"
+    return text(f"AUC {scores.auc:.3f}", "bold") + text(rest)
+
+
 def add_scores(page: Page, scores: Metrics, most_classes: int) -> None:
-    """The baseline, and the classes: as a confusion matrix if few, and past `most_classes` only the worst."""
+    """The other figures, and the classes: as a matrix if few, and past `most_classes` only the worst."""
+    low, high = map(percent, scores.accuracy_interval)
     page.add(
         "",
-        f"{percent(scores.balanced_accuracy)} balanced; "
+        f"95% interval {low} to {high}; {percent(scores.balanced_accuracy)} balanced; "
         f"always answering {scores.majority} gets {percent(scores.baseline)}",
     )
+    page.add("Ranking", _ranking(scores))
+    page.add("Log-loss", "" if scores.log_loss is None else f"{scores.log_loss:.4f}")
     page.gap()
     classes, recall, precision = scores.classes, scores.recall, scores.precision
     shares = [[_share(recall[label]), _share(precision[label])] for label in classes]
@@ -99,6 +124,15 @@ def _mistakes(scores: Metrics, code: int) -> list[str]:
     counts = scores.confusion[code]
     wrong = np.where(np.arange(len(counts)) == code, 0, counts)
     return [f"{counts.sum():,}", f"{scores.classes[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else ""]
+
+
+def features_in_use(model: Model) -> str:
+    """Under an L1 penalty, how many features still have a weight."""
+    if not model.parameters.get("l1"):
+        return ""
+    return (
+        f"{model.coef_.any(axis=0).sum():,} of {counted(model.plan.n_features, 'feature')} remain under --l1"
+    )
 
 
 def has_short_equation(model: Model) -> bool:

@@ -15,6 +15,18 @@ from linsep.matrices import Matrix, row_run
 BLOCK_SCORES = 1 << 21  # held at once
 FEWEST_POINTS = 1 << 11  # in a tally, however many classes share the memory
 LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn, so that one row cannot cost infinitely much
+Z = 1.959964  # standard deviations that hold 95% of a normal distribution
+
+
+def wilson_interval(share: Any, rows: Any) -> tuple[Any, Any]:
+    """The 95% interval of a share that was seen among this many rows.
+
+    >>> np.round(wilson_interval(0.9, 100), 3)
+    array([0.826, 0.945])
+    """
+    middle, reach = share + Z**2 / (2 * rows), Z * np.sqrt(share * (1 - share) / rows + (Z / rows / 2) ** 2)
+    low, high = ((middle + side * reach) / (1 + Z**2 / rows) for side in (-1, 1))
+    return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
 def confusion_of(
@@ -47,7 +59,8 @@ def measure(
         return Metrics.of(classes, labels[rows], planes.choose(scores), ranked, probabilities, own_weights)
 
     step, count = max(BLOCK_SCORES // max(len(planes.coef), len(classes)), 1), len(labels)
-    return Metrics.total(of_block(slice(at, min(at + step, count))) for at in range(0, count or 1, step))
+    metrics = Metrics.total(of_block(slice(at, min(at + step, count))) for at in range(0, count or 1, step))
+    return replace(metrics, calibration=calibration)
 
 
 @dataclass(eq=False)
@@ -67,6 +80,7 @@ class Metrics:
     summed_log_loss: float | None = None
     weighted: np.ndarray | None = None  # like `confusion`, but of the rows' weights
     squared_weights: np.ndarray | None = None  # summed for each true class
+    calibration: Hyperplanes | None = None  # that the probabilities came from
     fits: tuple[Self, ...] = ()  # where several are pooled
 
     @classmethod
@@ -101,9 +115,7 @@ class Metrics:
             return None if getattr(self, name) is None else getattr(self, name) + getattr(other, name)
 
         sums = {name: added(name) for name in ("confusion", "summed_log_loss", "weighted", "squared_weights")}
-        return type(self)(
-            self.classes, rankings=tuple(map(operator.add, self.rankings, other.rankings)), **sums
-        )
+        return replace(self, rankings=tuple(map(operator.add, self.rankings, other.rankings)), **sums)
 
     @classmethod
     def total(cls, chunks: Iterable[Self]) -> Self:
@@ -115,7 +127,8 @@ class Metrics:
         return replace(cls.total(replace(fit, rankings=()) for fit in fits), fits=tuple(fits))
 
     @property
-    def _mass(self) -> np.ndarray:
+    def mass(self) -> np.ndarray:
+        """The confusion matrix that the shares come from."""
         return self.confusion if self.weighted is None else self.weighted
 
     @property
@@ -128,7 +141,7 @@ class Metrics:
 
     @property
     def accuracy(self) -> float:
-        return float(self._mass.trace() / self._mass.sum())
+        return float(self.mass.trace() / self.mass.sum())
 
     @property
     def accuracies(self) -> tuple[float, ...]:
@@ -152,7 +165,41 @@ class Metrics:
     @property
     def log_loss(self) -> float | None:
         """None for a model without probabilities."""
-        return None if self.summed_log_loss is None else self.summed_log_loss / float(self._mass.sum())
+        return None if self.summed_log_loss is None else self.summed_log_loss / float(self.mass.sum())
+
+    def probabilities(self, thresholds: np.ndarray) -> np.ndarray:
+        """What the scores in `rankings` mean, for a model with probabilities."""
+        if len(self.classes) > 2:
+            return thresholds
+        odds = thresholds if self.calibration is None else self.calibration.scores(thresholds[:, None])[:, 0]
+        return np.exp(-np.logaddexp(0, -odds))
+
+    @property
+    def effective_rows(self) -> float:
+        """How many rows of equal weight would give figures as steady as one fit's."""
+        return self._effective(slice(None))
+
+    def _effective(self, codes: int | slice) -> float:
+        squares = self.confusion if self.squared_weights is None else self.squared_weights
+        return float(self.mass[codes].sum() ** 2 / squares[codes].sum()) / (len(self.fits) or 1)
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """With 95% confidence. Repeated hold-outs share their rows, so they do not narrow it."""
+        low, high = wilson_interval(self.accuracy, self.effective_rows)
+        return float(low), float(high)
+
+    @property
+    def auc_interval(self) -> tuple[float, float] | None:
+        """Likewise, for two classes."""
+        if (auc := self.auc) is None or len(self.classes) != 2:
+            return None
+        sizes = self._effective(0), self._effective(1)
+        rankings = [fit.rankings[0] for fit in self.fits or [self] if fit.auc is not None]
+        variance = np.mean([ranking.auc_variance(*sizes) for ranking in rankings])
+        # As a share among the number of rows that would vary as much, which keeps it within 0 and 1.
+        low, high = wilson_interval(auc, auc * (1 - auc) / variance if variance > 1e-20 else min(sizes))
+        return float(low), float(high)
 
     @property
     def spread(self) -> float | None:
@@ -161,12 +208,12 @@ class Metrics:
 
     @property
     def majority(self) -> Any:
-        return self.classes[self._mass.sum(axis=1).argmax()]
+        return self.classes[self.mass.sum(axis=1).argmax()]
 
     @property
     def baseline(self) -> float:
         """The accuracy of always answering with the `majority` class."""
-        return float(self._mass.sum(axis=1).max() / self._mass.sum())
+        return float(self.mass.sum(axis=1).max() / self.mass.sum())
 
     @property
     def balanced_accuracy(self) -> float:
@@ -176,15 +223,15 @@ class Metrics:
     @property
     def precision(self) -> dict[Any, float | None]:
         """By class, the share of its predictions that were right. None if it was never predicted."""
-        return self._right_among(self._mass.sum(axis=0))
+        return self._right_among(self.mass.sum(axis=0))
 
     @property
     def recall(self) -> dict[Any, float | None]:
         """By class, the share of its rows that were found. None if it has no rows."""
-        return self._right_among(self._mass.sum(axis=1))
+        return self._right_among(self.mass.sum(axis=1))
 
     def _right_among(self, totals: np.ndarray) -> dict[Any, float | None]:
-        counts = zip(self.classes, self._mass.diagonal().tolist(), totals.tolist(), strict=True)
+        counts = zip(self.classes, self.mass.diagonal().tolist(), totals.tolist(), strict=True)
         return {label: right / total if total else None for label, right, total in counts}
 
     def to_dict(self) -> dict[str, Any]:
@@ -192,9 +239,11 @@ class Metrics:
             "rows": self.rows,
             "accuracy": self.accuracy,
             **({"accuracies": list(self.accuracies), "spread": self.spread} if self.accuracies else {}),
+            "accuracy_interval": list(self.accuracy_interval),
             "baseline": self.baseline,
             "balanced_accuracy": self.balanced_accuracy,
             "auc": self.auc,
+            "auc_interval": list(interval) if (interval := self.auc_interval) else None,
             "average_precision": self.average_precision,
             "log_loss": self.log_loss,
             "classes": list(self.classes),

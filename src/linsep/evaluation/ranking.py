@@ -124,3 +124,17 @@ class Ranking:
         """The precision at which each row of the class is found, averaged over those rows."""
         curve = self.curve()
         return min(float(np.sum(curve.precision * np.diff(curve.recall, prepend=0))), 1.0)
+
+    def auc_variance(self, negatives: float, positives: float) -> float:
+        """Over samples with this many rows on each side.
+
+        E. DeLong and others (1988), "Comparing the areas under two or more correlated ROC curves".
+        """
+        curve, variance = self.curve(), 0.0
+        for own, other, rows in (
+            (curve.false_alarm_rate, curve.recall, negatives),
+            (curve.recall, curve.false_alarm_rate, positives),
+        ):
+            shares, outscored_by = np.diff(own, prepend=0), other - np.diff(other, prepend=0) / 2
+            variance += np.sum(shares * (outscored_by - np.sum(shares * outscored_by)) ** 2) / rows
+        return float(variance)

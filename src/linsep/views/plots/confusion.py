@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
 from linsep.errors import InputError
-from linsep.evaluation.metrics import Metrics, confusion_of
+from linsep.evaluation.metrics import Metrics
 from linsep.views.geometry import colour
 from linsep.views.plots.canvas import Drawing, add_caption, inches_of, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
@@ -30,7 +30,7 @@ def confusion(
 ) -> Drawing:
     """Rows by true and predicted class: of X and y, of a run's test rows, or as `counts` gives them."""
     if counts is None:
-        scores, note = _scores(Subject.of(model, X, y), X, y)
+        scores, note = Subject.of(model, X, y).metrics(X, y)
     else:
         scores, note = (
             Metrics(tuple(range(len(counts)) if classes is None else classes), np.asarray(counts)),
@@ -65,14 +65,3 @@ def confusion(
     drawing.wrong = scores.wrong
     add_caption(drawing, note)
     return drawing
-
-
-def _scores(subject: Subject, X: Any, y: Any) -> tuple[Metrics, str]:
-    if (run := subject.run) and X is None:
-        return (
-            (run.test_scores, f"Test: {run.estimate.note}.")
-            if run.test_scores
-            else (run.train_scores, "Training rows.")
-        )
-    rows, classes = subject.required_rows(X, y), tuple(subject.planes.classes.tolist())
-    return Metrics(classes, confusion_of(rows.codes, subject.planes.predict_codes(rows.X), len(classes))), ""

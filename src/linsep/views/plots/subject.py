@@ -9,6 +9,7 @@ import numpy as np
 
 from linsep.data import Dataset, Selection, load, open_source
 from linsep.errors import InputError
+from linsep.evaluation.metrics import Metrics, measure
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
@@ -89,6 +90,14 @@ class Subject:
         if rows is None or not rows.labelled:
             raise InputError("This picture needs labelled rows: give X and y after the model.")
         return rows
+
+    def metrics(self, X: Any, y: Any) -> tuple[Metrics, str]:
+        """On these rows; without any, on a run's test rows or else its training rows. And a caption."""
+        if (run := self.run) and X is None:
+            tested = run.test_scores
+            return (tested, f"Test: {run.estimate.note}.") if tested else (run.train_scores, "Training rows.")
+        rows, calibration = self.required_rows(X, y), self.model.calibration if self.model else None
+        return measure(self.planes, rows.X, rows.codes, calibration=calibration), ""
 
     @property
     def labels(self) -> Labels:
