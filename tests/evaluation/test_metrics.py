@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 from sklearn import metrics as reference
 
 from linsep.evaluation.metrics import Metrics, measure
@@ -84,3 +85,15 @@ def test_pooled_fits_are_ranked_each_on_its_own_scale():
     fits = [measure(line(), np.array(scores)[:, None], y) for scores in ([-1.0, 1.0], [5.0, 6.0])]
     pooled = Metrics.pooled(fits)
     assert (pooled.auc, pooled.accuracy, pooled.accuracies) == (1, 0.75, (1, 0.5))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_intervals_hold_the_true_figures_95_times_in_100(weighted):
+    generator, held = np.random.default_rng(0), []
+    y = (np.arange(400) < 40).astype(int)
+    for _ in range(400):
+        scores = generator.normal(size=len(y)) + 2 * y - 1
+        found = measure(line(), scores[:, None], y, generator.exponential(size=len(y)) if weighted else None)
+        truths = (found.accuracy_interval, norm.cdf(1)), (found.auc_interval, norm.cdf(2**0.5))
+        held.append([low <= truth <= high for (low, high), truth in truths])
+    assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.04)

@@ -17,7 +17,15 @@ from linsep.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from linsep.evaluation.comparison import Comparison
+    from linsep.evaluation.comparison import Comparison, Entry
+
+TITLES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced",
+    "auc": "AUC",
+    "average_precision": "avg prec",
+    "log_loss": "log-loss",
+}
 
 
 @click.command("compare", cls=Command)
@@ -33,7 +41,7 @@ if TYPE_CHECKING:
 def command(data: list[str], as_json: bool, options: dict[str, Any]) -> None:
     """Run every learner on the same folds.
 
-    A learner's option goes to each learner that has it.
+    A learner's option goes to each learner that has it. A list, as in --C 0.1,1, tries each value.
     """
     from linsep.cli.output import print_json
     from linsep.evaluation.comparison import compare
@@ -49,23 +57,41 @@ def command(data: list[str], as_json: bool, options: dict[str, Any]) -> None:
 def _print(comparison: "Comparison") -> None:
     from linsep.cli.output import Page, table
     from linsep.cli.sections import add_data
+    from linsep.evaluation.comparison import MEASURES
     from linsep.wording import percent
 
-    page, corpus, rows = Page(), comparison.corpus, []
+    page, corpus, measure = Page(), comparison.corpus, comparison.ranked_by
     add_data(page, corpus.name, corpus.labels, corpus.plan, corpus.findings)
     page.gap()
-    for entry in comparison:
-        if (scores := entry.scores) and (seconds := entry.seconds) is not None:
-            spread = "" if scores.spread is None else f"± {100 * scores.spread:.1f}"
-            time = f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
-            rows.append(
-                [entry.name, percent(scores.accuracy), spread, percent(scores.balanced_accuracy), time]
-            )
-    rows.append(["(largest class)", percent(comparison.to_dict()["baseline"])])
-    page.add(
-        f"{comparison.folds} folds", table(["learner", "accuracy", "spread", "balanced", "time a fit"], rows)
-    )
+    why = "" if measure == "accuracy" else ", since one class has most of the rows"
+    page.add(f"{comparison.folds} folds", f"ranked by {MEASURES[measure]}{why}")
+    shown = [measure, *(other for other in TITLES if other != measure)]
+    rows = [_row(entry, shown) for entry in comparison if not entry.error]
+    baseline = percent(comparison.to_dict()["baseline"])
+    rows.append(["(largest class)", *[""] * (shown.index("accuracy") + (measure != "accuracy")), baseline])
+    first, *others = map(TITLES.get, shown)
+    page.add("", table(["learner", first, "spread", *others, "a fit"], rows))
     for entry in comparison:
         if entry.error:
             page.add("Failed", f"{entry.name}: {entry.error}")
     page.print()
+
+
+def _row(entry: "Entry", measures: list[str]) -> list[str]:
+    """The first measure is followed by its standard deviation over the folds."""
+    from linsep.wording import percent
+
+    def cell(measure: str) -> str:
+        value = getattr(entry.scores, measure)
+        return "-" if value is None else percent(value) if "accuracy" in measure else f"{value:.3f}"
+
+    first, *others = map(cell, measures)
+    spread, seconds = entry.spread(measures[0]), entry.seconds or 0
+    varies = "" if spread is None else f"± {100 * spread:.1f}" if "%" in first else f"± {spread:.3f}"
+    return [
+        entry.name,
+        first,
+        varies,
+        *others,
+        f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms",
+    ]

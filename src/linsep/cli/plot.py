@@ -118,7 +118,10 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
 
     if kind not in TESTED and (options.get("holdout") or "test" in options):
         settings["test"] = True
-    return [train(data, **(options if kind in TESTED else {"holdout": 0, **options}))]
+    run = train(data, **(options if kind in TESTED else {"holdout": 0, **options}))
+    if kind == "calibration" and not run.model.has_probabilities:
+        run = train(data, calibrate=True, **options)
+    return [run]
 
 
 def _saved(

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from numbers import Integral
 from typing import Any
 
@@ -15,14 +16,19 @@ from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics
 from linsep.learners import LEARNERS, learner_name
 from linsep.learners.base import LinearClassifier
+from linsep.learners.parameters import PARAMETERS
 from linsep.options import build_learner, match_class_weights, sort_options
 from linsep.progress import stage
 from linsep.stores import store as corpora
 from linsep.stores.memory import InMemory
 from linsep.training.examples import Batch
-from linsep.wording import counted, percent
+from linsep.wording import counted
 
 WARM_UP_ROWS = 50
+UNEVEN = 2 / 3  # with this share of the rows in one class, accuracy says little about the others
+MOST_ENTRIES = 200
+MEASURES = {"accuracy": "accuracy", "auc": "AUC", "balanced_accuracy": "balanced accuracy"}
+FIGURES = ("accuracy", "spread", "accuracies", "balanced_accuracy", "auc", "average_precision", "log_loss")
 
 
 @dataclass(eq=False)
@@ -48,19 +54,34 @@ class Entry:
         """The mean time of a fit, without reading the data or compiling."""
         return None if self.error else float(np.mean(self.times))
 
+    def figure(self, measure: str) -> float:
+        return getattr(self.scores, measure, None) or 0.0
+
+    def spread(self, measure: str) -> float | None:
+        """The standard deviation of a measure over the folds."""
+        each = [value for fit in self.fits if (value := getattr(fit, measure)) is not None]
+        return float(np.std(each, ddof=1)) if len(each) > 1 else None
+
     def to_dict(self) -> dict[str, Any]:
         figures = self.scores.to_dict() if self.scores else {}
-        kept = {key: figures.get(key) for key in ("accuracy", "spread", "accuracies", "balanced_accuracy")}
+        kept = {key: figures.get(key) for key in FIGURES}
         return {"learner": self.name, **kept, "seconds": self.seconds, "error": self.error}
 
 
 @dataclass(eq=False, repr=False)
 class Comparison(Sequence[Entry]):
-    """The entries, the most accurate first."""
+    """The entries, the best by the measure `ranked_by` first."""
 
     entries: list[Entry]
     corpus: corpora.Corpus
     folds: int
+
+    def __post_init__(self) -> None:
+        counts = self.corpus.findings.class_counts
+        has_auc = len(counts) == 2 and any(entry.figure("auc") for entry in self)
+        uneven = max(counts) >= UNEVEN * sum(counts)
+        self.ranked_by = "accuracy" if not uneven else "auc" if has_auc else "balanced_accuracy"
+        self.entries.sort(key=lambda entry: (entry.error is not None, -entry.figure(self.ranked_by)))
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -69,7 +90,10 @@ class Comparison(Sequence[Entry]):
         return self.entries[at]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{each.name:20}{each.error or percent(each.accuracy or 0)}" for each in self)
+        rows = [(each.name, each.error or f"{each.figure(self.ranked_by):.3f}") for each in self]
+        return "\n".join(
+            f"{name:28} {figure}" for name, figure in [("learner", MEASURES[self.ranked_by]), *rows]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep compare --json` prints."""
@@ -78,6 +102,7 @@ class Comparison(Sequence[Entry]):
             "rows": findings.rows,
             "label": self.corpus.labels.column,
             "folds": self.folds,
+            "ranked_by": self.ranked_by,
             "baseline": max(findings.class_counts) / findings.rows,
             "learners": [entry.to_dict() for entry in self],
         }
@@ -95,7 +120,8 @@ def compare(
 ) -> Comparison:
     """Cross-validate learners on the same stratified folds. Each fold fills gaps and scales on its own.
 
-    The `options` are those of `train`. A learner's parameter goes to each learner that has it.
+    The `options` are those of `train`. A learner's parameter goes to each learner that has it, and
+    a list, as in `C=[0.1, 1]`, tries each value.
     """
     reading, selection, parameters = sort_options({"label": label, **options})
     if not isinstance(folds, Integral) or folds < 2:
@@ -115,7 +141,7 @@ def compare(
         with stage(f"Fold {number} of {len(parts)}"), corpus.split(part) as split:
             for entry in entries:
                 _try(entry, corpus, split)
-    return Comparison(sorted(entries, key=lambda entry: -(entry.accuracy or 0)), corpus, len(parts))
+    return Comparison(entries, corpus, len(parts))
 
 
 def _entries(
@@ -126,14 +152,24 @@ def _entries(
         raise InputError(f"Name at least one of the learners {', '.join(LEARNERS)}.")
     unused = {name: value for name, value in parameters.items() if not any(hasattr(p, name) for p in plain)}
     build_learner(plain[0], **unused)  # names the parameter that no learner has
-    names = [learner_name(learner) for learner in plain]
-    return [
-        Entry(
-            name if names.count(name) == 1 else repr(learner),
-            build_learner(learner, textbook, **{k: v for k, v in parameters.items() if hasattr(learner, k)}),
-        )
-        for name, learner in zip(names, plain, strict=True)
-    ]
+    lists = {name: values for name, values in parameters.items() if _is_list(name, values)}
+    names, entries = [learner_name(learner) for learner in plain], []
+    for name, learner in zip(names, plain, strict=True):
+        own = {key: value for key, value in parameters.items() if hasattr(learner, key)}
+        varied = [key for key in lists if key in own]
+        for values in product(*(lists[key] for key in varied)):
+            tried = dict(zip(varied, values, strict=True))
+            words = [name if names.count(name) == 1 else repr(learner), *map("{}={}".format, varied, values)]
+            entries.append(Entry(" ".join(words), build_learner(learner, textbook, **own | tried)))
+            if len(entries) > MOST_ENTRIES:
+                raise InputError(f"These lists make over {MOST_ENTRIES} learners to compare. Shorten them.")
+    return entries
+
+
+def _is_list(name: str, value: Any) -> bool:
+    """Whether these are values to try in turn. For `init`, a list is one value."""
+    is_sequence = isinstance(value, list | tuple | range | np.ndarray) and len(value) > 0
+    return is_sequence and name in PARAMETERS and not PARAMETERS[name].allows(value)
 
 
 def _try(entry: Entry, corpus: corpora.Corpus, split: corpora.Split) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
 
 from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics, wilson_interval
@@ -15,7 +14,7 @@ from linsep.views.plots.subject import Subject
 from linsep.views.plots.text import legend_label, short
 from linsep.wording import counted
 
-SIZE = (4.0, 3.9)
+SIZE = (4.4, 3.9)
 MOST_CLASSES = 10
 MOST_BANDS, BAND_ROWS = 10, 20  # of a calibration plot; and the fewest rows in each
 CORNERS = 500  # more would not show
@@ -74,7 +73,7 @@ def lift(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: An
     if (here := _at_cutoff(metrics)) and here.flagged >= SLOT:
         _mark(drawing, here.flagged, here.recall / here.flagged)
     title = f"{_whose(metrics, 'lift')} in the top tenth: {np.mean(tenths):.1f}×"
-    _finish(drawing, title, "share of the rows, from the highest score down", "lift", note)
+    _finish(drawing, title, "share of the rows, highest scores first", "lift", note)
     drawing.ax.yaxis.set_major_formatter("{x:g}×")
     return drawing
 
@@ -93,7 +92,7 @@ def calibration(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, fig
             drawing.ax.vlines(given, *wilson_interval(observed, rows), color=shown.style["color"], alpha=0.4)
             note += " The bars are 95% intervals."
     _guide(drawing, [0, largest], [0, largest], "calibrated")
-    name = short(metrics.classes[1], 24) if len(metrics.classes) == 2 else "the class"
+    name = _second(metrics) if len(metrics.classes) == 2 else "the class"
     return _finish(
         drawing, f"Log-loss: {metrics.log_loss:.3f}", f"probability of {name}", "observed share", note
     )
@@ -114,7 +113,7 @@ def cutoff(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: 
         style = {"color": colour(number), "linestyle": ("-", "--", "-.")[number], "drawstyle": "steps-post"}
         _line(drawing, places[:-1], shares, {"label": name, **style})
     _guide(drawing, [own, own], [0, 1], "the model's cutoff")
-    unit, title = "probability" if has_probabilities else "score", f"Flagging {short(metrics.classes[1], 24)}"
+    unit, title = "probability" if has_probabilities else "score", f"Flagging {_second(metrics)}"
     _finish(drawing, title, f"cutoff, as a {unit}", "share", note)
     if not has_probabilities:
         drawing.ax.xaxis.set_major_formatter("{x:g}")
@@ -144,10 +143,14 @@ def _classes(metrics: Metrics) -> Iterator[Shown]:
         yield Shown(code, ranked[code].curve(), style)
 
 
+def _second(metrics: Metrics) -> str:
+    return f"“{short(metrics.classes[1], 24)}”"
+
+
 def _whose(metrics: Metrics, figure: str) -> str:
     if len(metrics.classes) > 2:
         return f"Mean {figure}"
-    return f"{figure[0].upper()}{figure[1:]} for {short(metrics.classes[1], 24)}"
+    return f"{figure[0].upper()}{figure[1:]} for {_second(metrics)}"
 
 
 class Point(NamedTuple):
@@ -203,7 +206,7 @@ def _finish(drawing: Drawing, title: str, across: str, up: str, note: str) -> Dr
     ax.update_datalim([(0, 0)])
     ax.autoscale_view()
     for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.grid(alpha=0.25)
     name_axes(ax, across, up)
     set_title(ax, title)
