@@ -10,16 +10,19 @@ the `ColumnPlan`, which a model stores and which turn any later table into the s
 [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.features.classes import LabelCounts, advise, label_candidates
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
-from linsep.features.survey import Findings, Survey
+from linsep.features.survey import Findings, Roles, Survey
+from linsep.readers.limits import MAX_COLUMNS
+from linsep.readers.names import Finder, quoted
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.stack import stack
@@ -47,6 +50,7 @@ class Selection:
     positive: Any = None
     label_case: str | None = None  # "merge" or "keep" labels that differ only in letter case
     categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
+    wild: str | None = None  # "clip" a few numbers that lie far from all the others, or "keep" them
 
     def __post_init__(self) -> None:
         for name in "features", "drop", "classes", "categorical":
@@ -55,6 +59,49 @@ class Selection:
             object.__setattr__(self, name, values)
         if self.label_case not in (None, "merge", "keep"):
             raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")
+        if self.wild not in (None, "clip", "keep"):
+            raise InputError(f"--wild takes 'clip' or 'keep', not {self.wild!r}.")
+
+    def survey(self, source: Source, spelled: Collection[int] = ()) -> Survey:
+        """An empty survey of these columns of the source. The `spelled` ones are to be read as text."""
+        roles = self._roles(source)
+        column, trusted = source.columns[roles.label], roles.label in roles.kinds
+        counts = LabelCounts(source.name, column, self.classes, self.positive, self.label_case, trusted)
+        return Survey(source, roles, counts, spelled)
+
+    def _roles(self, source: Source) -> Roles:
+        if len(source.columns) > MAX_COLUMNS:
+            raise InputError(
+                f"{source.name} has {len(source.columns):,} columns, above the limit of {MAX_COLUMNS:,}. "
+                "Pass wide data to a learner's fit(X, y), or save it as LIBSVM."
+            )
+        if len(source.columns) < 2 and not source.indexed:
+            raise InputError(
+                f"{source.name} has fewer than two columns, and learning needs a label and a feature. "
+                "If it should have more, give --delimiter."
+            )
+        finder, label = Finder(source.columns, source.name), len(source.columns) - 1
+        if self.label is not None:
+            label = finder.find(
+                self.label, "--label", lambda: advise(label_candidates(next(source.chunks())))
+            )
+
+        def find(column: str | int, option: str) -> int:
+            if source.indexed:
+                if not (digits := str(column).strip().lower().removeprefix("x")).isdecimal():
+                    raise InputError(f"{source.name} has no index {quoted(column)} for {option}.")
+                return int(digits)
+            if (position := finder.find(column, option)) == label:
+                raise InputError(
+                    f"{option} names {quoted(source.columns[label])}, which is the label. "
+                    "Take it out, or choose another label with --label."
+                )
+            return position
+
+        kinds = {finder.find(column, "--categorical"): "category" for column in self.categorical}
+        dropped = {find(column, "--drop") for column in self.drop}
+        features = [find(column, "--features") for column in self.features]
+        return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip")
 
 
 class Dataset(NamedTuple):
@@ -73,10 +120,20 @@ def surveyed(
     `read` passes each of `source.chunks(survey.spelled)` through `survey.add`, and keeps the rows that this
     returns. It is called again if later rows contradict how the earlier ones were read.
     """
-    survey, rows = read(source, Survey(source, selection))
-    while mixed := survey.mixed_columns:
-        survey, rows = read(source, Survey(source, selection, {*survey.spelled, *mixed}))
-    return rows, *survey.finish(lambda: ())
+    source.keep()
+    survey = selection.survey(source)
+    decimal_is_given = survey.decimal_is_given
+    while True:
+        survey, rows = read(source, survey)
+        if contradicted := survey.summary.contradicted:
+            survey = selection.survey(source, {*survey.spelled, *contradicted})
+        elif survey.met_decimal_commas_late and source.options.decimal is None:
+            source = source.with_options(decimal=",")
+            survey = selection.survey(source)
+        else:
+            return rows, *survey.finish()
+        survey.decimal_is_given = decimal_is_given
+        del rows  # frees them before they are read again
 
 
 def load(source: Source, selection: Selection | None = None) -> Dataset:

@@ -1,6 +1,7 @@
 """Keep users' text text: a terminal must not obey it, nor a spreadsheet compute it."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, and those that reverse the direction of what follows.
 CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
@@ -43,3 +44,8 @@ def percent(share: float) -> str:
     ('94.7%', '99.9%', '100%')
     """
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
+
+
+def listed(values: Sequence[object], most: int = 6) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(str, values[:most])) + more

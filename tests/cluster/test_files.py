@@ -89,7 +89,7 @@ def test_a_column_that_turns_to_text_in_the_last_piece_is_a_category(client, tmp
     lines = [f"{row % 3},{row % 2}" for row in range(3000)] + ["many,1"] * 300
     (path := tmp_path / "data.csv").write_text("\n".join(["count,label", *lines]))
     run = linsep.train(path, cluster=client, holdout=0, epochs=1)
-    assert run.model.plan.columns[0].categories == ("0", "1", "2", "many")
+    assert run.model.plan.terms[0].categories == ("0", "1", "2", "many")
 
 
 def test_resuming_gives_the_weights_of_an_unbroken_run(client, table, tmp_path):

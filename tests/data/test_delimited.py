@@ -179,7 +179,7 @@ def test_standard_input(monkeypatch, pack):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pack((LONG + "2,b\n").encode()))))
     source = open_source("-")
     assert source.memory_estimate is None
-    assert load(source).findings.class_counts == (40_000, 1)
+    assert len(source.read()) == 40_001
     with pytest.raises(InputError, match="only once"):
         source.read()
 

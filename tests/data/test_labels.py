@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -130,9 +131,12 @@ def test_damaged_labels_are_refused(damage):
         Labels.from_dict(Labels.for_classes("ab").to_dict() | damage)
 
 
-def test_labels_that_spell_one_number_are_told_of(learn, caplog):
-    assert learn("x,y\n1,1.1\n2,1.1\n3,1.10\n4,2\n5,2\n6,2\n").findings.class_counts == (3, 3)
-    assert "'1.1' and '1.10'" in caplog.text
+def test_labels_that_spell_one_number_are_told_of(learn):
+    content = "x,y\n1,1.1\n2,1.1\n3,1.10\n4,2\n5,2\n6,2\n"
+    found = learn(content).findings
+    assert found.class_counts == (3, 3)
+    assert re.search("'1.1' and '1.10'.*--categorical 'y'", *found.notes)
+    assert learn(content, categorical="y").findings.class_counts == (2, 1, 3)
 
 
 def test_labels_that_differ_from_training_by_a_full_stop_can_be_merged(learn, write):

@@ -1,8 +1,11 @@
+import copy
 import json
 import pickle
 import subprocess
 import sys
 import tracemalloc
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pandas as pd
@@ -13,11 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.preprocessing import OneHotEncoder
 
-from linsep.data import Dataset, Selection, load, open_source
+from linsep.data import Dataset, Selection, load, open_source, surveyed
 from linsep.errors import InputError
-from linsep.features.column import Column
 from linsep.features.plan import ColumnPlan
-from linsep.features.survey import Survey
 from linsep.readers.options import ReadOptions
 from linsep.readers.stack import stack
 
@@ -27,6 +28,10 @@ def table(**columns):
     rows = enumerate(zip(*columns.values(), strict=True))
     body = "".join(f"{','.join(map(str, row))},{at % 3},{'ab'[at % 2]}\n" for at, row in rows)
     return f"{','.join(columns)},x,y\n{body}"
+
+
+def fitted(plan, *chunks):
+    return plan.fitted(lambda work: reduce(add, (work(chunk, np.zeros(len(chunk), int)) for chunk in chunks)))
 
 
 @pytest.mark.parametrize("words", ["y n", "yes no", "True false", "T F", "YES n"])
@@ -47,11 +52,11 @@ def test_a_boolean_is_one_feature(learn, features, words):
         (["f", "n"], ("f", "n")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["Dream", "dream", "Dream", "Dream.", "none"], ("Dream", "none")),
-        ([0, 1, 10, 2, "3+", "3+", 1.0], ("0", "1", "2", "10", "3+")),
+        ([0, 1, 10, 2, "3+", "3+", 1.0], ("0", "1", "1.0", "2", "10", "3+")),
     ],
 )
 def test_categories(learn, cells, categories):
-    assert learn(table(c=cells)).plan.columns[0] == Column("c", "category", categories=categories)
+    assert learn(table(c=cells)).plan.terms[0].categories == categories
 
 
 def test_numbers_can_be_declared_categories(learn):
@@ -60,10 +65,10 @@ def test_numbers_can_be_declared_categories(learn):
 
 def test_gaps_are_counted_and_filled_from_training_rows_only(learn, features):
     data = learn(table(n=[1, "?", "NA", "N/A", "", "None", 2, 90], c=[*"ppp", "", *"pppq"]), drop="x")
-    assert data.findings.gaps == data.plan.encode(data.table).gaps == {"n": 5, "c": 1}
-    assert data.plan.columns[0].fill == 31
-    plan = data.plan.refit(data.table.take(slice(7)))
-    assert plan == data.plan.refit([data.table.take([0, 1, 2]), data.table.take([3, 4, 5, 6])])
+    assert data.findings.gaps == data.plan.encode(data.table).missing == {"n": 5, "c": 1}
+    assert data.plan.terms[0].fill == 31
+    plan = fitted(data.plan, data.table.take(slice(7)))
+    assert plan == fitted(data.plan, data.table.take([0, 1, 2]), data.table.take([3, 4, 5, 6]))
     assert plan.feature_names == ["n", "c=p", "c=?"]
     assert features(plan, data.table.take([3, 7])) == [[1.5, 0, 1], [90, 0, 0]]
 
@@ -90,7 +95,8 @@ def test_numbers_in_disguise_are_never_categories(learn, cells):
     [
         ("n", range(1, 61), "row numbers"),
         ("", range(8), "row numbers"),
-        ("n", range(5001, 5061), "row numbers"),
+        ("n", range(5001, 5061), None),
+        ("id", range(5001, 5061), "row numbers"),
         ("", [3, 0, 5, 1, 4, 2], "identifiers"),
         ("day", ["Monday 4 March 2024", "Mar 5th 2024", "06MAR2024", "07/Mar/2024"], "dates or times"),
         ("alive", ["no", "yes"] * 50 + ["", ""], "a leak: it matches the label one to one"),
@@ -136,7 +142,7 @@ def test_a_number_in_another_unit_is_named(learn, cells):
 
 def test_masked_cells_are_gaps(learn):
     data = learn(np.ma.masked_equal([[1, 0], [-999, 1], [3, 1]], -999))
-    assert (data.findings.gaps, data.plan.columns[0].fill) == ({"column1": 1}, 2)
+    assert (data.findings.gaps, data.plan.terms[0].fill) == ({"column1": 1}, 2)
 
 
 def test_an_integer_that_names_one_column_and_numbers_another(learn):
@@ -210,7 +216,7 @@ def test_what_prediction_counts_and_refuses(learn, write):
     plan = learn(TRAINING, label="kind").plan
     encoded = plan.encode(write("body mass,town\n,z\n1,\n"))
     assert encoded.X.tolist() == [[2.5, 0, 0, 0], [1, 0, 0, 0]]
-    assert (encoded.gaps, encoded.new_categories) == ({"Body mass": 1, "town": 1}, {"town": 1})
+    assert (encoded.missing, encoded.new_categories) == ({"Body mass": 1, "town": 1}, {"town": 1})
     assert plan.encode(write("body mass,town\n")).X.shape == (0, 4)
     for content, message in [
         ("kind,town\na,p\n", "lacks a column.*'Body mass'"),
@@ -266,13 +272,13 @@ def test_a_plan_survives_json(learn):
 @pytest.mark.parametrize(
     "damage",
     [
-        {"columns": []},
-        {"columns": [{"name": "p", "kind": "number", "fill": float("nan")}]},
-        {"columns": [{"name": "p", "kind": "image"}]},
-        {"columns": [{"name": "p", "kind": "category", "categories": [1], "gap": False}]},
+        {"terms": []},
+        {"terms": [{"name": "p", "kind": "number", "fill": float("nan")}]},
+        {"terms": [{"name": "p", "kind": "image"}]},
+        {"terms": [{"name": "p", "kind": "category", "categories": [1]}]},
         {"inputs": ["q"]},
         {"left_out": []},
-        {"decimal": ";"},
+        {"reading": {"decimal": ";"}},
     ],
 )
 def test_a_damaged_plan_is_refused(damage):
@@ -307,16 +313,20 @@ def test_chunks_and_merged_surveys_give_the_plan_of_the_whole(tmp_path_factory, 
     path.write_text("n,c,on,y\n" + "".join(",".join(row) + "\n" for row in rows))
     source = open_source(path, ReadOptions(header=True))
     whole = load(source)
-    survey, kept = Survey(source, Selection()), []
-    for chunk in source.chunks(survey.spelled, chunk_bytes=chunk_bytes):
-        part = Survey(source, Selection())
-        kept.append(pickle.loads(pickle.dumps(part.add(chunk))))
-        survey.merge(pickle.loads(pickle.dumps(part)))
-    labels, plan, findings = survey.finish(lambda: kept)
+
+    def read(source, empty):
+        survey, kept = copy.deepcopy(empty), []
+        for chunk in source.chunks(empty.spelled, chunk_bytes=chunk_bytes):
+            part = copy.deepcopy(empty)
+            kept.append(pickle.loads(pickle.dumps(part.add(chunk))))
+            survey.merge(pickle.loads(pickle.dumps(part)))
+        return survey, kept
+
+    kept, labels, plan, findings = surveyed(source, Selection(), read)
+    plan = fitted(plan, *kept)
     assert (labels, plan, findings.gaps) == (whole.labels, whole.plan, whole.findings.gaps)
     assert [row for part in kept for row in features(plan, part)] == features(plan, whole.table)
     table = stack(kept)
-    labels, plan, findings = survey.finish(lambda: [table])
     joined = Dataset(table, labels.apply(table, plan).y, labels, plan, findings)
     assert (features(plan, joined.table), joined.y.tolist()) == (
         features(plan, whole.table),

@@ -138,10 +138,10 @@ def test_an_index_means_the_same_in_every_libsvm_file(learn, write, features):
     assert features(chosen.plan, chosen.table) == [[0.5, 2], [0, 0]]
 
 
-def test_millions_of_indices_need_no_names(learn):
-    plan = learn("1 60000000:1\n0 1:1\n").plan
-    assert (plan.n_features, plan.feature_names[-1]) == (60_000_000, "x60000000")
-    assert plan.to_dict() == {"first_index": 1, "last_index": 60_000_000}
+def test_a_model_follows_the_indices_in_use(learn, write, features):
+    plan = learn("1 60000000:1 7:2\n0 1:1\n", drop=7).plan
+    assert (list(plan.feature_names), plan.to_dict()) == (["x1", "x60000000"], {"indices": [1, 60_000_000]})
+    assert features(plan, write("1 5:1 60000000:3 60000001:1\n0 0:1 1:2\n")) == [[0, 3], [2, 0]]
 
 
 def test_several_files_and_folders(learn, write, features, tmp_path):

@@ -55,7 +55,7 @@ def test_every_kind_of_table_gives_the_in_memory_model(stream, frame, csv, tmp_p
     for path, part in zip(parts, frame.iter_slices(20_000), strict=True):
         part.write_csv(path)
     ours, theirs = stream(data, textbook=True, epochs=2), linsep.train(csv, textbook=True, epochs=2)
-    assert ours.model.plan.to_dict() == theirs.model.plan.to_dict()
+    assert ours.model.plan.terms == theirs.model.plan.terms
     assert ours.findings == theirs.findings
     assert weights(ours.model).tolist() == weights(theirs.model).tolist()
 

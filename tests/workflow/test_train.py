@@ -55,8 +55,8 @@ def test_test_rows_touch_no_fill():
     frame[0, "a"] = None
     corpus = InMemory.read(open_source(frame), Selection())
     with corpus.split(Part(0, 0, 0.5)) as split:
-        assert split.plan.columns[0].fill == pytest.approx(frame[split.train.positions, "a"].mean())
-    assert corpus.plan.columns[0].fill != pytest.approx(split.plan.columns[0].fill)
+        assert split.plan.terms[0].fill == pytest.approx(frame[split.train.positions, "a"].mean())
+    assert corpus.plan.terms[0].fill != pytest.approx(split.plan.terms[0].fill)
 
 
 def test_random_labels_score_no_better_than_chance():

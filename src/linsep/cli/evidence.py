@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from linsep.cli.output import Page, lines, listed, table, text
+from linsep.cli.output import Page, lines, table, text
 from linsep.cli.sections import EQUATION_FEATURES
 from linsep.data import Dataset
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.separation import Separability
-from linsep.wording import counted
+from linsep.wording import counted, listed
 
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
 MOST_ROWS, MOST_TERMS, MOST_GROUPS, MOST_PAIRS = 20, 30, 5, 45

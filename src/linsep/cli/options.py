@@ -138,6 +138,9 @@ column_options = together(
     _list("--categorical", "Take these columns as categories, whatever they look like."),
     _list("--classes", "Use only the rows of these classes."),
     shared("Columns and classes", "--positive", "CLASS", "Set this class against all the others."),
+    shared(
+        "Columns and classes", "--wild", "clip|keep", "What to do with a few numbers far from all the rest."
+    ),
     shared("Columns and classes", "--label-case", "merge|keep", "Whether yes and Yes are one class."),
 )
 

@@ -36,11 +36,6 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int 
     return grid
 
 
-def listed(values: Sequence[object], most: int = 6) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(str, values[:most])) + more
-
-
 class Page:
     """Entries with a heading in the margin."""
 

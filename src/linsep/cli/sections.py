@@ -7,14 +7,15 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
-from linsep.cli.output import Page, lines, listed, table, text
+from linsep.cli.output import Page, lines, table, text
 from linsep.evaluation.metrics import Metrics
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
+from linsep.features.wild import wild_cells
 from linsep.model import Model
 from linsep.model.explanation import Effect
-from linsep.wording import counted, percent
+from linsep.wording import counted, listed, percent
 
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
 MATRIX_CLASSES, MATRIX_WIDTH = 10, 33
@@ -29,13 +30,17 @@ def add_data(page: Page, name: str, labels: Labels, plan: ColumnPlan, findings: 
     page.add("Label", label)
     counts = zip(labels.classes, findings.class_counts, strict=True)
     page.add("Classes", listed([f"{label} ({count:,})" for label, count in counts], 10))
-    size = f"{Path(name).name}: {counted(findings.rows, 'row')}, {counted(len(plan.columns), 'column')}"
-    page.add("Data", size + (f" as {plan.n_features:,} features" * (plan.n_features != len(plan.columns))))
+    size = f"{Path(name).name}: {counted(findings.rows, 'row')}, {counted(len(plan.column_names), 'column')}"
+    page.add(
+        "Data", size + (f" as {plan.n_features:,} features" * (plan.n_features != len(plan.column_names)))
+    )
     page.add("Gaps", _gaps(findings.gaps))
     skipped = (findings.unlabelled, "with no label"), (findings.other_classes, "of other classes")
     page.add(
         "Left out", "; ".join([f"{counted(n, 'row')} {why}" for n, why in skipped if n] + left_out(plan))
     )
+    page.add("Wild cells", wild_cells(plan))
+    page.add("Notes", lines(findings.notes) if findings.notes else "")
 
 
 def _gaps(counts: dict[str, int]) -> str:

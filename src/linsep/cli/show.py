@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from linsep.cli.options import json_option
+from linsep.wording import counted, listed, percent
 
 if TYPE_CHECKING:
     from linsep.cli.output import Page
-    from linsep.features.column import Column
     from linsep.model import Model
 
 MOST_COLUMNS, MOST_WEIGHTS = 40, 300
@@ -45,33 +45,22 @@ def command(model_file: str, top: int, as_json: bool) -> None:
 
 
 def _add_inputs(page: "Page", model: "Model") -> None:
-    from linsep.cli.output import listed, table
+    from linsep.cli.output import table
     from linsep.cli.sections import left_out
 
-    plan, names = model.plan, model.plan.column_names
+    plan, names = model.plan, model.plan.term_names
     page.add("Label", model.labels.column or "")
     page.add("Classes", listed(model.labels.classes, MOST_COLUMNS))
     if plan.indices:
         page.add("Columns", f"numbers: {listed(names)}")
     else:
-        rows = [(column.name, _use_of(column)) for column in plan.columns[:MOST_COLUMNS]]
+        rows = [(term.name, term.describe()) for term in plan.terms[:MOST_COLUMNS]]
         rows += [(f"and {len(names) - len(rows):,} more", "")] * (len(names) > len(rows))
         page.add("Columns", table(["name", "used as"], rows, left=2))
     page.add("Left out", "; ".join(left_out(plan)))
 
 
-def _use_of(column: "Column") -> str:
-    from linsep.cli.output import listed
-
-    if column.kind == "number":
-        return "a number" + ("" if column.fill is None else f"; a gap counts as {column.fill:.6g}")
-    use = "0 or 1" if column.kind == "boolean" else f"categories: {listed(column.categories)}"
-    return use + "; gaps are marked" * column.gap
-
-
 def _add_training(page: "Page", model: "Model") -> None:
-    from linsep.cli.output import listed
-    from linsep.wording import counted, percent
     from linsep.workflow.advice import ending
 
     facts = model.training

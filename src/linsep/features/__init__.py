@@ -1,1 +1,1 @@
-"""What each column is, and how it becomes features."""
+"""From a table's columns to features: the survey that tells their kinds, the terms, and the plan."""

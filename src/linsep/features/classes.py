@@ -2,113 +2,140 @@
 
 from __future__ import annotations
 
-import logging
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.features.labels import OTHER_CLASS, Labels, label_key
+from linsep.features.labels import OTHER_CLASS, Labels, caseless_key, label_key
 from linsep.features.summary import natural_order
-from linsep.readers.cells import fold, is_number, spell, to_number
+from linsep.readers.cells import TRUTH, fold, is_missing, is_number, spell, tidy, to_number
 from linsep.readers.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.readers.names import listing, quoted
 from linsep.readers.table import Table, Text
-
-if TYPE_CHECKING:
-    from linsep.data import Selection
+from linsep.wording import counted
 
 CANDIDATE_ROWS = 2000
 CANDIDATE_COLUMNS = 50  # from each end of a wide table
 
 
+@dataclass
 class LabelCounts:
-    def __init__(self, source: str, column: str, selection: Selection, trusted: bool) -> None:
-        """A `trusted` column holds classes however much it looks like measurements."""
-        self.source, self.column, self.selection, self.trusted = source, column, selection, trusted
-        self.counts: Counter[str] = Counter()  # by spelling, with the classes that are left out
-        self.unlabelled = 0
-        self.decimal: str | None = None
-        self.declared: str | None = None
-        self.candidates: list[str] | None = None
-        self.wanted = {fold(self.key(label)) for label in selection.classes}
-
-    def key(self, label: object) -> str:
-        return label_key(label, self.selection.label_case == "merge", self.decimal)
+    source: str
+    column: str
+    wanted: Sequence[Any] = ()  # the classes to learn, if not all
+    positive: Any = None
+    label_case: str | None = None
+    trusted: bool = False  # each spelling is a class, however much they look like measurements
+    counts: Counter[str] = field(default_factory=Counter)  # by spelling, with the classes that are left out
+    unlabelled: Counter[str] = field(default_factory=Counter)  # by spelling; "" is an empty cell
+    decimal: str | None = None
+    declared: str | None = None
+    missing_is_given: bool = False
+    candidates: list[str] | None = None
 
     def add(self, table: Table, position: int) -> tuple[Text, np.ndarray]:
         """Count the labels. Return them, with a mask of the rows to learn from."""
         self.decimal, self.declared = self.decimal or table.decimal, table.declared.get(position)
+        self.missing_is_given = table.missing is not None
         if self.candidates is None and len(table):
             self.candidates = [name for name in label_candidates(table) if name != self.column]
-        text = table.text(position)
+        text, literals, kept = table.text(position), table.literals(position), []
         for value, count in zip(text.values, text.counts().tolist(), strict=True):
-            if value is None:
-                self.unlabelled += count
-            elif count:
-                self.counts[value] += count
+            absent = value is None or (is_missing(value, table.missing) and value not in literals)
+            if count:
+                (self.unlabelled if absent else self.counts)[value or ""] += count
+            kept.append(not absent and self._is_kept(value or ""))
         if len(self.counts) > (MAX_CATEGORIES if self.wanted else MAX_CLASSES):
             raise self._no_classes(f"has more than {MAX_CLASSES:,} different values, the limit for classes")
-        return text, np.array([value is not None and self._is_kept(value) for value in text.values], bool)[
-            text.codes
-        ]
+        return text, np.array(kept, bool)[text.codes]
+
+    def _loosely(self, label: object) -> str:
+        """How --classes and --positive match a label."""
+        return (label_key if self.label_case == "keep" else caseless_key)(label, self.decimal)
 
     def _is_kept(self, label: str) -> bool:
-        if not self.wanted:
-            return True
-        if self.selection.label_case == "keep":
-            return self.key(label) in map(self.key, self.selection.classes)
-        return fold(self.key(label)) in self.wanted
+        return not self.wanted or self._loosely(label) in map(self._loosely, self.wanted)
 
     def merge(self, other: LabelCounts) -> None:
         self.counts.update(other.counts)
-        self.unlabelled += other.unlabelled
+        self.unlabelled.update(other.unlabelled)
         self.decimal, self.declared = self.decimal or other.decimal, self.declared or other.declared
+        self.missing_is_given |= other.missing_is_given
         self.candidates = other.candidates if self.candidates is None else self.candidates
+
+    def usual_spellings(self) -> dict[str, str]:
+        """For each spelling, the commonest one of its class. Only among numbers is `1.0` also `1`."""
+        are_numbers = not (self.trusted or self.declared) and all(map(is_number, self.counts))
+
+        def key(label: str) -> str:
+            if are_numbers or label.lower() in ("true", "false"):
+                label = label_key(label, self.decimal)
+            return fold(label) if self.label_case == "merge" else label
+
+        commonest: dict[str, str] = {}
+        by_count = sorted(self.counts, key=lambda label: (-self.counts[label], label))
+        return {label: commonest.setdefault(key(label), label) for label in by_count}
 
     def settle(self) -> Labels:
         if not self.counts:
             if self.unlabelled:
                 raise self._no_classes("is empty")
             raise InputError(f"{self.source} has no rows of data. Check that the export is complete.")
-        spellings: dict[str, str] = {}  # the commonest for each key
-        for value in sorted(self.counts, key=lambda value: (-self.counts[value], value)):
-            spellings.setdefault(self.key(value), value)
-        for label in self.selection.classes:
-            self._find(label, spellings, "--classes")
-        kept = sorted((key for key in spellings if self._is_kept(spellings[key])), key=natural_order)
-        self._check([spellings[key] for key in kept])
-        self._tell_of_equal_numbers(spellings)
-        classes = self._typed([spellings[key] for key in kept])
-        codes = {key: code for code, key in enumerate(kept)}
-        if self.selection.positive is not None:
-            positive = self._find(self.selection.positive, kept, "--positive")
-            chosen, name = classes.pop(codes[positive]), spellings[positive]
-            classes = [classes[0], chosen] if len(classes) == 1 else [f"not {name}", name]
-            codes = {key: int(key == positive) for key in kept}
-        codes |= {key: OTHER_CLASS for key in spellings if key not in codes}
-        return Labels(self.column, tuple(classes), codes, self.selection.label_case == "merge")
+        usual = self.usual_spellings()
+        names = sorted(set(usual.values()), key=natural_order)
+        self._ask_about_na(names)
+        for label in self.wanted:
+            self._find(label, names, "--classes")
+        kept = list(filter(self._is_kept, names))
+        self._check(kept)
+        classes, codes = self._typed([*kept]), {name: code for code, name in enumerate(kept)}
+        if self.positive is not None:
+            positive = self._find(self.positive, kept, "--positive")
+            chosen = classes.pop(codes[positive])
+            classes = [classes[0], chosen] if len(classes) == 1 else [f"not {positive}", positive]
+            codes = {name: int(name == positive) for name in kept}
+        codes = {label: codes.get(usual[label], OTHER_CLASS) for label in sorted(usual, key=natural_order)}
+        return Labels(self.column, tuple(classes), codes, self.label_case == "merge")
 
-    def _tell_of_equal_numbers(self, spellings: dict[str, str]) -> None:
-        for value in filter(is_number, self.counts):
-            if (usual := spellings[self.key(value)]) != value:
-                logging.getLogger("linsep").warning(
-                    f"{self.source}: labels that spell one number, as {quoted(usual)} and {quoted(value)} "
-                    "do, are one class. If they should not be, put a letter before each."
-                )
-                return
+    def notes(self) -> list[str]:
+        """What was merged or left out, with the option that undoes it."""
+        notes = []
+        merged = [(label, usual) for label, usual in self.usual_spellings().items() if label != usual]
+        for label, usual in [pair for pair in merged if is_number(pair[0])][:1]:
+            notes.append(
+                f"Labels that spell one number, as {quoted(usual)} and {quoted(label)} do, are one class. "
+                f"--categorical {quoted(self.column)} keeps them apart."
+            )
+        if (spelled := sorted(filter(None, self.unlabelled))) and not self.missing_is_given:
+            rows = counted(sum(self.unlabelled[spelling] for spelling in spelled), "row")
+            notes.append(
+                f"The label {listing(spelled)} counts as none, in {rows}. --missing '' makes it a class."
+            )
+        return notes
 
-    def _find(self, label: object, keys: Collection[str], option: str) -> str:
-        key = self.key(label)
-        alike = [other for other in keys if fold(other) == fold(key) and self.selection.label_case != "keep"]
-        if key not in keys and not alike:
+    def _ask_about_na(self, names: list[str]) -> None:
+        """Among labels such as EU and APAC, NA may well be North America."""
+        are_codes = all(re.fullmatch("[A-Z]{2,5}", name) and name.lower() not in TRUTH for name in names)
+        if are_codes and self.unlabelled["NA"] and not self.missing_is_given:
+            raise InputError(
+                f"{self.source}: 'NA' in column {quoted(self.column)} could be a class, like "
+                f"{listing(names, 3)}, or mark rows that have no label. Give --missing '' if it is a class, "
+                "or --missing NA if not."
+            )
+
+    def _find(self, label: object, names: Collection[str], option: str) -> str:
+        alike = [name for name in names if self._loosely(name) == self._loosely(label)]
+        if not alike:
             raise InputError(
                 f"{option} names {quoted(label)}, but the classes in column {quoted(self.column)} of "
-                f"{self.source} are {listing(sorted(keys, key=natural_order))}."
+                f"{self.source} are {listing(list(names))}."
             )
-        return key if key in keys else alike[0]
+        return str(label) if str(label) in alike else alike[0]
 
     def _check(self, spellings: list[str]) -> None:
         if not (self.trusted or self.wanted or self.declared == "category") and not _are_classes(self.counts):
@@ -121,7 +148,7 @@ class LabelCounts:
         for spelling in spellings:
             alike[fold(spelling)].append(spelling)
         for group in alike.values():
-            if len(group) > 1 and self.selection.label_case is None:
+            if len(group) > 1 and self.label_case is None:
                 raise InputError(
                     f"{self.source}: the labels {listing(group)} in column {quoted(self.column)} differ only "
                     "in letter case or a final full stop. Give --label-case merge if they are one class, or "
@@ -176,7 +203,8 @@ def label_candidates(table: Table) -> list[str]:
         if numeric and len(np.unique(sample.number(position))) > 20:
             continue
         text = sample.text(position)
-        counts = Counter({v: n for v, n in zip(text.values, text.counts().tolist(), strict=True) if v and n})
+        each = zip(map(tidy, text.values), text.counts().tolist(), strict=True)
+        counts = Counter({value: count for value, count in each if value and count})
         if 2 <= len(counts) <= min(30, max(2, counts.total() / 2)) and _are_classes(counts):
             found[table.columns[position]] = numeric and len(counts) > 2
     return sorted(found, key=found.__getitem__)

@@ -1,14 +1,35 @@
-"""Decide from its summary what a column is: a number, a boolean, a category, or of no use as a feature."""
+"""Decide from the survey what each column is: which kind of term it becomes, or why it is left out."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from linsep.errors import InputError
-from linsep.features.summary import Summary, Values
-from linsep.readers.cells import TRUTH, fold, has_unit, is_date, is_number, to_number
+from linsep.features.categories import Boolean, Category
+from linsep.features.numbers import Number
+from linsep.features.summary import Summary, Values, natural_order
+from linsep.features.terms import Term
+from linsep.features.wild import limits_for
+from linsep.readers.cells import (
+    TRUTH,
+    category_key,
+    fold,
+    has_leading_zero,
+    has_unit,
+    identity,
+    is_date,
+    is_missing,
+    is_number,
+    to_number,
+)
 from linsep.readers.limits import MAX_CATEGORIES
-from linsep.readers.names import quoted
-from linsep.readers.table import not_a_number
+from linsep.readers.names import quoted, unnamed
+from linsep.readers.table import Table, not_a_number
+from linsep.wording import listed
 
 LEAK_ROWS = 100
 COUNTING_ROWS = 50  # fewer rows than this can count 1, 2, 3 as a real feature
@@ -19,89 +40,200 @@ ID_NAME = re.compile(
 Classify = Callable[[str | None], object]
 
 
-def reason_to_leave_out(
-    summary: Summary, position: int, name: str, nameless: bool, classifiers: Sequence[Classify]
-) -> str | None:
-    """`classifiers` map a label's spelling to its class, before and after classes are put together."""
-    if summary.gaps[position] == summary.rows:
-        return "empty"
-    values = summary.values.get(position)
-    if values is None or not values.odd:
-        return _numbers_reason(summary, position, name, nameless)
-    counts = values.counts
-    filled = counts.total() + values.forgotten
-    common = dict(counts.most_common(200))
-    if (
-        sum(common[value] for value in filter(is_date, common))
-        > 0.8 * sum(common.values()) + values.forgotten
-    ):
-        return "dates or times"
-    if not ID_NAME.fullmatch(name) and _meant_as_numbers(values, summary.decimal):
+@dataclass
+class Judge:
+    summary: Summary
+    sample: Table  # a random sample of the rows
+    kinds: dict[int, str]  # what the user has said that some columns are
+    decimal_is_given: bool
+    clips_wild_cells: bool
+    notes: list[str] = field(default_factory=list)  # what was merged or assumed, and the option against it
+
+    def reason_to_leave_out(self, position: int, classifiers: Sequence[Classify]) -> str | None:
+        """`classifiers` map a label's spelling to its class, before and after classes are put together."""
+        summary = self.summary
+        if summary.declared.get(position) == "unusable":
+            return "of a type that linsep cannot use"
+        if position in self.kinds:
+            return None
+        if summary.missing[position] == summary.rows:
+            return "empty"
+        values = summary.values.get(position)
+        if values is None or self._holds_numbers(position):
+            return self._reason_against_numbers(position)
+        counts = values.counts
+        filled = counts.total() + values.forgotten
+        common = dict(counts.most_common(200))
+        dates = sum(common[value] for value in filter(is_date, common))
+        if dates > 0.8 * sum(common.values()) + values.forgotten:
+            return "dates or times"
+        if not ID_NAME.fullmatch(self.sample.columns[position]) and self._has_slips(values):
+            return None
+        distinct = len(counts) + values.forgotten
+        if (
+            values.overflowed
+            or values.forgotten
+            or distinct == filled >= 10
+            or distinct > max(30, filled / 2)
+        ):
+            return "free text or identifiers"
+        pairs = values.pairs or set()
+        # A missing cell may stand for a class, or just be missing from a copy of the label.
+        readings = (pairs, summary.rows), ({pair for pair in pairs if pair[0] is not None}, filled)
+        if any(rows >= LEAK_ROWS and _matches(seen, key) for seen, rows in readings for key in classifiers):
+            return "a leak: it matches the label one to one"
         return None
-    distinct = len(counts) + values.forgotten
-    if values.overflowed or values.forgotten or distinct == filled >= 10 or distinct > max(30, filled / 2):
-        return "free text or identifiers"
-    pairs = values.pairs or set()
-    # A gap may stand for a class, or just be a gap in a copy of the label.
-    readings = (pairs, summary.rows), ({pair for pair in pairs if pair[0] is not None}, filled)
-    if any(rows >= LEAK_ROWS and _matches(seen, key) for seen, rows in readings for key in classifiers):
-        return "a leak: it matches the label one to one"
-    return None
+
+    def _reason_against_numbers(self, position: int) -> str | None:
+        summary, name = self.summary, self.sample.columns[position]
+        spans = summary.high[position] >= summary.low[position] + summary.rows - 1
+        if not summary.whole[position] or not spans or summary.rows < 5:
+            return None
+        is_id, nameless = ID_NAME.fullmatch(name), self.sample.named and name == unnamed(position + 1)
+        from_the_start = summary.low[position] <= 1 and summary.rows >= COUNTING_ROWS
+        if summary.counting[position] and (is_id or nameless or from_the_start):
+            return "row numbers"
+        # pandas and R write a frame's index first and unnamed, also after its rows were shuffled.
+        return "identifiers" if is_id or (nameless and position == 0) else None
+
+    def term(self, position: int) -> Term:
+        name, values = self.sample.columns[position], self.summary.values.get(position)
+        if values is None or self._holds_numbers(position):
+            return self._number(position)
+        if values.odd and not self._is_categorical(position) and self._has_slips(values):
+            advice = ", or name the column in --drop or --categorical"
+            raise not_a_number(values.odd.place, name, values.odd.text, advice)
+        if values.overflowed or values.forgotten:
+            raise InputError(
+                f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} different values, the limit for "
+                "categories. Leave it out with --drop."
+            )
+        if _is_boolean(set(map(fold, values.words))):
+            return Boolean(name, marks_missing=True)
+        return self._category(position, values.counts)
+
+    def _is_categorical(self, position: int) -> bool:
+        return "category" in (self.kinds.get(position), self.summary.declared.get(position))
+
+    def _holds_numbers(self, position: int) -> bool:
+        """Whether a column that was read as text holds nothing but numbers."""
+        values = self.summary.values[position]
+        if values.odd or self._is_categorical(position):
+            return False
+        numbers = list(filter(is_number, values.counts))
+        # Text by its type stays text where numbers would lose how it is written.
+        if self.summary.declared.get(position) == "text" and (
+            any(map(has_leading_zero, numbers)) or len(set(map(identity, numbers))) < len(numbers)
+        ):
+            return False
+        return bool(numbers or values.forgotten)
+
+    def _has_slips(self, values: Values) -> bool:
+        """Whether the cells that are no numbers are slips, as in `12 kg`, and not as in `0, 1, 2, 3+`."""
+        if values.overflowed or not values.odd:
+            return False
+        counts = values.counts
+        numbers = [value for value in counts if is_number(value)]
+        odd = [v for v in counts if not is_number(v) and not is_missing(v, self.sample.missing, True)]
+        good, bad = (
+            sum(map(counts.__getitem__, numbers)) + values.forgotten,
+            sum(map(counts.__getitem__, odd)),
+        )
+        varied = len(numbers) + values.forgotten
+        if _are_codes(numbers, odd, all_differ=varied == good >= 20):
+            return False
+        # A word of the file's own for a missing value, such as "-".
+        if varied > min(20, max(5, good / 2)) and len(odd) <= 2:
+            return True
+        if bad >= good:
+            units = {re.sub(r"[-+\d.,' ]", "", value) if has_unit(value) else None for value in odd}
+            return len(odd) > 20 and len(units) == 1 and None not in units
+        fractions = any((to_number(value, self.summary.decimal or ".") or 0) % 1 for value in numbers)
+        share = 0.5 if fractions and varied > 20 else 0.1 if varied > 50 else 0.03
+        return bad <= max(1, share * (good + bad))
+
+    def _category(self, position: int, counts: Counter[str]) -> Category:
+        name, commonest = self.sample.columns[position], dict[str, str]()
+        usual = {}
+        for value in sorted(counts, key=lambda value: (-counts[value], value)):
+            as_written = self._is_categorical(position) or is_number(value)
+            usual[value] = value if as_written else commonest.setdefault(category_key(value), value)
+        merged = tuple(sorted(value for value in usual if usual[value] != value))
+        if merged:
+            pairs = listed([f"{quoted(value)} counts as {quoted(usual[value])}" for value in merged], 3)
+            self.notes.append(f"In {quoted(name)}, {pairs}. --categorical {quoted(name)} keeps them apart.")
+        return Category(name, tuple(sorted(set(usual.values()), key=natural_order)), True, merged)
+
+    def _number(self, position: int) -> Number:
+        summary, name = self.summary, self.sample.columns[position]
+        decimal, unit = None, self._units.get(position, "")
+        low, high = float(summary.low[position]), float(summary.high[position])
+        if values := summary.values.get(position):
+            mark, unit = self._decimal_mark(name, values), _only_unit(name, values)
+            decimal = None if mark == (summary.decimal or ".") else mark
+            numbers = np.array([to_number(value, mark) for value in values.counts], np.float64)
+            numbers = np.append(numbers, self.sample.number(position, decimal))
+            low, high = float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
+        floor = ceiling = wildest = None
+        if self.clips_wild_cells and not self.sample.is_sparse:
+            rows = int(summary.rows - summary.missing[position])
+            floor, ceiling = limits_for(self.sample.number(position, decimal), low, high, rows)
+        if floor is not None or ceiling is not None:
+            wildest = low if ceiling is None else high
+        seen = (low if floor is None else floor, high if ceiling is None else ceiling)
+        return Number(
+            name, None, decimal, unit, floor, ceiling, 0, wildest, seen * bool(np.isfinite(seen).all())
+        )
+
+    @cached_property
+    def _units(self) -> dict[int, str]:
+        return dict(self.summary.units)
+
+    @cached_property
+    def proven_marks(self) -> set[str]:
+        """The decimal marks that columns of numbers show to be in use."""
+        numbers = (values for at, values in self.summary.values.items() if self._holds_numbers(at))
+        return {mark for values in numbers for mark in values.marks} | set(self.summary.decimal or ())
+
+    def _decimal_mark(self, name: str, values: Values) -> str:
+        """The mark that the column's own cells prove, or else the one that the file does."""
+        proven = set(values.marks) or self.proven_marks
+        if len(proven) == 1 and (values.marks or not self.decimal_is_given):
+            return min(proven)
+        doubts = [cell for mark, cell in values.ambiguous.items() if proven or mark == ","]
+        if len(values.marks) > 1 and doubts:
+            both = " and ".join(quoted(cell.text) for cell in values.marks.values())
+            raise InputError(
+                f"{doubts[0].place}: {quoted(doubts[0].text)} could be read in two ways, since column "
+                f"{quoted(name)} has both {both}. Write all its numbers with one decimal mark."
+            )
+        if doubts and not self.decimal_is_given:
+            raise not_a_number(doubts[0].place, name, doubts[0].text)
+        return self.summary.decimal or "."
 
 
-def _numbers_reason(summary: Summary, position: int, name: str, nameless: bool) -> str | None:
-    spans = summary.high[position] >= summary.low[position] + summary.rows - 1
-    if not summary.whole[position] or not spans or summary.rows < 5:
-        return None
-    is_id = bool(ID_NAME.fullmatch(name))
-    if summary.counting[position] and (is_id or nameless or summary.rows >= COUNTING_ROWS):
-        return "row numbers"
-    # pandas and R write a frame's index first and unnamed, also after its rows were shuffled.
-    return "identifiers" if is_id or (nameless and position == 0) else None
+def _only_unit(name: str, values: Values) -> str:
+    units = list(values.units)
+    if len(units) > 1:
+        first, other = values.units[units[0]], values.units[units[1]]
+        raise InputError(
+            f"{other.place}: {quoted(other.text)} in column {quoted(name)} is not in the unit of "
+            f"{quoted(first.text)} above it. Write the whole column in one unit, or name it in --drop."
+        )
+    return "".join(units)
+
+
+def _are_codes(numbers: list[str], odd: list[str], all_differ: bool) -> bool:
+    """Postcodes or identifiers: digits of one length or without repeats, beside a few like `98033-6314`."""
+    if not all(map(str.isdecimal, numbers)) or not all(re.fullmatch(r"[A-Z\d-]*\d[A-Z\d-]*", v) for v in odd):
+        return False
+    lengths = set(map(len, numbers))
+    return all_differ or any(map(has_leading_zero, numbers)) or (len(lengths) == 1 and min(lengths) >= 4)
 
 
 def _matches(seen: set[tuple[str | None, str | None]], classify: Classify) -> bool:
     pairs = {(value and fold(value), classify(label)) for value, label in seen}
     return 1 < len(pairs) == len({value for value, _ in pairs}) == len({label for _, label in pairs})
-
-
-def _meant_as_numbers(values: Values, decimal: str | None) -> bool:
-    """Whether the cells that are no numbers are slips, as in `12 kg`, or categories, as in `0, 1, 2, 3+`."""
-    if values.overflowed:
-        return False
-    counts = values.counts
-    numbers = [value for value in counts if is_number(value)]
-    good = sum(counts[value] for value in numbers) + values.forgotten
-    odd = [value for value in counts if to_number(value, ".") is None]
-    bad = sum(counts[value] for value in odd)
-    varied = len(numbers) + values.forgotten
-    # A word of the file's own for a gap, such as "-".
-    if varied > min(20, max(5, good / 2)) and len(odd) <= 2:
-        return True
-    if bad >= good:
-        units = {re.sub(r"[-+\d.,' ]", "", value) if has_unit(value) else None for value in odd}
-        return len(odd) > 20 and len(units) == 1 and None not in units
-    fractions = any((to_number(value, decimal or ".") or 0) % 1 for value in numbers)
-    share = 0.5 if fractions and varied > 20 else 0.1 if varied > 50 else 0.03
-    return bad <= max(1, share * (good + bad))
-
-
-def kind_of(summary: Summary, position: int, name: str, categorical: bool) -> str:
-    """With `categorical`, the user or the file's schema has said that the values are categories."""
-    values = summary.values.get(position)
-    if values is None:
-        return "number"
-    if not categorical and not values.odd and (values.forgotten or any(map(is_number, values.counts))):
-        return "number"
-    if not categorical and values.odd and _meant_as_numbers(values, summary.decimal):
-        place, cell = values.odd
-        raise not_a_number(place, name, cell, ", or name the column in --drop or --categorical")
-    if values.overflowed or values.forgotten:
-        raise InputError(
-            f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} different values, the limit for "
-            "categories. Leave it out with --drop."
-        )
-    return "boolean" if _is_boolean({fold(value) for value in values.counts}) else "category"
 
 
 def _is_boolean(words: set[str]) -> bool:

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.features.plan import ColumnPlan
 from linsep.features.stored import checked, checked_list, loading
-from linsep.readers.cells import fold, identity, tidy
+from linsep.readers.cells import Spellings, fold, identity, is_missing, written
 from linsep.readers.names import Finder, listing, quoted
 from linsep.readers.table import Table
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
 
 OTHER_CLASS, UNLABELLED, UNKNOWN = -1, -2, -3
 
@@ -29,25 +28,29 @@ class Labelled(NamedTuple):
     other_classes: int  # rows of the classes that training left out
 
 
-def label_key(label: object, merge_case: bool, decimal: str | None = None) -> str:
+def label_key(label: object, decimal: str | None = None) -> str:
     """The same text for all spellings of a label, and for the Python value that it stands for."""
-    key = identity(tidy(str(label)) or "", decimal)
+    key = identity(written(str(label)) or "", decimal)
     # Files and libraries each spell booleans their own way.
-    return fold(key) if merge_case else key.title() if key.lower() in ("true", "false") else key
+    return key.title() if key.lower() in ("true", "false") else key
+
+
+def caseless_key(label: object, decimal: str | None = None) -> str:
+    return fold(label_key(label, decimal))
 
 
 @dataclass(frozen=True)
 class Labels:
     column: str | None
     classes: tuple[Any, ...]
-    codes: dict[str, int] = field(default_factory=dict)  # by `label_key`: a class's index, or `OTHER_CLASS`
+    codes: dict[str, int] = field(default_factory=dict)  # by spelling: a class's index, or `OTHER_CLASS`
     merge_case: bool = False
 
     @classmethod
     def for_classes(cls, classes: Iterable[Any]) -> Labels:
         """The labels of a model that was fitted on an array."""
         plain = tuple(label.item() if isinstance(label, np.generic) else label for label in classes)
-        return cls(None, plain, {label_key(label, False): code for code, label in enumerate(plain)})
+        return cls(None, plain, {str(label): code for code, label in enumerate(plain)})
 
     def apply(self, table: Table, plan: ColumnPlan, column: str | int | None = None) -> Labelled:
         """Read a table's labels, from the column that training used unless another is given."""
@@ -61,7 +64,7 @@ class Labels:
                 f"{table.name} has no label column{wanted}. Name one with --label: {listing(table.columns)}."
             )
         text = table.text(position)
-        lookup = np.array([self.code(value, table.decimal) for value in text.values], np.int32)
+        lookup = np.array([self.code(value, table.decimal, table.missing) for value in text.values], np.int32)
         y = lookup[text.codes]
         if not len(y) or y.min() >= 0:
             return Labelled(table, y, 0, 0)
@@ -79,10 +82,16 @@ class Labels:
             table.take(kept), y[kept], int((y == UNLABELLED).sum()), int((y == OTHER_CLASS).sum())
         )
 
-    def code(self, label: str | None, decimal: str | None = None) -> int:
-        if label is None:
+    def code(
+        self, label: str | None, decimal: str | None = None, missing: Sequence[str] | None = None
+    ) -> int:
+        if label is None or (label not in self.codes and is_missing(label, missing)):
             return UNLABELLED
-        return self.codes.get(label_key(label, self.merge_case, decimal), UNKNOWN)
+        return UNKNOWN if (code := self._spellings.find(label, decimal)) is None else code
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.codes, caseless_key if self.merge_case else label_key)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -2,46 +2,70 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from linsep.errors import InputError
-from linsep.features.column import Column
+from linsep.features.categories import Boolean, Category
 from linsep.features.encode import Encoded, Encoder, checked_matrix, encode_indices
-from linsep.features.stored import checked, checked_list, loading
-from linsep.features.summary import Summary
+from linsep.features.formulas import Inputs
+from linsep.features.numbers import Number
+from linsep.features.stored import checked, checked_list, from_plain, loading, to_plain
+from linsep.features.terms import Each, Term
 from linsep.readers.names import Finder, Lazy, listing, unique_names
 from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+
+KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category)}
+
+# Gets `work(table, y)`, and adds its results with `+` over the chunks of the training rows, in their order.
+Total = Callable[[Callable[[Table, np.ndarray], Any]], Any]
 
 
 def _index_name(index: int) -> str:
     return f"x{index}"
 
 
-def _index_column(index: int) -> Column:
-    return Column(_index_name(index))
+def _index_term(index: int) -> Term:
+    return Number(_index_name(index))
+
+
+@dataclass(frozen=True)
+class _Indices:
+    """The LIBSVM indices that some rows use."""
+
+    used: np.ndarray
+
+    @classmethod
+    def of(cls, table: Table, y: np.ndarray) -> _Indices:
+        return cls(np.unique(table.numbers.indices))
+
+    def __add__(self, other: _Indices) -> _Indices:
+        return _Indices(np.union1d(self.used, other.used))
 
 
 @dataclass(frozen=True)
 class ColumnPlan:
-    """Which columns give which features. It does no scaling, so numbers keep their exact values."""
+    """The terms, whose features stand side by side. It does no scaling, so numbers keep their values."""
 
-    columns: Sequence[Column]
+    terms: Sequence[Term]
     left_out: dict[str, str] = field(default_factory=dict)  # why each of these columns is not used
     inputs: tuple[str, ...] = ()  # every column of the training table, for data that comes without names
     label: str | None = None
-    named: bool = False
-    decimal: str | None = None
+    reading: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
+    missing_shares: dict[str, float] = field(default_factory=dict)  # of the columns with missing cells
+    # Unless None, fitting keeps only the LIBSVM indices that are in use, and none of these.
+    thin_out: tuple[int, ...] | None = None
 
     @classmethod
     def for_indices(cls, indices: Sequence[int]) -> ColumnPlan:
         """Plain numbers called x1, x2 and so on, of which there may be millions."""
-        return cls(Lazy(_index_column, indices))
+        return cls(Lazy(_index_term, indices))
 
     @classmethod
     def for_matrix(cls, n_features: int, names: Sequence[object] | None = None) -> ColumnPlan:
@@ -49,30 +73,82 @@ class ColumnPlan:
         if names is None:
             return cls.for_indices(range(1, n_features + 1))
         inputs = tuple(unique_names(names))
-        return cls(tuple(map(Column, inputs)), inputs=inputs, named=True)
+        return cls(tuple(map(Number, inputs)), inputs=inputs, reading=ReadOptions(header=True))
 
     @property
     def indices(self) -> Sequence[int] | None:
-        return self.columns.numbers if isinstance(self.columns, Lazy) else None
+        return self.terms.numbers if isinstance(self.terms, Lazy) else None
+
+    @property
+    def named(self) -> bool:
+        """Whether the training table had names for its columns."""
+        return bool(self.reading.header)
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """Each term's first feature, and then the number of features."""
+        if self.indices:
+            return np.arange(len(self.indices) + 1, dtype=np.int32)
+        return np.cumsum([0, *(term.width for term in self.terms)], dtype=np.int32)
+
+    @property
     def n_features(self) -> int:
-        return len(self.indices or ()) or sum(column.width for column in self.columns)
+        return len(self.indices or ()) or int(self.starts[-1])
 
     @cached_property
     def column_names(self) -> Sequence[str]:
-        return Lazy(_index_name, self.indices) if self.indices else [column.name for column in self.columns]
+        """The columns that the terms use."""
+        if self.indices:
+            return Lazy(_index_name, self.indices)
+        return list(dict.fromkeys(column for term in self.terms for column in term.columns))
+
+    @cached_property
+    def term_names(self) -> Sequence[str]:
+        return self.column_names if self.indices else [term.name for term in self.terms]
 
     @cached_property
     def feature_names(self) -> Sequence[str]:
         if self.indices:
             return self.column_names
-        return [name for column in self.columns for name in column.feature_names]
+        return [name for term in self.terms for name in term.feature_names]
 
-    @property
+    @cached_property
+    def prescaled(self) -> np.ndarray | None:
+        """A mask of the features that learners must not scale, if there are any."""
+        flags = [] if self.indices else [term.prescaled for term in self.terms]
+        return np.repeat(flags, np.diff(self.starts)) if any(flags) else None
+
+    @cached_property
     def is_sparse(self) -> bool:
-        """Whether a dense table gets so many one-hot features that it is encoded as CSR."""
-        return self.n_features > max(32, 3 * len(self.columns))
+        """Whether a dense table gets so many zeros that it is encoded as CSR."""
+        entries = [1] * len(self.indices) if self.indices else [len(term.entries) for term in self.terms]
+        return not all(entries) or self.n_features > max(32, 3 * sum(entries))
+
+    def fitted(self, total: Total) -> ColumnPlan:
+        """The plan with what its terms learn from training rows, such as fills and categories."""
+        if self.thin_out is not None:
+            used = np.setdiff1d(total(_Indices.of).used, self.thin_out).tolist()
+            return self.for_indices(tuple(used) or (0,))
+        if self.indices:
+            return self
+        terms = list(self.terms)
+        for places, statistics in zip(self._by_kind.values(), total(self._statistics), strict=True):
+            for at, own in zip(places, statistics, strict=True):
+                terms[at] = terms[at].fitted(own)
+        return replace(self, terms=tuple(terms))
+
+    @cached_property
+    def _by_kind(self) -> dict[type[Term], list[int]]:
+        places: dict[type[Term], list[int]] = {}
+        for at, term in enumerate(self.terms):
+            places.setdefault(type(term), []).append(at)
+        return places
+
+    def _statistics(self, table: Table, y: np.ndarray) -> Each:
+        inputs, kinds = self.match(table), self._by_kind.items()
+        return Each(
+            kind.statistics_of([self.terms[at] for at in places], inputs, y) for kind, places in kinds
+        )
 
     def encode(self, data: Any, consume: bool = False) -> Encoded:
         """Encode a table, or anything that `open_source` takes. The result may share the table's memory.
@@ -86,40 +162,19 @@ class ColumnPlan:
                     f"{table.name} is LIBSVM text, but the model needs a table with the columns "
                     f"{listing(self.column_names)}."
                 )
-            return Encoded(encode_indices(table, self.indices, consume), {}, {})
-        if self.indices and not table.named and not table.texts and len(table.columns) == len(self.columns):
+            return Encoded(encode_indices(table, self._index_array, consume), {}, {})
+        if self.indices and not table.named and not table.texts and len(table.columns) == len(self.terms):
             return Encoded(checked_matrix(table, self.column_names), {}, {})
-        positions = self._positions(table)
-        return Encoder(table, list(self.columns), positions).encode(self.is_sparse, consume)
+        inputs = self.match(table)
+        return Encoder(list(self.terms), self.starts, inputs).encode(self.is_sparse, consume)
 
-    def refit(self, rows: Table | Iterable[Table]) -> ColumnPlan:
-        """The same kinds of column, with fills and categories learned from these training rows alone."""
+    @cached_property
+    def _index_array(self) -> range | np.ndarray:
+        return self.indices if isinstance(self.indices, range) else np.array(self.indices, np.int32)
 
-        def summarise(summary: Summary) -> Summary:
-            for table in [rows] if isinstance(rows, Table) else rows:
-                summary.add(table)
-            return summary
-
-        return self.refit_by(summarise)
-
-    def fitted(self, total: Callable[[Callable[[Table, Any], Any]], Any]) -> ColumnPlan:
-        """The plan with what it learns from training rows, such as fills and categories.
-
-        `total(work)` must add up `work(table, y)` over the chunks of those rows, in order and with `+`.
-        """
-        return self.refit_by(lambda empty: total(partial(_summary_of, empty)))
-
-    def refit_by(self, summarise: Callable[[Summary], Summary]) -> ColumnPlan:
-        """`refit` for rows that are elsewhere. `summarise` gets an empty summary, and returns theirs."""
-        if self.indices:
-            return self
-        places = {name: position for position, name in enumerate(self.inputs)}
-        columns = {places[column.name]: column for column in self.columns}
-        as_text = [at for at, column in columns.items() if column.kind != "number"]
-        summary = summarise(Summary(list(columns), as_text))
-        return replace(
-            self, columns=tuple(summary.column(at, old.name, old.kind) for at, old in columns.items())
-        )
+    def match(self, table: Table) -> Inputs:
+        """Find the plan's columns in a table."""
+        return Inputs(table, dict(zip(self.column_names, self._positions(table), strict=True)))
 
     @cached_property
     def _orders(self) -> dict[int, Sequence[str]]:
@@ -131,18 +186,16 @@ class ColumnPlan:
         orders = [*self.inputs, ""] if self.label is None else self.inputs, unlabelled, self.column_names
         return {len(order): order for order in orders}
 
-    @property
+    @cached_property
     def expected(self) -> Expected:
         """What a reader needs to know of the training table."""
-        columns = () if self.indices else self.columns
-        # A category with more digits than a float holds must stay text.
-        long = [c.name for c in columns if any(len(code) > 15 and code.isdecimal() for code in c.categories)]
-        settled = ReadOptions(header=self.named, decimal=self.decimal)
-        return Expected(self.inputs, self.column_names, long, self._orders, settled)
+        text = [] if self.indices else [column for term in self.terms for column in term.text_columns]
+        text += [self.label] if self.label else []
+        return Expected(self.inputs, self.column_names, text, self._orders, self.reading)
 
     def _positions(self, table: Table) -> list[int]:
         """Where the table has each of the plan's columns."""
-        if table.named and (self.named or len(self.columns) <= len(table.columns)):
+        if table.named and (self.named or len(self.column_names) <= len(table.columns)):
             found = list(map(Finder(table.columns, table.name).position, self.column_names))
             missing = [name for name, at in zip(self.column_names, found, strict=True) if at is None]
             if not missing and len(set(found)) == len(found):
@@ -157,7 +210,7 @@ class ColumnPlan:
         if order is None or (order[-1] == "" and table.unit == "row"):
             raise InputError(
                 f"{table.name} has {len(table.columns):,} columns, but the model needs these "
-                f"{len(self.columns):,}, in this order: {listing(self.column_names)}."
+                f"{len(self.column_names):,}, in this order: {listing(self.column_names)}."
             )
         places = {name: position for position, name in enumerate(order)}
         return [places[name] for name in self.column_names]
@@ -178,42 +231,18 @@ class ColumnPlan:
     def to_dict(self) -> dict[str, Any]:
         if isinstance(indices := self.indices, range):
             return {"first_index": indices.start, "last_index": indices.stop - 1}
-        if indices:
-            return {"indices": list(indices)}
-        return {
-            "columns": [column.to_dict() for column in self.columns],
-            "left_out": dict(self.left_out),
-            "inputs": list(self.inputs),
-            "label": self.label,
-            "named": self.named,
-            "decimal": self.decimal,
-        }
+        return {"indices": list(indices)} if indices else to_plain(self)
 
     @classmethod
     def from_dict(cls, stored: Any) -> ColumnPlan:
         with loading("column plan"):
-            if "columns" not in checked(stored, dict):
+            if "terms" not in checked(stored, dict):
                 return cls.for_indices(_stored_indices(stored))
-            plan = cls(
-                tuple(map(Column.from_dict, checked_list(stored["columns"], dict))),
-                {checked(name, str): checked(why, str) for name, why in stored["left_out"].items()},
-                checked_list(stored["inputs"], str),
-                checked(stored["label"], str, None),
-                checked(stored["named"], bool),
-                stored["decimal"],
-            )
+            plan = from_plain(stored, cls, KINDS)
             used = [*plan.column_names, *([] if plan.label is None else [plan.label])]
-            if not plan.columns or len(set(used) & set(plan.inputs)) < len(used):
+            if not plan.terms or len(set(used) & set(plan.inputs)) < len(used):
                 raise ValueError("its columns do not match its inputs")
-            if plan.decimal not in (None, ".", ","):
-                raise ValueError("its decimal mark is unknown")
             return plan
-
-
-def _summary_of(empty: Summary, table: Table, y: Any) -> Summary:
-    summary = copy.deepcopy(empty)
-    summary.add(table)
-    return summary
 
 
 def _stored_indices(stored: dict[str, Any]) -> Sequence[int]:

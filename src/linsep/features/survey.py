@@ -1,28 +1,30 @@
-"""Look at every training row once, in bounded memory, and settle the labels and the column plan."""
+"""Look at every training row once, in bounded memory, and settle the labels and the kind of each column."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.features.classes import LabelCounts, advise, label_candidates
-from linsep.features.judge import kind_of, reason_to_leave_out
+from linsep.features.classes import LabelCounts
+from linsep.features.judge import Judge
 from linsep.features.labels import OTHER_CLASS, Labels
+from linsep.features.numbers import Number
 from linsep.features.plan import ColumnPlan
+from linsep.features.sample import RowSample
 from linsep.features.summary import Summary
-from linsep.readers.limits import MAX_COLUMNS
-from linsep.readers.names import Finder, quoted, unnamed
+from linsep.features.terms import Term
+from linsep.readers.cells import is_missing
+from linsep.readers.names import quoted
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 
-if TYPE_CHECKING:
-    from linsep.data import Selection
-
-Replay = Callable[[], Iterable[Table]]
+SAMPLE_CELLS = 2**19
+FEWEST_SAMPLED, MOST_SAMPLED = 100, 20_000
+FEW_INDICES = 2**16  # a range of LIBSVM indices this short is kept whole, used or not
+MOST_NOTES = 20
 
 
 @dataclass(frozen=True)
@@ -33,147 +35,153 @@ class Findings:
     class_counts: tuple[int, ...]
     unlabelled: int  # rows left out for having no label
     other_classes: int  # rows left out by `Selection.classes`
-    label_guessed: bool  # the last column was taken, since none was named
-    label_candidates: tuple[str, ...]  # the other columns that could be the label
-    gaps: dict[str, int]
+    label_guessed: bool = False  # the last column was taken, since none was named
+    label_candidates: tuple[str, ...] = ()  # the other columns that could be the label
+    gaps: dict[str, int] = field(default_factory=dict)  # missing cells, by column
+    notes: tuple[str, ...] = ()  # what was merged, skipped or assumed, each with the option that undoes it
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user has said of the columns, which go by position here. In LIBSVM data they are indices."""
+
+    label: int
+    label_guessed: bool
+    features: Sequence[int]  # exactly these, if any are given
+    dropped: Collection[int]
+    kinds: dict[int, str]  # the kind of term, where it is not left to the survey
+    clip_wild_cells: bool
 
 
 class Survey:
     """Give it the chunks of `source.chunks(survey.spelled)`. Surveys of different rows can be merged."""
 
-    def __init__(self, source: Source, selection: Selection, spelled: Iterable[int] = ()) -> None:
-        self.selection = selection
-        self.name, self.columns = source.name, source.columns
-        self.named, self.indexed, self.expected_bytes = source.named, source.indexed, source.memory_estimate
-        if len(self.columns) > MAX_COLUMNS:
-            raise InputError(
-                f"{self.name} has {len(self.columns):,} columns, above the limit of {MAX_COLUMNS:,}. "
-                "Pass wide data to a learner's fit(X, y), or save it as LIBSVM."
-            )
-        finder = Finder(self.columns, self.name)
-        self.label = len(self.columns) - 1
-        if selection.label is not None:
-            self.label = finder.find(
-                selection.label, "--label", lambda: advise(label_candidates(next(source.chunks())))
-            )
-        self.categorical = {finder.find(column, "--categorical") for column in selection.categorical}
-        self.features = [] if self.indexed else self._features(finder)
-        self.spelled = tuple({self.label, *self.categorical, *spelled})
-        self.counts = LabelCounts(
-            self.name, self.columns[self.label], selection, self.label in self.categorical
-        )
-        self.summary = Summary(self.features, self.categorical)
-        self.first_index, self.stop_index = 1, 0  # of LIBSVM data
-
-    def _features(self, finder: Finder) -> list[int]:
-        if len(self.columns) < 2:
-            raise InputError(
-                f"{self.name} has fewer than two columns, and learning needs a label and a feature. "
-                "If it should have more, give --delimiter."
-            )
-        dropped = {finder.find(column, "--drop") for column in self.selection.drop}
-        chosen = [finder.find(column, "--features") for column in self.selection.features]
-        for option, positions in ("--features", chosen), ("--drop", dropped):
-            if self.label in positions:
-                raise InputError(
-                    f"{option} names {quoted(self.columns[self.label])}, which is the label. "
-                    "Take it out, or choose another label with --label."
-                )
-        dropped.add(self.label)
-        return [at for at in dict.fromkeys(chosen or range(len(self.columns))) if at not in dropped]
+    def __init__(
+        self, source: Source, roles: Roles, counts: LabelCounts, spelled: Collection[int] = ()
+    ) -> None:
+        self.name, self.columns, self.indexed = source.name, source.columns, source.indexed
+        self.roles, self.counts = roles, counts
+        self.settled, self.decimal_is_given = source.settled, source.options.decimal is not None
+        chosen = () if self.indexed else dict.fromkeys(roles.features or range(len(self.columns)))
+        self.features = [at for at in chosen if at != roles.label and at not in roles.dropped]
+        self.spelled = tuple({roles.label, *roles.kinds, *spelled})  # the columns to read as text
+        self.summary = Summary(self.features, roles.kinds)
+        self.sample = RowSample(int(np.clip(SAMPLE_CELLS // len(self.columns), FEWEST_SAMPLED, MOST_SAMPLED)))
+        self.notes: dict[str, None] = {}
+        self.first_index, self.stop_index, self.stored_values = 1, 0, 0  # of LIBSVM data
 
     def add(self, table: Table) -> Table:
         """Take in a chunk, and return those of its rows that are to be learned from."""
-        label, kept = self.counts.add(table, self.label)
+        label, kept = self.counts.add(table, self.roles.label)
+        self._note(table.notes)
         if not kept.all():
             table, label = table.take(kept), label._replace(codes=label.codes[kept])
-        self.categorical |= {position for position, kind in table.declared.items() if kind == "category"}
         self.summary.add(table, label)
-        if self.indexed and table.numbers.nnz:
+        if not self.indexed:
+            self.sample = self.sample.adding(table, label.codes)
+        elif table.numbers.nnz:
             self.first_index = min(self.first_index, int(table.numbers.indices.min()))
             self.stop_index = max(self.stop_index, table.numbers.shape[1])
+            self.stored_values += table.numbers.nnz
         return table
+
+    def _note(self, notes: Collection[str]) -> None:
+        if len(self.notes) < MOST_NOTES:
+            self.notes |= dict.fromkeys(notes)
 
     def merge(self, other: Survey) -> None:
         self.counts.merge(other.counts)
         self.summary.merge(other.summary)
-        self.categorical |= other.categorical
+        self._note(other.notes)
+        self.sample += other.sample
         self.first_index = min(self.first_index, other.first_index)
         self.stop_index = max(self.stop_index, other.stop_index)
+        self.stored_values += other.stored_values
 
     @property
-    def mixed_columns(self) -> list[int]:
-        """Those that were read as numbers in one chunk and as text in another."""
-        return [position for position in self.summary.values if self.summary.numbers[position]]
+    def met_decimal_commas_late(self) -> bool:
+        """Then a number such as 2.500 in any column may have been read a thousand times too small."""
+        return (
+            self.summary.decimal is None and bool(self.summary.values) and "," in self._judge().proven_marks
+        )
 
-    def finish(self, replay: Replay) -> tuple[Labels, ColumnPlan, Findings]:
-        """`replay` yields again what `add` returned, and is called only if numbers turned to text."""
-        labels = self.counts.settle()
-        if mixed := self.mixed_columns:
-            self.summary = Summary(self.features, {*self.categorical, *mixed})
-            for table in replay():
-                self.summary.add(table, table.text(self.label))
-        plan = self._index_plan() if self.indexed else self._plan(labels)
+    def _judge(self) -> Judge:
+        roles = self.roles
+        return Judge(
+            self.summary, self.sample.rows()[0], roles.kinds, self.decimal_is_given, roles.clip_wild_cells
+        )
+
+    def finish(self) -> tuple[Labels, ColumnPlan, Findings]:
+        """The plan has yet to be fitted."""
+        labels, counts = self.counts.settle(), self.counts
+        plan, gaps, notes = (self._index_plan(), {}, []) if self.indexed else self._plan(labels)
         sizes = np.zeros(len(labels.classes) + 1, np.int64)
-        for spelling, count in self.counts.counts.items():
-            sizes[labels.code(spelling, self.counts.decimal)] += count
-        columns = {} if self.indexed else {column.name: column for column in plan.columns}
-        used = ((at, columns[name]) for at in self.features if (name := self.columns[at]) in columns)
-        gaps = {column.name: self.summary.gaps_in(at, column.kind) for at, column in used}
+        for spelling, count in counts.counts.items():
+            sizes[labels.codes[spelling]] += count
         findings = Findings(
             rows=self.summary.rows,
             class_counts=tuple(sizes[:OTHER_CLASS].tolist()),
-            unlabelled=self.counts.unlabelled,
+            unlabelled=counts.unlabelled.total(),
             other_classes=int(sizes[OTHER_CLASS]),
-            label_guessed=self.selection.label is None and not self.indexed,
-            label_candidates=tuple(self.counts.candidates or ()),
-            gaps={name: count for name, count in gaps.items() if count},
+            label_guessed=self.roles.label_guessed and not self.indexed,
+            label_candidates=tuple(counts.candidates or ()),
+            gaps=gaps,
+            notes=(*self.notes, *counts.notes(), *notes),
         )
         return labels, plan, findings
 
-    def _plan(self, labels: Labels) -> ColumnPlan:
-        classifiers = (
-            self.counts.key,
-            lambda label: labels.code(label, self.counts.decimal),
-        )
+    def _plan(self, labels: Labels) -> tuple[ColumnPlan, dict[str, int], list[str]]:
+        judge = self._judge()
+        classifiers = self.counts.usual_spellings().get, labels.codes.get
         left_out = {}
-        for at in () if self.selection.features else self.features:
-            name = self.columns[at]
-            nameless = self.named and name == unnamed(at + 1)
-            reason = reason_to_leave_out(self.summary, at, name, nameless, classifiers)
-            if reason and at not in self.summary.as_text & self.categorical:
-                left_out[name] = reason
+        for at in () if self.roles.features else self.features:
+            if reason := judge.reason_to_leave_out(at, classifiers):
+                left_out[at] = reason
         # A lone x = 1, 2, 3, ... is what the table is about.
-        if len(self.features) == 1 and list(left_out.values()) == ["row numbers"]:
-            left_out = {}
-        columns = tuple(
-            self.summary.column(at, name, kind_of(self.summary, at, name, at in self.categorical))
-            for at in self.features
-            if (name := self.columns[at]) not in left_out
-        )
-        if not columns:
-            reasons = "".join(f" {quoted(name)}: {reason}." for name, reason in list(left_out.items())[:12])
-            raise InputError(
-                f"{self.name} has no column left to learn from.{reasons} Name some with --features."
+        if len(left_out) == len(self.features) and list(left_out.values()).count("row numbers") == 1:
+            left_out = {at: reason for at, reason in left_out.items() if reason != "row numbers"}
+        terms = {at: judge.term(at) for at in self.features if at not in left_out}
+        reasons = {self.columns[at]: reason for at, reason in left_out.items()}
+        if not terms:
+            why = "".join(f" {quoted(name)}: {reason}." for name, reason in list(reasons.items())[:12])
+            raise InputError(f"{self.name} has no column left to learn from.{why} Name some with --features.")
+        if self.summary.decimal == "," and not self.decimal_is_given:
+            judge.notes.append(
+                "The file has decimal commas, so 1.234 is 1234. --decimal point makes it 1.234."
             )
-        inputs = tuple(self.columns)
-        return ColumnPlan(columns, left_out, inputs, inputs[self.label], self.named, self.summary.decimal)
+        gaps = {term.name: count for at, term in terms.items() if (count := self._missing_in(at, term))}
+        plan = ColumnPlan(
+            tuple(terms.values()),
+            reasons,
+            tuple(self.columns),
+            self.columns[self.roles.label],
+            replace(self.settled, decimal=self.summary.decimal, sheet=None, skip_lines=()),
+            {name: count / self.summary.rows for name, count in gaps.items()},
+        )
+        return plan, gaps, judge.notes
+
+    def _missing_in(self, position: int, term: Term) -> int:
+        values, count = self.summary.values.get(position), int(self.summary.missing[position])
+        if values and isinstance(term, Number):  # among numbers, words such as None are missing too
+            count += sum(
+                n for cell, n in values.counts.items() if is_missing(cell, self.settled.missing, True)
+            )
+        return count
 
     def _index_plan(self) -> ColumnPlan:
         indices: Sequence[int] = range(self.first_index, self.stop_index)
-        if self.selection.features or self.selection.drop:
-            chosen = self._indices(self.selection.features, indices, "--features") or set(indices)
-            indices = tuple(sorted(chosen - self._indices(self.selection.drop, indices, "--drop")))
-        if not indices:
-            raise InputError(f"{self.name} has no features to learn from. Write them as index:value.")
-        return ColumnPlan.for_indices(indices)
-
-    def _indices(self, wanted: Sequence[str | int], known: Sequence[int], option: str) -> set[int]:
-        digits = [str(index).strip().lower().removeprefix("x") for index in wanted]
-        for text in digits:
-            if not text.isdecimal() or int(text) not in known:
+        for option, named in ("--features", self.roles.features), ("--drop", self.roles.dropped):
+            for index in (index for index in named if index not in indices):
                 raise InputError(
-                    f"{self.name} has no index {quoted(text)} for {option}. "
+                    f"{self.name} has no index '{index}' for {option}. "
                     f"Its indices run from {self.first_index} to {self.stop_index - 1:,}."
                 )
-        return set(map(int, digits))
+        mostly_unused = len(indices) > max(FEW_INDICES, self.stored_values / 2)
+        if self.roles.features or (self.roles.dropped and not mostly_unused):
+            indices = tuple(sorted(set(self.roles.features or indices).difference(self.roles.dropped)))
+        if not indices:
+            raise InputError(f"{self.name} has no features to learn from. Write them as index:value.")
+        only_used = mostly_unused and not self.roles.features
+        return replace(
+            ColumnPlan.for_indices(indices), thin_out=tuple(self.roles.dropped) if only_used else None
+        )

@@ -12,7 +12,7 @@ from numpy.lib.format import read_array, write_array
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 
-FORMAT, VERSION = "linsep-model", 1
+FORMAT, VERSION = "linsep-model", 2
 HEADER = "model.json"
 
 
@@ -70,9 +70,9 @@ def _read_members(file: BinaryIO, path: FilePath) -> tuple[dict[str, Any], dict[
         header = json.loads(archive.read(HEADER), parse_constant=_refuse_constant)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise _no_model(path)
-        if header.get("version") != VERSION:
+        if header.get("version") not in range(1, VERSION + 1):
             raise InputError(
-                f"{path} has format version {header.get('version')!r}, but this linsep reads version "
+                f"{path} has format version {header.get('version')!r}, but this linsep reads up to version "
                 f"{VERSION}. Upgrade linsep."
             )
         arrays = {}

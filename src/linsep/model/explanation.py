@@ -97,14 +97,14 @@ def explain(model: "Model", X: Matrix) -> Explanation:
     weights, bias = class_scorers(model.planes)
     scorer = codes if len(weights) > 1 else np.zeros_like(codes)
     centred = model.mean is not None and not (plan.indices and plan.n_features > WIDEST_CENTRED)
-    starts = None if plan.indices else np.cumsum([0, *(column.width for column in plan.columns)])
+    starts = None if plan.indices else plan.starts
     contributions, base = _products(X, weights, scorer, starts), bias[scorer]
     if centred:
         usual = _by_column(weights * model.mean, starts)
         dense = contributions if isinstance(contributions, np.ndarray) else contributions.toarray()
         contributions, base = dense - usual[scorer], base + usual.sum(axis=1)[scorer]
     score = base + contributions.sum(axis=1)
-    return Explanation(plan.column_names, contributions, base, score, model.classes_.take(codes))
+    return Explanation(plan.term_names, contributions, base, score, model.classes_.take(codes))
 
 
 def _products(X: Matrix, weights: np.ndarray, scorer: np.ndarray, starts: np.ndarray | None) -> Matrix:

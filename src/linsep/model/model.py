@@ -18,6 +18,7 @@ from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
+from linsep.model.migration import migrated
 from linsep.model.writing import FilePath
 from linsep.readers.names import quoted
 from linsep.readers.options import ReadOptions
@@ -170,6 +171,6 @@ def load(path: FilePath) -> Model:
     header, arrays = read_archive(path)
     try:
         with loading("contents"):
-            return Model(**unpack(header, arrays))
+            return Model(**unpack(migrated(header), arrays))
     except InputError as error:
         raise InputError(f"{path} is damaged. {error} Copy it again, or train anew.") from None

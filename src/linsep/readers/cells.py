@@ -1,16 +1,16 @@
-"""What the text of one cell means: a gap, a number, a truth value, a date or a category."""
+"""What the text of one cell means: a missing value, a number, a truth value, a date or a category."""
 
-import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 GAPS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
-    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 )
-# Gaps among numbers, but also the names of real categories and classes.
+# Missing among numbers, but also the names of real categories and classes.
 NUMBER_GAPS = frozenset({"None", "NONE", "na", "N/a", "n.a.", "Null", "NAN", "missing", "Missing"})
 TRUTH = {"y": True, "yes": True, "t": True, "true": True, "n": False, "no": False, "f": False, "false": False}
 
@@ -23,7 +23,7 @@ _NUMBER = {
     for mark, groups in (".,", ",.")
 }
 _PLAIN = {mark: str.maketrans({mark: ".", **dict.fromkeys(groups + " '’")}) for mark, groups in (".,", ",.")}
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _SYMBOL = re.compile(r"^[-+(]?([$€£¥₹]) ?| ?([%$€£¥₹])\)?$")
 _NONZERO = re.compile(r"[1-9]")
@@ -39,15 +39,27 @@ _DATE = re.compile(
 )
 
 
-def tidy(cell: str | None) -> str | None:
-    """The cell without padding and with its accents composed, or None for a gap."""
-    if cell is None or (cell := cell.strip().strip("\0")) in GAPS:
+def written(cell: str | None) -> str | None:
+    """The cell without padding and with its accents composed, or None if it is empty."""
+    if cell is None or not (cell := cell.strip().strip("\0")):
         return None
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
 
 
+def tidy(cell: str | None) -> str | None:
+    """The cell as `written`, or None for any of the usual spellings of a missing value."""
+    return None if (cell := written(cell)) in GAPS else cell
+
+
+def is_missing(cell: str | None, spellings: Collection[str] | None, among_numbers: bool = False) -> bool:
+    """`spellings` are those of --missing, or None for the usual ones."""
+    if spellings is not None:
+        return cell is None or cell in spellings
+    return cell is None or cell in GAPS or (among_numbers and cell in NUMBER_GAPS)
+
+
 def to_number(cell: str, decimal: str | None = None) -> float | None:
-    """The number that a tidy cell spells: NaN for a gap, None if it is no number.
+    """The number that a cell spells, or None.
 
     `decimal` decides only where both marks make sense. Without it `1.234` has a decimal point, as nearly
     everywhere, and `1,234` stays unread.
@@ -58,16 +70,14 @@ def to_number(cell: str, decimal: str | None = None) -> float | None:
     (0.123, -1200.5, -7.5)
     """
     figures, symbol = _bare(cell)
-    if decimal is None and _EITHER.fullmatch(figures):
+    if decimal is None and "," in figures and _EITHER.fullmatch(figures):
         return None
     for mark in ",." if decimal == "," else ".,":
         if _NUMBER[mark].fullmatch(figures):
             plain = figures.translate(_PLAIN[mark])
             # Fifteen digits undo the rounding in the division.
             return float(f"{float(plain) / 100:.15g}" if symbol == "%" else plain)
-    if _INFINITY.fullmatch(cell):
-        return float(cell)
-    return math.nan if cell in NUMBER_GAPS else None
+    return float(cell) if _INFINITY.fullmatch(cell) else None
 
 
 def _bare(cell: str) -> tuple[str, str]:
@@ -81,24 +91,22 @@ def _bare(cell: str) -> tuple[str, str]:
     return (f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell), symbol
 
 
-def in_other_units(counts: Mapping[str, int]) -> set[str]:
-    """Of these numbers, those without the commonest symbol: `€5` or `5` among dollars. Zero needs none."""
-    symbols = {cell: _bare(cell)[1] for cell in counts if _NONZERO.search(cell)}
-    totals: Counter[str] = Counter()
-    for cell, symbol in symbols.items():
-        totals[symbol] += counts[cell]
-    usual = max(totals, key=totals.__getitem__, default="")
-    return {cell for cell, symbol in symbols.items() if symbol != usual}
+def unit_of(number: str) -> str | None:
+    """Its currency or percent symbol, "" if it has none, or None for zero, which is the same in any unit."""
+    return _bare(number)[1] if _NONZERO.search(number) else None
 
 
 def is_ambiguous(cell: str) -> bool:
-    """Whether the cell's comma could mark decimals or thousands."""
-    return "," in cell and bool(_EITHER.fullmatch(_bare(cell)[0]))
+    """Whether the cell's point or comma could mark decimals or thousands, as in `1.234`."""
+    return bool(_EITHER.fullmatch(_bare(cell)[0]))
 
 
 def is_number(cell: str) -> bool:
-    number = to_number(cell, ".")
-    return number is not None and not math.isnan(number)
+    return to_number(cell, ".") is not None
+
+
+def has_leading_zero(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == "0" and cell[1].isdecimal()
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -149,3 +157,28 @@ def category_key(cell: str, decimal: str | None = None) -> str:
     """The same text for the spellings of one category. Short codes, like `Aa` and `aa`, keep their case."""
     value = identity(cell, decimal)
     return value if len(value) <= 2 and fold(value) not in ("no", "ok") else fold(value)
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Finds a cell's code by how it is written or, failing that, by a looser `key`.
+
+    >>> known = Spellings({"5": 0, "250.1": 1, "250.10": 2}, identity)
+    >>> [known.find(cell) for cell in ("250.10", "5.0", "250.100")]
+    [2, 0, None]
+    """
+
+    codes: dict[str, int]
+    key: Callable[[str, str | None], str]  # also gets the decimal mark
+
+    def find(self, cell: str, decimal: str | None = None) -> int | None:
+        return self.codes[cell] if cell in self.codes else self._by_key.get(self.key(cell, decimal))
+
+    @cached_property
+    def _by_key(self) -> dict[str, int | None]:
+        """A key that fits several codes finds none."""
+        found: dict[str, int | None] = {}
+        for spelling, code in self.codes.items():
+            key = self.key(spelling, None)
+            found[key] = code if found.get(key, code) == code else None
+        return found

@@ -111,6 +111,7 @@ class DelimitedReader(Reader):
             name=self.name,
             columns=self.columns,
             lines=lines,
+            missing=request.missing,
             named=self.named,
             decimal=self.layout.decimal,
             cells=frame if request.cells else None,

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.cells import GAPS, NUMBER_GAPS, decimal_mark, in_other_units, tidy, to_number
+from linsep.readers.cells import (
+    GAPS,
+    decimal_marks,
+    is_ambiguous,
+    is_missing,
+    is_number,
+    to_number,
+    unit_of,
+    written,
+)
 from linsep.readers.names import Lazy, quoted, unique_names, unnamed
 from linsep.readers.table import Table, Text
 
@@ -16,41 +25,56 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def from_polars(frame: pl.DataFrame, spelled: Collection[int] = (), **fields: Any) -> Table:
-    """Text that spells only numbers becomes numbers, except in the `spelled` columns."""
+def from_polars(
+    frame: pl.DataFrame, spelled: Collection[int] = (), typed: bool = False, **fields: Any
+) -> Table:
+    """Text that plainly spells numbers becomes numbers, except in the `spelled` columns.
+
+    The types of a `typed` frame are the data's own, whereas every cell of a CSV file is text.
+    """
     import polars as pl
 
+    decimal, missing = fields.get("decimal"), fields.get("missing")
     numeric: dict[int, pl.Series] = {}
-    texts, declared = {}, {}
+    texts, declared, units = {}, {}, {}
     for column, series in enumerate(frame.get_columns()):
         # Polars would read a name such as `^a.*$` as a pattern.
-        series, dtype = series.alias(""), series.dtype
-        if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
-            series = pl.Series(
-                [None if cell is None else str(cell) for cell in series.to_list()], dtype=pl.String
-            )
-        elif dtype == pl.Boolean:
-            series, declared[column] = series.cast(pl.String).str.to_titlecase(), "boolean"
-        elif dtype in (pl.Categorical, pl.Enum):
-            declared[column] = "category"
-        elif dtype == pl.Duration:
-            series = series.dt.total_microseconds() / 1e6
+        series, kind = _plain(series.alias(""))
         if series.dtype.is_numeric() and column not in spelled:
             numeric[column] = series.cast(pl.Float64)
-        elif column in spelled or column in declared:
-            texts[column] = _factorize(series)
-        elif isinstance(read := _read(series.cast(pl.String), fields.get("decimal")), Text):
-            texts[column] = read
+        elif not kind and column not in spelled and (read := _read(series, decimal, missing, typed)):
+            numeric[column], units[column] = read
         else:
-            numeric[column] = read
+            texts[column] = _factorize(series)
+            if kind := kind or ("text" if typed and series.dtype == pl.String else None):
+                declared[column] = kind
     numbers = np.empty((frame.height, 0))
     if numeric:
         numbers = pl.DataFrame({str(j): series for j, series in numeric.items()}).to_numpy(
             order="c", writable=True
         )
-    return Table(
-        numbers=numbers, slots=slots_of(numeric, frame.width), texts=texts, declared=declared, **fields
-    )
+    for code in filter(is_number, missing or ()):  # such as -999
+        numbers[numbers == to_number(code, decimal or ".")] = np.nan
+    slots, units = slots_of(numeric, frame.width), {column: unit for column, unit in units.items() if unit}
+    return Table(numbers=numbers, slots=slots, texts=texts, declared=declared, units=units, **fields)
+
+
+def _plain(series: pl.Series) -> tuple[pl.Series, str | None]:
+    """The column as numbers or text, and what its type declares."""
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object) or isinstance(dtype, pl.BaseExtension):
+        return pl.repeat(None, len(series), dtype=pl.String, eager=True), "unusable"
+    if dtype == pl.Boolean:
+        return series.cast(pl.String).str.to_titlecase(), "boolean"
+    if dtype == pl.Duration:
+        return series.dt.total_microseconds() / 1e6, None
+    if dtype.is_temporal():
+        return series.cast(pl.String), "date"
+    if dtype in (pl.Categorical, pl.Enum):
+        return series.cast(pl.String), "category"
+    return (series if dtype.is_numeric() else series.cast(pl.String)), None
 
 
 def slots_of(numeric: Collection[int], width: int) -> np.ndarray:
@@ -62,32 +86,40 @@ def slots_of(numeric: Collection[int], width: int) -> np.ndarray:
 def _factorize(series: pl.Series) -> Text:
     import polars as pl
 
-    series = series.cast(pl.String).fill_null("")
+    series = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String).fill_null("")
     distinct = series.unique().sort()
     codes = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return Text(list(map(tidy, distinct.to_list())), codes.copy())
+    return Text(list(map(written, distinct.to_list())), codes.copy())
 
 
-def _read(series: pl.Series, decimal: str | None) -> pl.Series | Text:
-    """The column as numbers, or as text if any cell is no number."""
+def _read(
+    series: pl.Series, decimal: str | None, missing: Collection[str] | None, typed: bool
+) -> tuple[pl.Series, str] | None:
+    """The column's numbers and their unit. None leaves it text, for the survey to judge with all its rows."""
     import polars as pl
 
-    opening = [cell for cell in map(tidy, series.head(5).to_list()) if cell is not None]
-    if any(to_number(cell, ".") is None for cell in opening):
-        return _factorize(series)
+    opening = (cell for cell in map(written, series.head(5).to_list()) if not is_missing(cell, missing))
+    if not all(is_number(cell or "") for cell in opening):
+        return None
     cells = series.str.strip_chars()
     if decimal != "," or not cells.str.contains(".", literal=True).any():
         numbers = (cells.str.replace(",", ".") if decimal == "," else cells).cast(pl.Float64, strict=False)
-        if cells.filter(numbers.is_null()).is_in(list(GAPS)).all():
-            return numbers
+        if cells.filter(numbers.is_null()).is_in(["", *(GAPS if missing is None else missing)]).all():
+            filled = cells.filter(numbers.is_not_null())
+            are_codes = typed and (
+                filled.n_unique() > numbers.drop_nulls().n_unique() or filled.str.contains(r"^0\d").any()
+            )
+            return None if are_codes else (numbers, "")
     text = _factorize(series)
-    decimal = decimal or decimal_mark(filter(None, text.values))
-    values = [np.nan if value is None else to_number(value, decimal) for value in text.values]
-    if None in values or not NUMBER_GAPS.isdisjoint(text.values):
-        return text
-    if in_other_units(dict.fromkeys(filter(None, text.values), 1)):
-        return text
-    return pl.Series(np.array(values, np.float64)[text.codes])
+    filled_cells = [cell for cell in text.values if cell and not is_missing(cell, missing)]
+    values = {cell: to_number(cell, decimal) for cell in filled_cells}
+    if None in values.values() or len(units := set(map(unit_of, values)) - {None}) > 1:
+        return None
+    marks = decimal_marks(values)
+    if marks - {decimal or "."} or (decimal and not marks and any(map(is_ambiguous, values))):
+        return None
+    looked_up = np.array([values.get(cell or "") for cell in text.values], np.float64)
+    return pl.Series(looked_up[text.codes]), "".join(filter(None, units))
 
 
 def is_frame(data: object) -> bool:
@@ -112,12 +144,17 @@ def _from_pandas(series: Any) -> pl.Series:
         return pl.Series(series.to_numpy(), nan_to_null=True)
     if series.dtype.kind == "f":
         return pl.Series(series.to_numpy(np.float64, na_value=np.nan), nan_to_null=True)
-    if series.dtype.kind in "mM":
-        return pl.Series(series.to_numpy(f"{series.dtype.kind}8[us]"))
+    if series.dtype.kind == "m":
+        return pl.Series(series.to_numpy("m8[us]"))
+    if series.dtype.kind == "M":
+        # What the clock showed in the column's own time zone.
+        zone = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
+        local = series.dt.tz_localize(None) if zone else series
+        return pl.Series(local.astype("datetime64[us]").to_numpy())
     try:
         codes, distinct = series.factorize()
-    except TypeError:  # cells that hold lists
-        codes, distinct = series.map(str, na_action="ignore").factorize()
+    except (TypeError, NotImplementedError):  # cells that hold lists or mappings
+        return pl.repeat(None, len(series), dtype=pl.Binary, eager=True)
     values = distinct.tolist()
     if series.dtype.name == "category":
         lookup = pl.Series(list(map(str, values)), dtype=pl.Categorical)

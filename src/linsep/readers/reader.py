@@ -22,6 +22,7 @@ class Request:
     spelled: Collection[int]  # columns to keep as text, even if they hold only numbers
     cells: bool
     chunk_bytes: int | None  # None lets data that is already in memory come in one piece
+    missing: Sequence[str] | None = None  # the spellings of a missing value, if not the usual ones
 
     def size(self, width: int) -> int:
         """Bytes to read at a time. Wide tables get more, since each column costs time in each chunk."""
@@ -66,13 +67,9 @@ def typed_table(
     reader: Reader, frame: pl.DataFrame, lines: np.ndarray, request: Request, **more: Any
 ) -> Table:
     """A table from a frame whose types are the data's own, so that a label `"1"` stays text."""
-    import polars as pl
-
     fields = {"name": reader.name, "columns": reader.columns, "lines": lines, "unit": "row"}
     cells = frame.rename(dict(zip(frame.columns, reader.columns, strict=True))) if request.cells else None
-    table = from_polars(frame, request.spelled, cells=cells, **fields | more)
-    table.declared |= {j: "text" for j in request.spelled if frame.dtypes[j] == pl.String}
-    return table
+    return from_polars(frame, request.spelled, True, cells=cells, missing=request.missing, **fields | more)
 
 
 class TableReader(Reader):

@@ -122,7 +122,7 @@ class Source:
     def tables_of(self, reader: Reader, request: Request, to_the_end: bool = True) -> Iterator[Table]:
         """The rows of one file, or of a piece of one, under the columns of the first file."""
         spelled = {*request.spelled, *self._expected_text()}
-        order = self._order(reader)
+        order, request = self._order(reader), replace(request, missing=self.options.missing)
         let_ctrl_c_end_waits()  # opening the reader may have imported Polars
         tables = reader.chunks(replace(request, spelled=[order[j] for j in spelled] if order else spelled))
         # Prediction owes a row for each that it is given.
@@ -182,6 +182,7 @@ class Source:
             named=self._first.named,
             slots=table.slots[order],
             texts={new: table.texts[old] for new, old in enumerate(order) if old in table.texts},
+            units={new: table.units[old] for new, old in enumerate(order) if old in table.units},
             declared={new: table.declared[old] for new, old in enumerate(order) if old in table.declared},
             cells=None if table.cells is None else table.cells[:, order].rename(names),
         )

@@ -52,6 +52,7 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
         files=list(files),
         origins=origins.repeat(lengths) if len(files) > 1 else None,
         cells=None if first.cells is None else _join_cells(parts),
+        units={column: unit for part in parts for column, unit in part.units.items()},
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         weights=_join_weights(parts),
         quoted={

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.cells import is_ambiguous, is_number, spell, tidy, to_number
+from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, spell, to_number, unit_of
 from linsep.readers.names import quoted
 
 if TYPE_CHECKING:
     import polars as pl
 
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
 
 class Text(NamedTuple):
-    """Row i holds `values[codes[i]]`. A value is tidy, or None for a gap; it may repeat or go unused."""
+    """Row i holds `values[codes[i]]`. A value is as written, or None if empty; it may repeat or go unused."""
 
     values: Sequence[str | None]
     codes: np.ndarray
@@ -25,18 +27,24 @@ class Text(NamedTuple):
     @classmethod
     def of_numbers(cls, numbers: np.ndarray, decimal: str | None = None) -> Text:
         distinct, codes = np.unique(numbers, return_inverse=True)
-        return cls([tidy(spell(number, decimal)) for number in distinct.tolist()], codes.astype(np.int32))
+        values = [None if number != number else spell(number, decimal) for number in distinct.tolist()]
+        return cls(values, codes.astype(np.int32))
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.values))
 
-    def first_row(self, code: int) -> int:
-        return int(np.argmax(self.codes == code))
+    def compact(self) -> Text:
+        """Without the values that no row holds."""
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return Text([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+
+    def first_row(self, wanted: Container[str | None]) -> int:
+        return int(np.array([value in wanted for value in self.values])[self.codes].argmax())
 
 
 @dataclass
 class Table:
-    """Column j is `texts[j]` if there is one, else `numbers[:, slots[j]]`, where NaN is a gap.
+    """Column j is `texts[j]` if there is one, else `numbers[:, slots[j]]`, where NaN is a missing number.
 
     LIBSVM data is `indexed`: its only column is the label, and `numbers[:, j]` is the file's index j.
     """
@@ -50,7 +58,12 @@ class Table:
     named: bool = True  # whether the names come from the data
     indexed: bool = False
     decimal: str | None = None
-    declared: dict[int, str] = field(default_factory=dict)  # "boolean", "category" or "text", by a schema
+    missing: Sequence[str] | None = None  # the spellings of a missing value, if not the usual ones
+    units: dict[int, str] = field(
+        default_factory=dict
+    )  # the symbol that a column's numbers were written with
+    # What a schema says of a column: "boolean", "category", "text", "date" or "unusable".
+    declared: dict[int, str] = field(default_factory=dict)
     unit: str = "line"
     owned: bool = True  # False if `numbers` is the caller's own array
     files: Sequence[str] = ()  # after joining several files: their names, and the one each row is from
@@ -97,32 +110,65 @@ class Table:
             return self.texts[column]
         return Text.of_numbers(self.number(column), self.decimal)
 
-    def number(self, column: int) -> np.ndarray:
-        """A column as numbers, or an error that names the first cell that is none."""
-        if column not in self.texts:
-            slot = self.slots[column]
-            return self.numbers[:, [slot]].toarray().ravel() if self.is_sparse else self.numbers[:, slot]
-        text = self.texts[column]
-        numbers = [np.nan if value is None else self._to_number(value) for value in text.values]
-        unread = np.array([number is None for number in numbers], bool)[text.codes]
-        if unread.any():
-            row = int(unread.argmax())
-            raise not_a_number(self.where(row), self.columns[column], str(text.values[text.codes[row]]))
-        return np.array(numbers, np.float64)[text.codes]
+    def literals(self, column: int) -> Container[str]:
+        """Spellings such as `NA` are values where the file quotes them or gives them a type."""
+        if self.missing is not None:
+            return ()
+        return GAPS if column in self.declared else self.quoted.get(column, ())
 
-    def _to_number(self, cell: str) -> float | None:
+    def number(self, column: int, decimal: str | None = None, unit: str | None = None) -> np.ndarray:
+        """A column as numbers, or an error that names the first cell that is none.
+
+        `decimal` overrides the table's mark. If a `unit` is given, no other is accepted.
+        """
+        if column in self.texts:
+            return self._parsed(column, decimal or self.decimal, unit)
+        slot = self.slots[column]
+        numbers = self.numbers[:, [slot]].toarray().ravel() if self.is_sparse else self.numbers[:, slot]
+        if not _suits(found := self.units.get(column, ""), unit) and (filled := np.abs(numbers) > 0).any():
+            raise self._other_unit(column, int(filled.argmax()), found, unit)
+        return numbers
+
+    def _parsed(self, column: int, decimal: str | None, unit: str | None) -> np.ndarray:
+        text = self.texts[column]
+        used = (cell for cell, count in zip(text.values, text.counts().tolist(), strict=True) if count)
+        cells = [cell for cell in used if cell and not is_missing(cell, self.missing, among_numbers=True)]
         # A learner that was fitted on a frame saw its booleans as numbers.
-        return {"true": 1.0, "false": 0.0}.get(cell.lower(), to_number(cell, self.decimal))
+        numbers = {cell: _TRUTH_VALUES.get(cell.lower(), to_number(cell, decimal)) for cell in cells}
+        unread = {cell for cell, number in numbers.items() if number is None}
+        # With both marks in one column, a cell such as 2.500 may be a thousand times off.
+        if not unread and decimal_marks(cells) - {decimal or "."}:
+            unread = set(filter(is_ambiguous, cells))
+        if unread:
+            row = text.first_row(unread)
+            raise not_a_number(self.where(row), self.columns[column], str(text.values[text.codes[row]]))
+        if strays := {cell for cell in cells if not _suits(unit_of(cell), unit)}:
+            row = text.first_row(strays)
+            raise self._other_unit(column, row, unit_of(str(text.values[text.codes[row]])), unit)
+        return np.array([numbers.get(cell or "") for cell in text.values], np.float64)[text.codes]
+
+    def _other_unit(self, column: int, row: int, found: str | None, unit: str | None) -> InputError:
+        here, then = (f"in {symbol}" if symbol else "without a symbol" for symbol in (found, unit))
+        return InputError(
+            f"{self.where(row)}: column {quoted(self.columns[column])} is written {here}, but the model "
+            f"learned it {then}. Write its numbers {then} here too."
+        )
+
+
+def _suits(found: str | None, unit: str | None) -> bool:
+    """A bare 10 is surely $10 among dollars, but among percentages it could be 10% or 1000%."""
+    return unit is None or found in (None, unit) or (not found and unit != "%")
 
 
 def not_a_number(place: str, column: str, cell: str, advice: str = "") -> InputError:
     if is_ambiguous(cell):
+        mark = "comma" if "," in cell else "point"
         return InputError(
-            f"{place}: the comma in {quoted(cell)} in column {quoted(column)} could mark decimals or "
-            "thousands. Give --decimal comma, or --decimal point if it marks thousands."
+            f"{place}: the {mark} in {quoted(cell)} in column {quoted(column)} "
+            "could mark decimals or thousands. Say which is the decimal mark with --decimal comma or "
+            "--decimal point."
         )
-    problem = "is not in the unit of the other cells" if is_number(cell) else "is not a number"
     return InputError(
-        f"{place}: {quoted(cell)} in column {quoted(column)} {problem}. "
-        f"Correct the cell or leave it empty{advice}."
+        f"{place}: {quoted(cell)} in column {quoted(column)} is not a number. "
+        f"Correct the cell, leave it empty or name its text in --missing{advice}."
     )

@@ -50,13 +50,13 @@ class InMemory(Corpus):
     def split(self, part: Part) -> Iterator[Split]:
         held = held_out(self._y, part)
         train = self._table.take(~held)
-        plan = self.plan.refit(train)
+        plan = self.plan.fitted(lambda work: work(train, self._y[~held]))
         split = Split(
             plan,
             _batch(train, self._y[~held], plan, np.flatnonzero(~held)),
             _batch(self._table.take(held), self._y[held], plan, np.flatnonzero(held)),
         )
-        del train
+
         yield split
 
     def everything(self) -> Batch:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from dask.delayed import Delayed
 
-from linsep.data import open_source
+from linsep.data import open_source, surveyed
 from linsep.errors import InputError
 from linsep.evaluation.scoring import require_rows
 from linsep.features.survey import Findings, Survey
@@ -17,7 +17,6 @@ from linsep.model.writing import check_outputs
 from linsep.progress import stage
 from linsep.readers.data_frames import is_dask_frame
 from linsep.readers.source import Source
-from linsep.readers.table import Table
 from linsep.stores.checkpoint import Checkpoint
 from linsep.stores.cluster import partitions
 from linsep.stores.cluster.connection import connected
@@ -40,7 +39,7 @@ def open_on_cluster(job: "Job") -> Iterator[OnCluster]:
     source = open_source(job.data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
     partitions.check_readable(source)
-    survey = None if job.saved else Survey(source, job.selection)
+    survey = None if job.saved else job.selection.survey(source)
     with connected(job.workers, job.cluster, job.memory):
         with stage(f"Reading {source.name}"):
             corpus = _read(job, source, survey)
@@ -49,20 +48,23 @@ def open_on_cluster(job: "Job") -> Iterator[OnCluster]:
 
 
 def _read(job: "Job", source: Source, survey: Survey | None) -> OnCluster:
-    parsed = _parsed(job, source, survey)
+    def read(source: Source, empty: Survey) -> tuple[Survey, list[Delayed]]:
+        parsed = _parsed(job, source, empty)
+        return total(each(attrgetter("survey"), parsed), merged) if parsed else empty, parsed
+
+    findings, column = None, job.selection.label
     if job.saved:
-        labels, plan, findings, column = job.saved.labels, job.saved.plan, None, job.selection.label
+        parsed, labels, plan = _parsed(job, source, survey), job.saved.labels, job.saved.plan
     else:
-        surveys = each(attrgetter("survey"), parsed)
-        survey = total(surveys, merged) if surveys else survey
-        assert survey
-        (labels, plan, findings), column = survey.finish(partial(_fetched, parsed)), None
+        (parsed, labels, plan, findings), column = surveyed(source, job.selection, read), None
     parts = keep(each(partial(label, labels=labels, plan=plan, column=column), parsed))
     counts = np.array(gather(each(partial(Labelled.counts, n_classes=len(labels.classes)), parts)))
     if not findings:
         *class_counts, unlabelled, others = counts.sum(axis=0).tolist() if parts else (0, 0)
         require_rows(source, sum(class_counts))
         findings = Findings(sum(class_counts), tuple(class_counts), unlabelled, others, False, (), {})
+    if not job.saved:
+        plan = plan.fitted(lambda work: total(each(lambda part: work(part.table, part.y), parts)))
     filled = np.flatnonzero(counts[:, :-2].any(axis=1))
     return OnCluster(source.name, (labels, plan, findings), [parts[at] for at in filled], counts[filled, :-2])
 
@@ -75,8 +77,3 @@ def _parsed(job: "Job", source: Source, survey: Survey | None) -> list[Delayed]:
         tables = partitions.of_source(source, spelled)
     parsed = keep(each(partial(parse, empty=survey), tables))
     return [part for part, found in zip(parsed, gather(each(has_table, parsed)), strict=True) if found]
-
-
-def _fetched(parsed: list[Delayed]) -> Iterator[Table]:
-    """One table at a time. Only a column that turns from numbers to text needs this second look."""
-    return (gather([part])[0].table for part in parsed)

@@ -9,7 +9,6 @@ import numpy as np
 
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
-from linsep.features.summary import Summary
 from linsep.features.survey import Survey
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
@@ -44,11 +43,10 @@ class Labelled:
     def held(self, holdout: Any) -> np.ndarray:
         return copy.deepcopy(holdout).mask(self.y)
 
-    def summary(self, holdout: Any, empty: Summary) -> Summary:
+    def statistics(self, holdout: Any, work: Any) -> Any:
         """Of the rows that are not held out."""
-        summary = copy.deepcopy(empty)
-        summary.add(self.table.take(~self.held(holdout)))
-        return summary
+        rows = ~self.held(holdout)
+        return work(self.table.take(rows), self.y[rows])
 
     def encode(self, plan: ColumnPlan) -> Shard:
         return Shard(plan.encode(self.table).X, self.y, n_jobs=1)

@@ -12,7 +12,7 @@ from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
 from linsep.progress import stage
 from linsep.stores.cluster.examples import Partitioned
-from linsep.stores.cluster.parsed import Labelled, merged
+from linsep.stores.cluster.parsed import Labelled
 from linsep.stores.cluster.shard import Shard
 from linsep.stores.cluster.tasks import as_task, each, gather, keep, total
 from linsep.stores.disk.holdout import HoldOut
@@ -36,8 +36,8 @@ class OnCluster(Corpus):
     def split(self, part: Part) -> Iterator[Split]:
         earlier = self._counts.cumsum(axis=0) - self._counts
         holdouts = [as_task(HoldOut(part, self.findings.class_counts, counts)) for counts in earlier]
-        plan = self.plan.refit_by(
-            lambda empty: total(each(partial(Labelled.summary, empty=empty), self._parts, holdouts), merged)
+        plan = self.plan.fitted(
+            lambda work: total(each(partial(Labelled.statistics, work=work), self._parts, holdouts))
         )
         train, test = (
             self._examples(

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,9 @@ class OnDisk(Corpus):
     @contextmanager
     def split(self, part: Part) -> Iterator[Split]:
         self._fit_name = "-".join(map(str, ["holdout", *part]))
-        plan = self.plan.refit(self._training_tables(part))
+        plan = self.plan.fitted(
+            lambda work: reduce(add, (work(t, self._codes(t)) for t in self._training_tables(part)))
+        )
         holdout = HoldOut(part, self.findings.class_counts)
         with closing(self._new_cache(plan)) as train, closing(self._new_cache(plan)) as test:
 

@@ -58,9 +58,9 @@ def _read_if_it_fits(job: "Job", source: Source, budget: int) -> Corpus | None:
 def _encoded_bytes(rows: Corpus | Spooled) -> int:
     """One-hot columns can make the matrix many times as large as the table."""
     plan = rows.plan
-    if plan.indices or plan.n_features == len(plan.columns):
+    if plan.indices or plan.n_features == len(plan.terms):
         return 0
-    return rows.findings.rows * (12 * len(plan.columns) if plan.is_sparse else 8 * plan.n_features)
+    return rows.findings.rows * (12 * len(plan.terms) if plan.is_sparse else 8 * plan.n_features)
 
 
 def _announce(source: Source, learner: LinearClassifier, budget: int) -> None:

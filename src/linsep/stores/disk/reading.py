@@ -1,11 +1,13 @@
 """Parse the input, once, into a spool."""
 
 from collections.abc import Collection, Iterator
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
-from linsep.data import Dataset, Selection
+from linsep.data import Dataset, Selection, surveyed
 from linsep.evaluation.scoring import require_rows
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
@@ -47,10 +49,19 @@ def fill(
                 yield table
 
         if saved is None:
-            survey = Survey(source, selection)
-            for table in read(survey.spelled):
-                spool.append(survey.add(table))
-            return Spooled(spool, *survey.finish(lambda: spool))
+
+            def survey_rows(source: Source, survey: Survey) -> tuple[Survey, Spool]:
+                spool.close()
+                spool.__init__()  # type: ignore[misc]
+                for table in source.chunks(survey.spelled, chunk_bytes=chunk_bytes):
+                    count(len(table))
+                    spool.append(survey.add(table))
+                return survey, spool
+
+            rows = Spooled(*surveyed(source, selection, survey_rows))
+            return rows._replace(
+                plan=rows.plan.fitted(lambda work: reduce(add, (work(t, rows.codes(t)) for t in spool)))
+            )
 
         counts, unlabelled, others = np.zeros(len(saved.classes_), np.int64), 0, 0
         for table in read():

@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep import __version__
 from linsep.evaluation.metrics import Metrics
-from linsep.features.column import Column
+from linsep.features.wild import wild_cells
 from linsep.model import Model
 from linsep.views.player.scene import Scene
 from linsep.views.text import short
@@ -123,14 +123,16 @@ def _equation(model: Model) -> str:
 
 def _data_notes(run: "Run") -> list[str]:
     found, plan, label = run.findings, run.model.plan, run.model.labels.column
-    size = f"{counted(found.rows, 'row')} and {counted(len(plan.columns), 'column')}"
+    size = f"{counted(found.rows, 'row')} and {counted(len(plan.column_names), 'column')}"
     notes = [f"The model learned from {size}, as {counted(plan.n_features, 'feature')}."]
     if label and not plan.indices:
         notes.append(f"The label is “{short(label)}”{', the last column' * found.label_guessed}.")
     for count, why in (found.unlabelled, "with no label"), (found.other_classes, "of other classes"):
         if count:
             notes.append(f"Left out: {counted(count, 'row')} {why}.")
-    return notes
+    if wild := wild_cells(plan):
+        notes.append(f"Wild cells: {wild}")
+    return [*notes, *found.notes]
 
 
 def _columns(run: "Run") -> Table:
@@ -139,25 +141,9 @@ def _columns(run: "Run") -> Table:
         [short(name), f"left out: {why}", ""] for name, why in list(plan.left_out.items())[:MOST_ROWS]
     ]
     # A plan of millions of plain numbers is shown by its first few.
-    shown = min(len(plan.columns), 10 if plan.indices else MOST_ROWS)
-    columns = (plan.columns[position] for position in range(shown))
-    used = [[short(column.name), _use(column), _gaps(column, gaps.get(column.name, 0))] for column in columns]
-    return Table(["Column", "Used as", "Gaps"], used + left_out, len(plan.columns) + len(plan.left_out))
-
-
-def _use(column: Column) -> str:
-    if column.kind != "category":
-        return "a number" if column.kind == "number" else "yes or no"
-    values = [short(value, 24) for value in column.categories[:MOST_CATEGORIES]]
-    more = ", …" * (len(column.categories) > MOST_CATEGORIES)
-    return f"a category, with {counted(len(column.categories), 'value')}: {', '.join(values)}{more}"
-
-
-def _gaps(column: Column, count: int) -> str:
-    if not count:
-        return ""
-    return (
-        f"{count:,}, filled with {column.fill:.4g}"
-        if column.kind == "number"
-        else f"{count:,}, as a value of their own"
-    )
+    terms = plan.terms[: 10 if plan.indices else MOST_ROWS]
+    used = [
+        [short(t.name), short(t.describe(), 200), f"{gaps[t.name]:,}" if t.name in gaps else ""]
+        for t in terms
+    ]
+    return Table(["Column", "Used as", "Gaps"], used + left_out, len(plan.terms) + len(plan.left_out))

@@ -1,0 +1,106 @@
+"""What a term computes, as a small formula over the input columns.
+
+NumPy evaluates formulas here, and each export writes the same ones in its own language.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linsep.readers.table import Table
+
+# An argument is a formula or a number. `edges` and `table` are tuples of numbers.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "floor": np.floor,
+    "clip": np.clip,
+    # A missing number is NaN. It must be filled before any other operation meets it.
+    "fill": lambda value, instead: np.where(np.isnan(value), instead, value),
+    "is_missing": lambda value: np.isnan(value).astype(np.float64),
+    # How many of the rising edges are at or below the value.
+    "bucket": lambda value, edges: np.searchsorted(edges, value, "right"),
+    "look_up": lambda position, table: np.take(table, np.asarray(position, np.intp)),
+}
+
+
+class Formula:
+    """A number for each row.
+
+    >>> Apply("clip", (3.0, 0, 1)) * 2
+    Apply(operation='*', arguments=(Apply(operation='clip', arguments=(3.0, 0, 1)), 2))
+    """
+
+    def __add__(self, other: Formula | float) -> Formula:
+        return Apply("+", (self, other))
+
+    def __sub__(self, other: Formula | float) -> Formula:
+        return Apply("-", (self, other))
+
+    def __rsub__(self, other: float) -> Formula:
+        return Apply("-", (other, self))
+
+    def __mul__(self, other: Formula | float) -> Formula:
+        return Apply("*", (self, other))
+
+    def __truediv__(self, other: Formula | float) -> Formula:
+        return Apply("/", (self, other))
+
+    def then(self, operation: str, *arguments: Any) -> Formula:
+        """One of `OPERATIONS`, with this formula as its first argument."""
+        return Apply(operation, (self, *arguments))
+
+
+@dataclass(frozen=True)
+class Apply(Formula):
+    operation: str
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Read(Formula, ABC):
+    """One input column, with each cell turned into a number."""
+
+    column: str
+
+    @abstractmethod
+    def read(self, inputs: Inputs) -> np.ndarray:
+        """The number of each row. It also notes in `inputs` how many cells were missing or new."""
+
+
+class Inputs:
+    """A table whose columns have been matched to a plan's. Call it with a formula for that one's values."""
+
+    def __init__(self, table: Table, positions: Mapping[str, int]) -> None:
+        self.table, self.positions = table, positions
+        self.missing: Counter[str] = Counter()  # cells, by column
+        self.new: Counter[str] = Counter()  # cells of a category that training never saw
+        self._columns: dict[Read, np.ndarray] = {}
+
+    def __call__(self, formula: Any) -> Any:
+        return self.evaluator(slice(None))(formula)
+
+    def evaluator(self, rows: slice) -> Callable[[Any], Any]:
+        """Evaluates formulas on these rows, and works out each part that they share only once."""
+        known: dict[Apply, Any] = {}
+
+        def evaluate(formula: Any) -> Any:
+            if isinstance(formula, Read):
+                if formula not in self._columns:
+                    self._columns[formula] = formula.read(self)
+                return self._columns[formula][rows]
+            if not isinstance(formula, Apply):
+                return formula
+            if (values := known.get(formula)) is None:
+                values = known[formula] = OPERATIONS[formula.operation](*map(evaluate, formula.arguments))
+            return values
+
+        return evaluate

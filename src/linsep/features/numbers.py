@@ -1,0 +1,199 @@
+"""A column of numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.features.formulas import Formula, Inputs, Read
+from linsep.features.terms import Entry, Term
+from linsep.readers.names import quoted
+from linsep.readers.table import Table
+
+SLAB_CELLS = 2**16  # work on this many numbers stays in the processor's cache
+
+
+def slabs(rows: int, width: int, cells: int = SLAB_CELLS) -> Iterator[slice]:
+    step = max(1, cells // max(width, 1))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def not_finite(place: str, column: str, value: float) -> InputError:
+    problem = "has a gap, and the model has no value to fill it with" if np.isnan(value) else "is infinite"
+    return InputError(f"{place}: column {quoted(column)} {problem}. Put a finite number there.")
+
+
+@dataclass(frozen=True)
+class Numbers(Read):
+    """A column's numbers, with NaN where one is missing."""
+
+    decimal: str | None = None
+    unit: str | None = None
+
+    def read(self, inputs: Inputs) -> np.ndarray:
+        numbers = inputs.table.number(inputs.positions[self.column], self.decimal, self.unit)
+        inputs.missing[self.column] = int(np.count_nonzero(np.isnan(numbers)))
+        if (infinite := np.isinf(numbers)).any():
+            raise not_finite(inputs.table.where(int(infinite.argmax())), self.column, np.inf)
+        return numbers
+
+
+@dataclass(frozen=True)
+class Number(Term):
+    """One feature: the number itself."""
+
+    fill: float | None = None  # takes the place of a missing number; with None, that is an error
+    decimal: str | None = None  # the column's decimal mark, if it is not that of its file
+    unit: str | None = None  # "%", a currency's symbol, or "" for none; with None, any is accepted
+    floor: float | None = None  # a column with wild cells is clipped to these limits
+    ceiling: float | None = None
+    wild_cells: int = 0  # how many the training rows had
+    wildest: float | None = None
+    seen: tuple[float, ...] = ()  # the lowest and highest number in training, after clipping
+
+    kind: ClassVar[str] = "number"
+
+    @property
+    def text_columns(self) -> Sequence[str]:
+        return self.columns if self.decimal else ()
+
+    @property
+    def feature_names(self) -> Sequence[str]:
+        return (self.name,)
+
+    @property
+    def written(self) -> Numbers:
+        return Numbers(self.name, self.decimal, self.unit)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return -math.inf if self.floor is None else self.floor, (
+            math.inf if self.ceiling is None else self.ceiling
+        )
+
+    @cached_property
+    def value(self) -> Formula:
+        value = self.written if self.fill is None else self.written.then("fill", self.fill)
+        return value if self.floor is None and self.ceiling is None else value.then("clip", *self.limits)
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return (Entry(0, self.value),)
+
+    def describe(self) -> str:
+        limits = ("at least", self.floor), ("at most", self.ceiling)
+        words = [f"a number in {self.unit}" if self.unit else "a number"]
+        words += [f"counted as {side} {limit:.6g}" for side, limit in limits if limit is not None]
+        return "; ".join(words + ([] if self.fill is None else [f"a gap counts as {self.fill:.6g}"]))
+
+    @classmethod
+    def statistics_of(cls, terms: Sequence[Number], inputs: Inputs, y: np.ndarray) -> np.ndarray:
+        """A row for each term: how many numbers it has, their sum, and how many of them are wild."""
+        return NumberBlock(terms, inputs).statistics()
+
+    def fitted(self, statistics: np.ndarray) -> Number:
+        count, total, wild_cells = statistics.tolist()
+        size = max(map(abs, self.seen), default=0.0)
+        mean = 0.0
+        if count and size and math.isfinite(total):
+            # Ten digits, so that the order in which chunks were summed does not show.
+            mean = round(total / count, 10 - math.ceil(math.log10(size))) + 0.0
+        return replace(self, fill=mean, wild_cells=int(wild_cells))
+
+
+class NumberBlock:
+    """Many `Number` terms at once. A table keeps numbers row by row, so one column at a time is slow."""
+
+    def __init__(self, terms: Sequence[Number], inputs: Inputs) -> None:
+        table = inputs.table
+        self.terms, self.inputs = terms, inputs
+        positions = [inputs.positions[term.name] for term in terms]
+        # Numbers that the table holds as text, or whose unit has to be checked, are read one by one.
+        self.apart = {
+            at: inputs(term.written)
+            for at, (term, position) in enumerate(zip(terms, positions, strict=True))
+            if term.unit or position in table.texts or position in table.units
+        }
+        self.together = np.delete(np.arange(len(terms)), list(self.apart))
+        self.slots = table.slots[np.array(positions, np.intp)[self.together]]
+        self.fills = np.array([term.fill for term in terms], np.float64)
+        self.limits = {at: term.limits for at, term in enumerate(terms) if term.floor != term.ceiling}
+
+    def is_all_of(self, table: Table) -> bool:
+        """Whether the table's own block holds just these features, but for missing numbers."""
+        in_order = np.array_equal(self.slots, np.arange(table.numbers.shape[1]))
+        return in_order and not (self.apart or self.limits)
+
+    def written(self, rows: slice) -> np.ndarray:
+        """A copy of these rows, with a column for each term."""
+        numbers = self.inputs.table.numbers[rows].take(self.slots, axis=1)
+        if not self.apart:
+            return numbers
+        together, numbers = numbers, np.empty((len(numbers), len(self.terms)))
+        numbers[:, self.together] = together
+        for at, column in self.apart.items():
+            numbers[:, at] = column[rows]
+        return numbers
+
+    def values(self, rows: slice) -> np.ndarray:
+        """The features of these rows."""
+        numbers = self.written(rows)
+        if not (finite := np.isfinite(numbers)).all():
+            at_row, at_term = np.nonzero(~finite)
+            numbers[at_row, at_term] = self._filled(numbers[at_row, at_term], rows.start + at_row, at_term)
+        for at, limits in self.limits.items():
+            numbers[:, at] = numbers[:, at].clip(*limits)
+        return numbers
+
+    def sparse_values(self) -> Any:
+        """The features of a sparse table, as a COO array."""
+        block = self._sparse_written()
+        odd = ~np.isfinite(block.data)
+        block.data[odd] = self._filled(block.data[odd], block.row[odd], block.col[odd])
+        for at, limits in self.limits.items():
+            block.data[block.col == at] = block.data[block.col == at].clip(*limits)
+        return block
+
+    def _sparse_written(self) -> Any:
+        from scipy.sparse import coo_array, hstack
+
+        apart = [coo_array(column[:, None]) for column in self.apart.values()]
+        block = hstack([self.inputs.table.numbers[:, self.slots], *apart], format="coo")
+        block.col = np.append(self.together, list(self.apart)).astype(block.col.dtype)[block.col]
+        return block
+
+    def _filled(self, cells: np.ndarray, rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        filled = np.where(np.isnan(cells), self.fills[terms], cells)
+        for bad in np.flatnonzero(~np.isfinite(filled))[:1]:
+            raise not_finite(self.inputs.table.where(rows[bad]), self.terms[terms[bad]].name, filled[bad])
+        for at, count in zip(*np.unique(terms, return_counts=True), strict=True):
+            if at not in self.apart:
+                self.inputs.missing[self.terms[at].name] += int(count)
+        return filled
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def statistics(self) -> np.ndarray:
+        table, width = self.inputs.table, len(self.terms)
+        count, total, wild = np.full(width, float(len(table))), np.zeros(width), np.zeros(width)
+        if table.is_sparse:
+            block = self._sparse_written()
+            count -= np.bincount(block.col, np.isnan(block.data), width)
+            return np.c_[count, np.bincount(block.col, np.nan_to_num(block.data), width), wild]
+        as_it_is = self.is_all_of(table)
+        for rows in slabs(len(table), width):
+            numbers = table.numbers[rows] if as_it_is else self.written(rows)
+            for at, (floor, ceiling) in self.limits.items():
+                wild[at] += np.count_nonzero((numbers[:, at] < floor) | (numbers[:, at] > ceiling))
+                numbers[:, at] = numbers[:, at].clip(floor, ceiling)
+            sums = np.einsum("ij->j", numbers)
+            if len(gapped := np.flatnonzero(np.isnan(sums))):
+                count[gapped] -= np.isnan(numbers[:, gapped]).sum(axis=0)
+                sums[gapped] = np.nansum(numbers[:, gapped], axis=0)
+            total += sums
+        return np.c_[count, total, wild]

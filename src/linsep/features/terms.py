@@ -1,0 +1,80 @@
+"""What every kind of term has. A term turns one or more columns into a block of features."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from linsep.features.formulas import Formula, Inputs
+
+
+class Entry(NamedTuple):
+    """In each row, add `value` to the term's feature number `feature`. A negative number stands for none."""
+
+    feature: Formula | int
+    value: Formula | float = 1.0
+
+
+class Each(tuple[Any, ...]):
+    """Several statistics side by side, which add up one by one."""
+
+    def __add__(self, other: Any) -> Each:
+        return Each(map(operator.add, self, other))
+
+
+@dataclass(frozen=True)
+class Term(ABC):
+    """Its fields are all that it knows, and are saved in the model as they are."""
+
+    name: str
+
+    kind: ClassVar[str]  # its name in the model file
+    prescaled: ClassVar[bool] = False  # whether scale="auto" must leave its features as they are
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return (self.name,)
+
+    @property
+    def text_columns(self) -> Sequence[str]:
+        """Those of its columns whose cells must not be read as numbers: `007` is not `7`."""
+        return self.columns
+
+    @property
+    @abstractmethod
+    def feature_names(self) -> Sequence[str]: ...
+
+    @property
+    def width(self) -> int:
+        return len(self.feature_names)
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        """What it computes. A term that sets any number of features in a row has a `transform` instead."""
+        return ()
+
+    def transform(self, inputs: Inputs) -> Any:
+        """The features of a term without `entries`, as a CSR array."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def describe(self) -> str:
+        """How it uses its columns, in a few words."""
+
+    def statistics(self, inputs: Inputs, y: np.ndarray) -> Any:
+        """What it needs to know of a chunk of training rows. Those of several chunks are added with `+`."""
+        return 0
+
+    @classmethod
+    def statistics_of(cls, terms: Sequence[Self], inputs: Inputs, y: np.ndarray) -> Any:
+        """The statistics of each of these terms. A kind that comes in thousands gathers them at once."""
+        return Each(term.statistics(inputs, y) for term in terms)
+
+    def fitted(self, statistics: Any) -> Self:
+        """This term with what it learns from the statistics of all the training rows."""
+        return self

@@ -1,0 +1,57 @@
+"""Find wild cells: a few numbers so far from all the others that they would decide the model alone."""
+
+import math
+
+import numpy as np
+
+from linsep.features.numbers import Number
+from linsep.features.plan import ColumnPlan
+from linsep.wording import listed
+
+FEWEST_ROWS = 20
+WILD_SHARE = 0.03  # more cells than this are part of what the column is
+LEAP = 4.0  # how many times as far from the median as every other cell a wild one lies, at the least
+TAIL = 30  # cells that show how skewed the column is
+ROOM = 1.5  # the limits lie this much farther from the median than any tame cell
+
+
+def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[float | None, float | None]:
+    """The floor and ceiling that tame a column, or None for a side that needs none.
+
+    `sample` is drawn from the column's `rows` numbers, which reach from `low` to `high`.
+
+    >>> limits_for(np.append(np.arange(20.0, 61), 99999), 20, 99999, 42)
+    (None, 71.25)
+    """
+    numbers = sample[~np.isnan(sample)]
+    if len(numbers) < FEWEST_ROWS:
+        return None, None
+    median = float(np.median(numbers))
+    unsampled = [end for end in (low, high) if not numbers.min() <= end <= numbers.max()]
+    distances = np.abs(np.append(numbers, unsampled) - median)
+    distances = np.log(np.sort(distances[distances > 0])[::-1])
+    most = min(max(3, int(WILD_SHARE * len(numbers))), (len(distances) - 1) // 4)
+    leaps = distances[: max(most, 0)] - distances[1 : max(most, 0) + 1]
+    for wild in np.flatnonzero(leaps > math.log(LEAP))[::-1] + 1:
+        # In a long tail, leaps come by chance. Hill's estimate gives their usual size, in logarithms.
+        tail = distances[wild : wild + TAIL]
+        usual_leap = float(np.mean(tail - tail[-1]))
+        if leaps[wild - 1] > usual_leap * (5 / math.sqrt(wild) + math.log(rows / len(numbers))):
+            reach = ROOM * math.exp(distances[wild])
+            floor, ceiling = (float(f"{median + side * reach:.12g}") for side in (-1, 1))
+            return floor if low < floor else None, ceiling if high > ceiling else None
+    return None, None
+
+
+def wild_cells(plan: ColumnPlan) -> str:
+    """A sentence on the cells that the plan clips, or "" if there are none."""
+    each = []
+    for term in () if plan.indices else plan.terms:
+        if isinstance(term, Number) and term.wild_cells:
+            sides = ("below", term.floor), ("above", term.ceiling)
+            beyond = " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)
+            each.append(f"{term.wild_cells:,} in {term.name} ({beyond}, as far as {term.wildest:.6g})")
+    return (
+        f"{listed(each)}. Each counts as the limit that it passes; --wild keep takes them as written."
+        * bool(each)
+    )
