@@ -66,7 +66,7 @@ def _imported(name: str) -> Any:
 
     for learner, path in LEARNERS.items():
         if path.endswith(f".{name}"):
-            from linsep.learners.estimators import estimator_class
+            from linsep.estimators import estimator_class
 
             return estimator_class(learner_class(learner))
     raise AttributeError(f"module 'linsep' has no attribute {name!r}")

@@ -120,7 +120,7 @@ def bad_value(value: float, row: int, column: int | str) -> InputError:
     """The error for a value that no weight can be learned from."""
     place = f"row {row}, column {repr(column) if isinstance(column, str) else column} (counting from 0)"
     if np.isnan(value):
-        return InputError(f"X holds NaN at {place}. Fill the gap, or let linsep.train fill it.")
+        return InputError(f"X holds NaN at {place}. Fill in the missing value, or let linsep.train fill it.")
     if np.isinf(value):
         return InputError(f"X holds infinity at {place}. Correct or remove that row.")
     return InputError(f"X holds {value:g} at {place}, so large that products overflow. Use a larger unit.")
@@ -175,6 +175,8 @@ def _encode_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return encode_labels(np.array(labels), len(labels))
     if not all(isinstance(label, str) for label in distinct):
         kinds = ", ".join(sorted({type(label).__name__ for label in distinct}))
-        raise InputError(f"Unknown label type: y holds {kinds}. Use only text or only numbers, with no gaps.")
+        raise InputError(
+            f"Unknown label type: y holds {kinds}. Use only text or only numbers, with none missing."
+        )
     code_of = {label: code for code, label in enumerate(sorted(distinct))}
     return np.array(list(code_of), object), np.fromiter(map(code_of.__getitem__, labels), np.int32, len(y))

@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.datasets import load_iris, load_wine
 
 from linsep import Adaline, DivergenceError, InputError, Neuron, PassiveAggressive, Perceptron, Winnow
+from linsep.estimators import estimator_class
 from linsep.learners import LEARNERS, learner_class
-from linsep.learners.estimators import estimator_class
 
 IRIS = load_iris(return_X_y=True)
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]

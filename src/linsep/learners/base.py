@@ -11,6 +11,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
+from linsep.learners import learner_class
 from linsep.learners.inputs import batch_of, check_feature_names, class_weights, feature_names_of
 from linsep.learners.parameters import PARAMETERS, check_parameter
 from linsep.matrices import Matrix, as_matrix, as_row
@@ -19,6 +20,7 @@ from linsep.training.examples import Examples
 Learner = TypeVar("Learner")
 
 PLAIN_ROWS = (np.ndarray, list)
+UNFITTED: Any = None  # the default of what a fit sets; an annotation would make it a parameter
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -39,17 +41,6 @@ class _IfProbabilities:
         return self.method.__get__(learner, kind)
 
 
-def _is_dask(X: Any) -> bool:
-    return type(X) is not np.ndarray and type(X).__module__.startswith("dask.")
-
-
-def _distributed() -> Any:
-    """Imports Dask, so it waits until a Dask collection turns up."""
-    from linsep.stores.cluster import arrays
-
-    return arrays
-
-
 @parameters
 class LinearClassifier(ABC):
     """A classifier whose classes are parted by hyperplanes. `learners.parameters` explains the parameters."""
@@ -64,7 +55,7 @@ class LinearClassifier(ABC):
     TEXTBOOK: ClassVar[dict[str, Any]] = {"scale": None}
 
     streams: ClassVar[bool] = True  # whether it can learn from rows that are not all in memory
-    _statistics: ClassVar[Any] = None
+    _statistics = UNFITTED
 
     @classmethod
     def textbook(cls, **overrides: Any) -> Self:
@@ -84,9 +75,7 @@ class LinearClassifier(ABC):
         return type(self)(**copy.deepcopy(self.get_params(deep=False)))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame, also one of Dask's."""
-        if _is_dask(X):
-            return _distributed().fit(self, X, y, sample_weight)
+        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame."""
         batch, classes = batch_of(X, y, sample_weight, self.n_jobs)
         return self.fit_examples(batch, classes, batch.feature_names)
 
@@ -132,9 +121,9 @@ class LinearClassifier(ABC):
         """Become the fitted learner that gave these hyperplanes and this state."""
 
     def check_parameters(self) -> None:
-        kind = type(self)
         for name, value in vars(self).items():
-            if name in PARAMETERS and value is not getattr(kind, name, ...):
+            # A default needs no check, and on a small table the checks would take as long as the fit.
+            if name in PARAMETERS and value is not getattr(type(self), name, ...):
                 check_parameter(name, value)
 
     def trained_parameters(self) -> dict[str, Any]:
@@ -150,10 +139,10 @@ class LinearClassifier(ABC):
         return class_weights(self.class_weight, classes, examples)
 
     def _name_features(self, names: Sequence[str] | None) -> None:
-        if names is None:
-            self.__dict__.pop("feature_names_in_", None)
-        else:
+        if names is not None:
             self.feature_names_in_ = np.asarray(names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     @property
     def hyperplanes_(self) -> Hyperplanes:
@@ -219,22 +208,21 @@ class LinearClassifier(ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted right."""
-        if _is_dask(X):
-            return _distributed().accuracy(self.hyperplanes_, self.matching_rows(X), y, sample_weight)
         from sklearn.metrics import accuracy_score
 
         return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
 
     def _answer(self, answer: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
-        """For a Dask collection, a Dask array that is yet to be computed."""
-        X = self.matching_rows(X)
-        return _distributed().lazily(answer, X) if _is_dask(X) else answer(X)
+        return answer(self.matching_rows(X))
+
+    def _as_rows(self, X: Any) -> Matrix:
+        return as_matrix(X, by_rows=False)
 
     def matching_rows(self, X: Any) -> Matrix:
         """X as a matrix, once its columns are found to be those of the fit."""
         if type(X) is not np.ndarray:
             check_feature_names(getattr(self, "feature_names_in_", None), feature_names_of(X))
-        X = _distributed().by_rows(X) if _is_dask(X) else as_matrix(X, by_rows=False)
+        X = self._as_rows(X)
         self._check_width(X.shape[1])
         return X
 
@@ -252,11 +240,10 @@ class LinearClassifier(ABC):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The learner that wrote this model file, as it was then."""
-        from linsep.learners.estimators import as_estimator
         from linsep.learners.saving import learner_of
         from linsep.model import load
 
-        learner = as_estimator(learner_of(load(path)))
-        if not isinstance(learner, cls):
-            raise InputError(f"{path} holds a {type(learner).__name__}, not a {cls.__name__}.")
-        return learner
+        model = load(path)
+        if not issubclass(cls, kind := learner_class(model.learner)):
+            raise InputError(f"{path} holds a {kind.__name__}, not a {cls.__name__}.")
+        return learner_of(model, cls)

@@ -65,7 +65,7 @@ class _GradientDescent(OnlineLearner):
         else:
             calm = 1 - self.momentum
             params |= {"rate": rate * calm, "rate_exponent": 1}
-            if rule is rules.squared:
+            if rule.traits.is_regression:
                 params["max_reach"] = calm / 2  # no step overshoots its own row, however long the row is
         plain = not adam and not self.momentum and batch_size == 1
         return Method(rule, optimisers.descend if plain else optimisers.gather, params)

@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import PLAIN_ROWS, LinearClassifier, parameters
+from linsep.learners.base import PLAIN_ROWS, UNFITTED, LinearClassifier, parameters
 from linsep.learners.inputs import batch_of, check_feature_names
 from linsep.learners.parameters import PARAMETERS
 from linsep.matrices import as_row, encode_labels
@@ -36,10 +36,10 @@ class OnlineLearner(LinearClassifier):
 
     TEXTBOOK: ClassVar = {"scale": None, "shuffle": False, "keep": "last", "patience": None}
 
-    _training: ClassVar[Any] = None
-    _one_row: ClassVar[Any] = None
-    _classes_are_fixed: ClassVar[Any] = False
-    _set_aside: ClassVar[Any] = {}  # parameters that have been changed since training, as they were
+    _training = UNFITTED
+    _trained_with = UNFITTED  # the parameters as they were then
+    _one_row = UNFITTED  # the kernel that learn_one has ready
+    _classes_are_fixed = False
 
     @abstractmethod
     def _method(self, n_features: int) -> Method: ...
@@ -85,7 +85,7 @@ class OnlineLearner(LinearClassifier):
             training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
         training.run(examples, training.epoch + self.epochs, on_epoch)
         self.adopt(training)
-        self.__dict__.update(_classes_are_fixed=False, _statistics=statistics if settings.scale else None)
+        self._classes_are_fixed, self._statistics = False, statistics if settings.scale else None
 
     def _check_columns(self, examples: Examples, names: Sequence[str] | None, settings: Settings) -> None:
         check_feature_names(getattr(self, "feature_names_in_", None), names)
@@ -95,16 +95,10 @@ class OnlineLearner(LinearClassifier):
 
     def adopt(self, training: Training) -> Self:
         """Become the learner of this run as it stands; a checkpoint does so in mid-run."""
-        self.__dict__.update(
-            _training=training,
-            _one_row=None,
-            _set_aside={},
-            classes_=training.classes,
-            n_features_in_=training.trainer.layer.n_features,
-            history_=training.history,
-            n_iter_=training.epoch,
-            stopped_=training.stopped,
-        )
+        self._training, self._one_row = training, None
+        self._trained_with = {name: value for name, value in vars(self).items() if name in PARAMETERS}
+        self.classes_, self.n_features_in_ = training.classes, training.trainer.layer.n_features
+        self.history_, self.n_iter_, self.stopped_ = training.history, training.epoch, training.stopped
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -120,7 +114,7 @@ class OnlineLearner(LinearClassifier):
         training.stopped = "epoch_limit"
         if first:
             self._name_features(batch.feature_names)
-        self.__dict__["_classes_are_fixed"] = self._classes_are_fixed or classes is not None
+        self._classes_are_fixed |= classes is not None
         return self.adopt(training)
 
     def _go_on(self, batch: Batch, present: np.ndarray, declared: Any, measured: bool = True) -> Training:
@@ -169,7 +163,8 @@ class OnlineLearner(LinearClassifier):
         step = one_row.learn(x, one_row.codes[label], float(weight))
         if weight:
             one_row.training.stopped = "epoch_limit"
-            self.adopt(one_row.training).__dict__["_one_row"] = one_row
+            self.adopt(one_row.training)
+            self._one_row = one_row
         return step
 
     def predict_one(self, x: Any) -> Any:
@@ -181,12 +176,12 @@ class OnlineLearner(LinearClassifier):
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A changed parameter applies from the next row on."""
-        if self._training and name in PARAMETERS:
-            self.__dict__.update(_one_row=None, _set_aside={name: getattr(self, name), **self._set_aside})
+        if self._one_row and name in PARAMETERS:
+            self._one_row = None
         object.__setattr__(self, name, value)
 
     def trained_parameters(self) -> dict[str, Any]:
-        return {**self.get_params(), **self._set_aside, "epochs": self.epochs}
+        return {**self.get_params(), **self._trained_with, "epochs": self.epochs}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_one_row": None}
@@ -213,5 +208,5 @@ class OnlineLearner(LinearClassifier):
         n_features = planes.coef.shape[1]
         training = training_from(state, self._settings(n_features), planes.classes, n_features)
         training.chosen = planes
-        self.__dict__["_classes_are_fixed"] = bool(state.get("classes_are_fixed", False))
+        self._classes_are_fixed = bool(state.get("classes_are_fixed", False))
         return self.adopt(training)

@@ -8,16 +8,13 @@ from linsep.errors import InputError
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.learners import learner_class, learner_name
-from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 
 # These say how one call runs, not what the model is.
 UNSAVED = ("warm_start", "record", "n_jobs")
 
 
-def model_of(
-    learner: LinearClassifier, labels: Labels | None = None, plan: ColumnPlan | None = None
-) -> Model:
+def model_of(learner: Any, labels: Labels | None = None, plan: ColumnPlan | None = None) -> Model:
     """Without `labels` and `plan`, the model takes the numbers that the learner took."""
     planes, name = learner.hyperplanes_, learner_name(learner)
     known = set(learner_class(name)().get_params()).difference(UNSAVED)
@@ -35,9 +32,9 @@ def model_of(
     )
 
 
-def learner_of(model: Model) -> LinearClassifier:
+def learner_of(model: Model, kind: Any = None) -> Any:
     """The fitted learner that gave this model. It takes encoded rows: `model.plan.encode(data).X`."""
-    kind = learner_class(model.learner)
+    kind = kind or learner_class(model.learner)
     if stray := set(model.parameters).difference(kind().get_params()):
         raise InputError(
             f"The model has the parameter {min(stray)!r}, which is unknown here. Upgrade linsep."

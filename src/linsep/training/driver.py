@@ -1,12 +1,12 @@
 """The epoch driver: run epochs, decide when to stop, and choose the weights to return."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
-from linsep.compiled.online import rules
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.examples import Examples
 from linsep.training.history import History
@@ -33,9 +33,8 @@ class Training:
         self.history.extend_path(trainer.weights())
 
     def copy(self) -> Self:
-        """A twin to go on with, so that this one survives an error or Ctrl-C."""
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        """A copy to train further, so that an error or Ctrl-C leaves this state unchanged."""
+        twin = copy.copy(self)
         twin.trainer = self.trainer.copy()
         twin.progress = Progress(self.progress.lowest_cost, self.progress.stale_epochs)
         return twin
@@ -54,7 +53,7 @@ class Training:
     def as_hyperplanes(self, table: np.ndarray) -> Hyperplanes:
         settings = self.trainer.settings
         tie_is_positive = settings.method.params.get("tie") == 1
-        logistic = settings.method.rule is rules.logistic
+        logistic = settings.method.traits.gives_log_odds
         coef, intercept = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
         return Hyperplanes(coef, intercept, self.classes, settings.multiclass, tie_is_positive, logistic)
 
@@ -63,16 +62,16 @@ class Training:
     ) -> None:
         """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
         settings = self.trainer.settings
-        patience, hopeful = patience_for(settings, examples), False
-        self._take_up(examples)
+        patience, separable = patience_for(settings, examples), False
+        self._resume(examples)
         for epoch in range(self.epoch + 1, last_epoch + 1):
             tally = self.run_epoch(examples, final=epoch == last_epoch)
             self._judge(examples, tally, self.history.path[-1])
             if not self.stopped and self.progress.stale_epochs >= patience:
-                hopeful = self.pocket_wrong > 0 and (
-                    hopeful or will_separate(settings, examples, len(self.classes))
+                separable = self.pocket_wrong > 0 and (
+                    separable or will_separate(settings, examples, len(self.classes))
                 )
-                self.stopped = None if hopeful else "no_progress"
+                self.stopped = None if separable else "no_progress"
             if on_epoch:
                 on_epoch(self)
             if self.stopped:
@@ -97,7 +96,7 @@ class Training:
         return tally
 
     def _ran_away(self, loss: float, final: bool) -> bool:
-        """Catches a divergence that is still short of overflow."""
+        """Whether the loss is far above any that the start could have: divergence, short of overflow."""
         if loss < RUNAWAY or not (final or (self.history.loss and loss >= self.history.loss[-1])):
             return False
         start, scaling = self.history.path[0], self.trainer.scaling
@@ -105,8 +104,8 @@ class Training:
         largest_score = np.linalg.norm(weights, axis=1) * math.sqrt(scaling.row_length) + np.abs(bias)
         return not loss < RUNAWAY * np.sum((1 + largest_score) ** 2) * self.trainer.layer.class_weights.max()
 
-    def _take_up(self, examples: Examples) -> None:
-        """A run that was cut short goes on as if it had not been; one that had ended gets new patience."""
+    def _resume(self, examples: Examples) -> None:
+        """Go on as if there had been no epoch limit. A run that stopped by itself gets new patience."""
         if self.stopped not in (None, "epoch_limit"):
             self.progress = Progress()
         self.stopped, pocket, self.pocket, self.pocket_wrong = None, self.pocket, None, math.inf
@@ -114,13 +113,14 @@ class Training:
             self._offer(examples, pocket)  # these may be other rows than last time
 
     def _offer(self, examples: Examples, table: np.ndarray) -> None:
-        """Pocket these weights if they are no worse. keep="auto" has use only for perfect ones."""
+        """Keep these weights if they make no more errors than those kept; for keep="auto", if none."""
         to_match = self.pocket_wrong if self.trainer.settings.keep == "best" else 0
         wrong = examples.count_wrong(self.as_hyperplanes(table), to_match)
         if wrong <= to_match:
             self.pocket, self.pocket_wrong = table, wrong
 
     def _judge(self, examples: Examples, tally: Tally, table: np.ndarray) -> None:
+        """After an epoch: note the progress, keep good weights, and see whether the run has converged."""
         settings = self.trainer.settings
         if not tally.updates and settings.method.rests_after_clean_epoch:
             self.stopped = "converged"
@@ -132,7 +132,7 @@ class Training:
             return
         if settings.keep == "auto" and (self.stopped or (tally.errors <= NEAR_MISS and self.pocket is None)):
             self._offer(examples, table)
-        by_updates = settings.method.rule is rules.perceptron
+        by_updates = settings.method.traits.mistake_driven
         cost = tally.updates / examples.n_rows if by_updates else self.history.loss[-1]
         self.progress.note(cost)
 
@@ -140,18 +140,21 @@ class Training:
         """Settle the weights to return, and claim "separated" only after checking them on every row."""
         keep = self.trainer.settings.keep
         self.chosen = None
-        perfect = self._without_errors(examples) if keep == "auto" and self.epoch else None
-        if perfect:
-            self.chosen = perfect
+        separating = self._without_errors(examples) if keep == "auto" and self.epoch else None
+        if separating:
+            self.chosen = separating
         elif keep == "best" and self.pocket is not None:
             self.chosen = self.as_hyperplanes(self.pocket)
         if self.stopped is None:
             self.stopped = "epoch_limit"
-        elif perfect or (keep != "auto" and not examples.count_wrong(self.hyperplanes, 0)):
+        elif separating or (keep != "auto" and not examples.count_wrong(self.hyperplanes, 0)):
             self.stopped = "separated"
 
     def _without_errors(self, examples: Examples) -> Hyperplanes | None:
-        """Weights with no row wrong. A clean epoch's have the whole margin; next best is the average."""
+        """Return weights that classify every row, or None.
+
+        Prefer those of an epoch with no update: they also keep the margin. Next best is the average.
+        """
         pocketed = None if self.pocket is None else self.as_hyperplanes(self.pocket)
         if pocketed and self.stopped == "converged":
             return pocketed

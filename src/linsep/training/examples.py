@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import LARGEST_VALUE, Matrix, require_finite
 from linsep.training.scaling import UNWEIGHTED, ColumnStatistics
-
-if TYPE_CHECKING:
-    from linsep.training.trainer import BoundKernel, Trainer
+from linsep.training.trainer import BoundKernel, Trainer
 
 Result = TypeVar("Result")
 
@@ -37,7 +35,7 @@ class Examples(ABC):
         """Yield `work(batch)` for each batch, in a fixed order. The caller may stop early."""
 
     @abstractmethod
-    def run_epoch(self, trainer: "Trainer", epoch: int) -> None:
+    def run_epoch(self, trainer: Trainer, epoch: int) -> None:
         """Have the trainer learn each row once, shuffled if its settings say so. Epochs count from 0."""
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
@@ -90,7 +88,7 @@ class Batch(Examples):
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:
         yield work(self)
 
-    def run_epoch(self, trainer: "Trainer", epoch: int) -> None:
+    def run_epoch(self, trainer: Trainer, epoch: int) -> None:
         if trainer.settings.shuffle:
             fill_shuffled(self._order, trainer.settings.seed, epoch)
         elif self._shuffled:

@@ -32,7 +32,7 @@ def new_layer(settings: Settings, n_classes: int, n_features: int) -> Layer:
             f"{WEIGHT_LIMIT:,} numbers in all. Use fewer classes or features."
         )
     vectors = aligned_zeros(n_planes, vectors_needed(settings.method.optimiser), n_features + 1)
-    targets, duties = _division_of_labour(n_classes, settings.multiclass == "ovo")
+    targets, duties = _targets_and_duties(n_classes, settings.multiclass == "ovo")
     neurons = _NEW_NEURON.repeat(n_planes)
     return Layer(
         vectors, neurons, targets.copy(), duties.copy(), np.ones(n_classes), params_of(settings), n_features
@@ -46,7 +46,8 @@ def params_of(settings: Settings) -> np.ndarray:
 
 
 @functools.lru_cache(8)
-def _division_of_labour(n_classes: int, pairs: bool) -> tuple[np.ndarray, np.ndarray]:
+def _targets_and_duties(n_classes: int, pairs: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A layer's `targets` and `duties`."""
     planes = sides(n_classes, "ovo" if pairs else "ovr")
     targets = np.zeros((n_classes, len(planes)))
     for plane, (down, up) in enumerate(planes):

@@ -56,11 +56,14 @@ def mix(trainer: Trainer, total: Contribution) -> None:
     layer, neurons = trainer.layer, trainer.layer.neurons
     weight_sums = _weight_sums(layer) + total.vectors[:, LAG]
     _fold_shrink(layer)
-    taught = total.rows > 0
-    rows = total.rows[taught]
-    layer.vectors[taught] = total.vectors[taught] / rows[:, None, None]
+    learned = total.rows > 0
+    rows = total.rows[learned]
+    layer.vectors[learned] = total.vectors[learned] / rows[:, None, None]
     # The mean of the steps, not their sum: a rate should decay by how far the weights have travelled.
-    neurons["steps"][taught], neurons["owed"][taught] = total.steps[taught] / rows, total.owed[taught] / rows
+    neurons["steps"][learned], neurons["owed"][learned] = (
+        total.steps[learned] / rows,
+        total.owed[learned] / rows,
+    )
     neurons["seen"] += total.rows
     neurons["shrink_sum"] = neurons["seen"]
     layer.vectors[:, LAG] = neurons["seen"][:, None] * layer.vectors[:, WEIGHTS] - weight_sums

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from math import inf
 
-from linsep.compiled.online import rules
 from linsep.training.examples import Batch, Examples
 from linsep.training.settings import Settings
 
@@ -39,7 +38,7 @@ def will_separate(settings: Settings, examples: Examples, n_classes: int) -> boo
     """
     method = settings.method
     tiny = examples.n_rows * examples.n_features <= TINY_TABLE and n_classes <= FEW_CLASSES
-    seeks_it = method.rests_after_clean_epoch and method.rule is not rules.squared
+    seeks_it = method.rests_after_clean_epoch and not method.traits.is_regression
     if not (tiny and seeks_it and settings.patience == "auto" and isinstance(examples, Batch)):
         return False
     from linsep.separation import separability

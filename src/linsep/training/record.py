@@ -1,7 +1,7 @@
 """Keep a run's steps for replay. The recorder calls the ordinary kernel, one row at a time."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.training.examples import Batch
 from linsep.training.scaling import Scaling
-
-if TYPE_CHECKING:
-    from linsep.training.trainer import Trainer
+from linsep.training.trainer import Trainer
 
 STEP_LIMIT = 1_000_000
 VALUE_LIMIT = 1 << 25  # weights, over all the steps kept
@@ -73,7 +71,7 @@ class Recorder:
         self.epoch = self.total = self.due = 0
         self.stride = 1
 
-    def follow(self, trainer: "Trainer", batch: Batch, order: np.ndarray) -> None:
+    def follow(self, trainer: Trainer, batch: Batch, order: np.ndarray) -> None:
         done, weights = 0, None
         while done < len(order):
             # The last row is always looked at, since the run may end there.
@@ -99,7 +97,7 @@ class Recorder:
         self.steps.append(step)
         self.due += self.stride
 
-    def record(self, trainer: "Trainer", planes: Hyperplanes) -> Record:
+    def record(self, trainer: Trainer, planes: Hyperplanes) -> Record:
         steps, layer = self.steps, trainer.layer
         if self.latest and self.latest is not steps[-1]:
             steps = [*steps[: self.limit - 1], self.latest]

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from linsep.compiled.online import optimisers, rules
+from linsep.compiled.online import optimisers
 from linsep.compiled.online.loop import Compiled
 from linsep.compiled.online.multiclass import against_rival, separately, softmax
+from linsep.compiled.online.rules import Traits
 from linsep.training.scaling import ColumnStatistics
 
 
@@ -15,12 +16,16 @@ from linsep.training.scaling import ColumnStatistics
 class Method:
     """What sets one learner apart: the parts that it composes, and their params."""
 
-    rule: Compiled
+    rule: Any  # one of compiled.online.rules
     optimiser: Compiled
     params: dict[str, float]  # those that differ from compiled.online.state.DEFAULT_PARAMS
     start: float = 0.0  # each weight on the scaled columns, when `init` is left open
     scale: str | None = "auto"  # what scale="auto" stands for
     check_columns: Callable[[ColumnStatistics, Any], None] | None = None  # also gets the columns' names
+
+    @property
+    def traits(self) -> Traits:
+        return self.rule.traits
 
     @property
     def needs_row_length(self) -> bool:
@@ -30,7 +35,7 @@ class Method:
     @property
     def can_diverge(self) -> bool:
         """Only squared errors grow with the score. Adam and the automatic rate bound steps."""
-        return self.rule is rules.squared and not (self.params.get("adam") or "max_reach" in self.params)
+        return self.traits.is_regression and not (self.params.get("adam") or "max_reach" in self.params)
 
     @property
     def rests_after_clean_epoch(self) -> bool:
@@ -48,10 +53,10 @@ class Method:
 
     def strategy(self, n_classes: int, multiclass: str) -> Compiled:
         # Squared errors are separate problems anyway, and weights that stay positive need their threshold.
-        joint = multiclass == "joint" and self.rule is not rules.squared and self.allows_negative_weights
+        joint = multiclass == "joint" and not self.traits.is_regression and self.allows_negative_weights
         if n_classes <= 2 or not joint:
             return separately
-        return softmax if self.rule is rules.logistic else against_rival
+        return softmax if self.traits.gives_log_odds else against_rival
 
 
 @dataclass(slots=True)

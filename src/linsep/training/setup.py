@@ -71,6 +71,7 @@ def revise(training: Training, settings: Settings) -> Training:
 
 
 def _foundations(settings: Settings, n_classes: int) -> dict[str, object]:
+    """The choices that give the weights their meaning, each under its name in an error message."""
     return {
         "balanced": settings.method.allows_negative_weights,
         "scale": settings.scale,
@@ -80,6 +81,7 @@ def _foundations(settings: Settings, n_classes: int) -> dict[str, object]:
 
 
 def _bookkeeping(settings: Settings) -> tuple:
+    """The choices that decide what a neuron keeps beside its weights."""
     params = settings.method.params
     flags = (bool(params.get(name)) for name in ("adam", "momentum", "l1"))
     return settings.method.optimiser, settings.averages, *flags

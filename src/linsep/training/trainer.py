@@ -1,7 +1,7 @@
 """Feed rows to the compiled loop."""
 
 import copy
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,17 +11,14 @@ from linsep.compiled.online.state import Layer
 from linsep.compiled.online.weights import read_weights
 from linsep.compiled.rows import Rows, with_own_buffers
 from linsep.errors import DivergenceError
+from linsep.matrices import Matrix
 from linsep.threads import in_threads, split, thread_count
-from linsep.training.examples import Batch
 from linsep.training.scaling import Scaling
 from linsep.training.settings import Settings
 
-if TYPE_CHECKING:
-    from linsep.training.record import Recorder
-
 # Work, in products of a weight and a value, between returns to Python, where Ctrl-C is noticed.
-STINT = 1 << 27
-THREAD_WORTHY = 1 << 22
+WORK_PER_CALL = 1 << 27
+THREAD_WORTHY = 1 << 22  # less work than this is not worth starting a thread for
 
 
 class Tally(NamedTuple):
@@ -41,12 +38,24 @@ class BoundKernel(NamedTuple):
     work: int  # for each row
 
 
+class LabelledRows(Protocol):
+    """What a trainer needs of an `examples.Batch`."""
+
+    X: Matrix
+    labels: np.ndarray
+    weights: np.ndarray
+    positions: np.ndarray | None
+    bound: BoundKernel | None
+
+    def check_values(self) -> None: ...
+
+
 class Trainer:
     """A layer of neurons, with the settings and the scaling that it learns by."""
 
     def __init__(self, settings: Settings, layer: Layer, scaling: Scaling) -> None:
         self.settings, self.layer, self.scaling = settings, layer, scaling
-        self.recorder: Recorder | None = None
+        self.recorder: Any = None  # a record.Recorder, if the steps are to be kept
         if settings.method.needs_row_length:
             loop.set_row_length(layer, scaling.row_length)
 
@@ -64,7 +73,7 @@ class Trainer:
         twin.layer = Layer._make(part.copy() if isinstance(part, np.ndarray) else part for part in self.layer)
         return twin
 
-    def learn(self, batch: Batch, order: np.ndarray) -> None:
+    def learn(self, batch: LabelledRows, order: np.ndarray) -> None:
         """Learn the batch's rows at these positions."""
         order = np.ascontiguousarray(order, np.uint32)
         if self.recorder:
@@ -72,7 +81,7 @@ class Trainer:
         else:
             self.learn_unrecorded(batch, order)
 
-    def learn_unrecorded(self, batch: Batch, order: np.ndarray) -> None:
+    def learn_unrecorded(self, batch: LabelledRows, order: np.ndarray) -> None:
         if batch.bound is None or batch.bound.layer is not self.layer:
             batch.bound = self._bind(batch)
         layer, rows, kernel, work = batch.bound
@@ -81,12 +90,12 @@ class Trainer:
                 raise self.failure(batch)
             return
         teams = self._teams(rows)
-        for stint in split(len(order), work * len(order) // STINT + 1):
-            jobs = [(*team, batch.labels, batch.weights, order[stint]) for team in teams]
-            if min(in_threads(lambda job: kernel(*job), jobs)) < stint.stop - stint.start:
+        for run in split(len(order), work * len(order) // WORK_PER_CALL + 1):
+            jobs = [(*team, batch.labels, batch.weights, order[run]) for team in teams]
+            if min(in_threads(lambda job: kernel(*job), jobs)) < run.stop - run.start:
                 raise self.failure(batch)
 
-    def _bind(self, batch: Batch) -> BoundKernel:
+    def _bind(self, batch: LabelledRows) -> BoundKernel:
         width = self.layer.duties.shape[1]
         rows = self.scaling.rows(batch.X, buffered=width > 1 and batch.X.dtype != np.float64)
         arguments = self.layer, rows, batch.labels, batch.weights, np.empty(0, np.uint32)
@@ -94,13 +103,13 @@ class Trainer:
         kernel = direct(loop.rows_kernel(self.learn_row), arguments, types)
         return BoundKernel(self.layer, rows, kernel, width * self._work_per_row(batch, rows))
 
-    def _work_per_row(self, batch: Batch, rows: Rows) -> int:
-        method = self.settings.method
-        stored = batch.X.size // batch.n_rows + len(getattr(rows, "centred", ())) + 16
+    def _work_per_row(self, batch: LabelledRows, rows: Rows) -> int:
+        method, (n_rows, n_features) = self.settings.method, batch.X.shape
+        stored = batch.X.size // n_rows + len(getattr(rows, "centred", ())) + 16
         if method.optimiser is optimisers.multiply:
             return 16 * stored
         if method.optimiser is optimisers.gather:
-            return stored + 16 * batch.n_features // int(min(method.params["batch_size"], batch.n_rows))
+            return stored + 16 * n_features // int(min(method.params["batch_size"], n_rows))
         return stored
 
     def _teams(self, rows: Rows) -> list[tuple[Layer, Rows]]:
@@ -137,7 +146,7 @@ class Trainer:
         if not direct(read_weights, arguments)(*arguments):
             raise self.failure()
 
-    def failure(self, batch: Batch | None = None) -> DivergenceError:
+    def failure(self, batch: LabelledRows | None = None) -> DivergenceError:
         """The error for numbers that got out of hand, unless it is a value in the batch that is to blame."""
         if batch:
             batch.check_values()

@@ -45,7 +45,7 @@ class Run:
     @property
     def learner(self) -> LinearClassifier:
         """A scikit-learn estimator, fitted on all the rows as `model.plan` encodes them."""
-        from linsep.learners.estimators import as_estimator
+        from linsep.estimators import as_estimator
 
         return as_estimator(self._learner)
 

@@ -10,8 +10,7 @@ import numpy as np
 from linsep.compiled.columns import ORIGIN, observe, set_scaling
 from linsep.compiled.jit import inline, kernel
 from linsep.compiled.online.optimisers import current_rate, finish_batch
-from linsep.compiled.online.rules import HEAVIEST, squared
-from linsep.compiled.online.state import Layer
+from linsep.compiled.online.state import Layer, Params
 from linsep.compiled.online.weights import count_in_average, score
 from linsep.compiled.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
 from linsep.matrices import LARGEST_VALUE
@@ -21,10 +20,15 @@ Compiled = Callable[..., Any]
 AHEAD = 8  # rows between asking memory for a row and using it
 
 
+@inline
+def _unlimited(rate: float, length: float, params: Params) -> float:
+    return math.inf
+
+
 @functools.cache
-def row_learner(rule: Compiled, strategy: Compiled, optimiser: Compiled, single: bool) -> Compiled:
+def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool) -> Compiled:
     """Compose the step for one row. Knowing that there is a `single` neuron lets the compiler drop loops."""
-    uses_length, heaviest = rule in HEAVIEST, HEAVIEST.get(rule, HEAVIEST[squared])
+    uses_length, heaviest = bool(rule.traits.heaviest), rule.traits.heaviest or _unlimited
 
     def learn_row(layer: Layer, row: Row, label: int, weight: float) -> bool:
         params = layer.params[0]

@@ -5,6 +5,8 @@ optimiser then does  w += rate · error · x.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from linsep.compiled.jit import inline
 from linsep.compiled.online.state import Params
@@ -14,12 +16,32 @@ Outcome = tuple[float, float]
 PA, PA_I, PA_II = range(3)
 
 
+class Traits(NamedTuple):
+    """What the rest of training must know about a rule."""
+
+    mistake_driven: bool = False  # it minimises no loss, so progress shows only as fewer updates
+    gives_log_odds: bool = False  # its scores turn into probabilities
+    is_regression: bool = False  # it aims at scores of exactly ±1, so even a right row can have a huge error
+    # For a rule that needs a row's length: the most that the row's weight may scale its step.
+    heaviest: Callable[[float, float, Params], float] | None = None
+
+
+def rule(**traits: Any) -> Callable[[Callable[..., Outcome]], Any]:
+    """Mark a function as a rule, with the `Traits` in which it differs from the plainest one."""
+
+    def mark(function: Any) -> Any:
+        function.traits = Traits(**traits)
+        return inline(function)
+
+    return mark
+
+
 @inline
 def is_wrong(score: float, target: float, params: Params) -> bool:
     return (target * score < 0) | ((score == 0) & (target != params.tie))
 
 
-@inline
+@rule(mistake_driven=True)
 def perceptron(score: float, target: float, length: float, params: Params) -> Outcome:
     """Rosenblatt (1958): target minus output. A row inside the margin counts as a mistake."""
     shortfall = params.margin - target * score
@@ -29,6 +51,14 @@ def perceptron(score: float, target: float, length: float, params: Params) -> Ou
 
 
 @inline
+def _within_twice_the_need(rate: float, length: float, params: Params) -> float:
+    """A step of over twice what the row needs would leave a larger error than it found."""
+    if params.form == PA_I:
+        return math.inf  # C bounds its steps
+    return 2 + (0.5 * params.rate_unit / (params.C * length) if params.form == PA_II else 0.0)
+
+
+@rule(heaviest=_within_twice_the_need)
 def passive_aggressive(score: float, target: float, length: float, params: Params) -> Outcome:
     """Crammer and others (2006): the shortest step that gives the row a margin of 1, tempered by C."""
     loss = 1 - target * score
@@ -46,40 +76,28 @@ def passive_aggressive(score: float, target: float, length: float, params: Param
 
 
 @inline
+def _within_reach(rate: float, length: float, params: Params) -> float:
+    return params.max_reach / (rate * length)
+
+
+@rule(is_regression=True, heaviest=_within_reach)
 def squared(score: float, target: float, length: float, params: Params) -> Outcome:
     """Widrow and Hoff (1960): down the slope of (y - f)²."""
     residual = target - score
     return 2 * residual, residual * residual
 
 
-@inline
+@rule()
 def hinge(score: float, target: float, length: float, params: Params) -> Outcome:
     """Down the slope of max(0, 1 - y·f)."""
     loss = 1 - target * score
     return (target, loss) if loss > 0 else (0.0, 0.0)
 
 
-@inline
+@rule(gives_log_odds=True)
 def logistic(score: float, target: float, length: float, params: Params) -> Outcome:
     """Down the slope of log(1 + exp(-y·f)), written so that exp cannot overflow."""
     odds = math.exp(-abs(score))
     if target * score > 0:
         return target * odds / (1 + odds), math.log(1 + odds)
     return target / (1 + odds), math.log(1 + odds) + abs(score)
-
-
-@inline
-def _heaviest_for_squared(rate: float, length: float, params: Params) -> float:
-    return params.max_reach / (rate * length)
-
-
-@inline
-def _heaviest_for_passive_aggressive(rate: float, length: float, params: Params) -> float:
-    """A step of over twice what the row needs would leave a larger error than it found."""
-    if params.form == PA_I:
-        return math.inf  # C bounds its steps
-    return 2 + (0.5 * params.rate_unit / (params.C * length) if params.form == PA_II else 0.0)
-
-
-# The rules that use a row's length, each with the most that the row's weight may scale its step.
-HEAVIEST = {squared: _heaviest_for_squared, passive_aggressive: _heaviest_for_passive_aggressive}
