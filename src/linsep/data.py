@@ -50,10 +50,11 @@ class Selection:
     positive: Any = None
     label_case: str | None = None  # "merge" or "keep" labels that differ only in letter case
     categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
+    text: Sequence[str | int] = ()  # columns of free text, whose words are features
     wild: str | None = None  # "clip" a few numbers that lie far from all the others, or "keep" them
 
     def __post_init__(self) -> None:
-        for name in "features", "drop", "classes", "categorical":
+        for name in "features", "drop", "classes", "categorical", "text":
             value = getattr(self, name)
             values = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
             object.__setattr__(self, name, values)
@@ -99,6 +100,7 @@ class Selection:
             return position
 
         kinds = {finder.find(column, "--categorical"): "category" for column in self.categorical}
+        kinds |= {find(column, "--text"): "free text" for column in self.text}
         dropped = {find(column, "--drop") for column in self.drop}
         features = [find(column, "--features") for column in self.features]
         return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip")

@@ -136,6 +136,7 @@ column_options = together(
     _list("--features", "Use only these columns."),
     _list("--drop", "Leave these columns out."),
     _list("--categorical", "Take these columns as categories, whatever they look like."),
+    _list("--text", "Take these columns as free text, and learn from their words."),
     _list("--classes", "Use only the rows of these classes."),
     shared("Columns and classes", "--positive", "CLASS", "Set this class against all the others."),
     shared(

@@ -202,7 +202,7 @@ def label_candidates(table: Table) -> list[str]:
         numeric = position not in sample.texts
         if numeric and len(np.unique(sample.number(position))) > 20:
             continue
-        text = sample.text(position)
+        text = sample.text(position).compact()
         each = zip(map(tidy, text.values), text.counts().tolist(), strict=True)
         counts = Counter({value: count for value, count in each if value and count})
         if 2 <= len(counts) <= min(30, max(2, counts.total() / 2)) and _are_classes(counts):

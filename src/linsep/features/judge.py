@@ -11,8 +11,10 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.categories import Boolean, Category
 from linsep.features.numbers import Number
+from linsep.features.prose import Wording
 from linsep.features.summary import Summary, Values, natural_order
 from linsep.features.terms import Term
+from linsep.features.text import FreeText
 from linsep.features.wild import limits_for
 from linsep.readers.cells import (
     TRUTH,
@@ -31,6 +33,8 @@ from linsep.readers.names import quoted, unnamed
 from linsep.readers.table import Table, not_a_number
 from linsep.wording import listed
 
+IDENTIFIERS = "free text or identifiers"
+FEW_VALUES = 30
 LEAK_ROWS = 100
 COUNTING_ROWS = 50  # fewer rows than this can count 1, 2, 3 as a real feature
 ID_NAME = re.compile(
@@ -44,17 +48,19 @@ Classify = Callable[[str | None], object]
 class Judge:
     summary: Summary
     sample: Table  # a random sample of the rows
+    sample_labels: np.ndarray
     kinds: dict[int, str]  # what the user has said that some columns are
     decimal_is_given: bool
     clips_wild_cells: bool
     notes: list[str] = field(default_factory=list)  # what was merged or assumed, and the option against it
+    _wordings: dict[int, Wording] = field(default_factory=dict)
 
     def reason_to_leave_out(self, position: int, classifiers: Sequence[Classify]) -> str | None:
         """`classifiers` map a label's spelling to its class, before and after classes are put together."""
         summary = self.summary
         if summary.declared.get(position) == "unusable":
             return "of a type that linsep cannot use"
-        if position in self.kinds:
+        if position in self.kinds or summary.declared.get(position) == "free text":
             return None
         if summary.missing[position] == summary.rows:
             return "empty"
@@ -69,14 +75,9 @@ class Judge:
             return "dates or times"
         if not ID_NAME.fullmatch(self.sample.columns[position]) and self._has_slips(values):
             return None
-        distinct = len(counts) + values.forgotten
-        if (
-            values.overflowed
-            or values.forgotten
-            or distinct == filled >= 10
-            or distinct > max(30, filled / 2)
-        ):
-            return "free text or identifiers"
+        if _hardly_repeat(values):
+            wording = self.wording(position)
+            return None if wording.is_prose or wording.tells_the_class else IDENTIFIERS
         pairs = values.pairs or set()
         # A missing cell may stand for a class, or just be missing from a copy of the label.
         readings = (pairs, summary.rows), ({pair for pair in pairs if pair[0] is not None}, filled)
@@ -98,6 +99,8 @@ class Judge:
 
     def term(self, position: int) -> Term:
         name, values = self.sample.columns[position], self.summary.values.get(position)
+        if self._is_free_text(position):
+            return FreeText(name)
         if values is None or self._holds_numbers(position):
             return self._number(position)
         if values.odd and not self._is_categorical(position) and self._has_slips(values):
@@ -106,11 +109,27 @@ class Judge:
         if values.overflowed or values.forgotten:
             raise InputError(
                 f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} different values, the limit for "
-                "categories. Leave it out with --drop."
+                "categories. Leave it out with --drop, or learn from its words with --text."
             )
         if _is_boolean(set(map(fold, values.words))):
             return Boolean(name, marks_missing=True)
         return self._category(position, values.counts)
+
+    def wording(self, position: int) -> Wording:
+        if position not in self._wordings:
+            self._wordings[position] = Wording(self.sample.text(position), self.sample_labels)
+        return self._wordings[position]
+
+    def _is_free_text(self, position: int) -> bool:
+        """Of a column that is to be used. A few sentences that repeat, as in a survey, are categories."""
+        said = self.kinds.get(position, self.summary.declared.get(position))
+        values = self.summary.values.get(position)
+        if said not in (None, "text") or values is None or not values.odd:
+            return said == "free text"
+        if _hardly_repeat(values):
+            return self.wording(position).has_words or self.wording(position).is_prose
+        is_varied = len(values.counts) > min(FEW_VALUES, 0.9 * values.counts.total())
+        return is_varied and self.wording(position).is_prose
 
     def _is_categorical(self, position: int) -> bool:
         return "category" in (self.kinds.get(position), self.summary.declared.get(position))
@@ -210,6 +229,12 @@ class Judge:
         if doubts and not self.decimal_is_given:
             raise not_a_number(doubts[0].place, name, doubts[0].text)
         return self.summary.decimal or "."
+
+
+def _hardly_repeat(values: Values) -> bool:
+    distinct, filled = len(values.counts), values.counts.total()
+    too_many = values.overflowed or bool(values.forgotten)
+    return too_many or distinct == filled >= 10 or distinct > max(FEW_VALUES, filled / 2)
 
 
 def _only_unit(name: str, values: Values) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,12 +17,13 @@ from linsep.features.formulas import Inputs
 from linsep.features.numbers import Number
 from linsep.features.stored import checked, checked_list, from_plain, loading, to_plain
 from linsep.features.terms import Each, Term
+from linsep.features.text import FreeText
 from linsep.readers.names import Finder, Lazy, listing, unique_names
 from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 
-KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category)}
+KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category, FreeText)}
 
 # Gets `work(table, y)`, and adds its results with `+` over the chunks of the training rows, in their order.
 Total = Callable[[Callable[[Table, np.ndarray], Any]], Any]
@@ -110,7 +112,23 @@ class ColumnPlan:
     def feature_names(self) -> Sequence[str]:
         if self.indices:
             return self.column_names
+        if self.texts:  # too many to spell out unasked
+            return Lazy(self._feature_name, range(self.n_features))
         return [name for term in self.terms for name in term.feature_names]
+
+    def _feature_name(self, feature: int) -> str:
+        at = bisect_right(self.starts, feature) - 1
+        return self._names_by_term[at][feature - self.starts[at]]
+
+    @cached_property
+    def _names_by_term(self) -> list[Sequence[str]]:
+        return [term.feature_names for term in self.terms]
+
+    @cached_property
+    def texts(self) -> list[tuple[FreeText, slice]]:
+        """The terms for free text, each with the place of its features."""
+        terms = () if self.indices else enumerate(self.terms)
+        return [(term, slice(*self.starts[at : at + 2])) for at, term in terms if isinstance(term, FreeText)]
 
     @cached_property
     def prescaled(self) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from linsep.readers.stack import stack
 from linsep.readers.table import Table
 
 
-def _lots(lines: np.ndarray) -> np.ndarray:
+def lots_of(lines: np.ndarray) -> np.ndarray:
     """A number for each line that looks random: the last steps of SplitMix64."""
     lots = lines.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
@@ -37,7 +37,7 @@ class RowSample:
         if sum(len(y) for _, y in both.parts) <= 2 * self.size:
             return both
         table, y = both.rows()
-        return replace(both, parts=((table, y),), highest_lot=int(_lots(table.lines).max()))
+        return replace(both, parts=((table, y),), highest_lot=int(lots_of(table.lines).max()))
 
     def rows(self) -> tuple[Table, np.ndarray]:
         """The sample in its original order, and its classes."""
@@ -46,7 +46,7 @@ class RowSample:
 
 
 def _lowest(table: Table, y: np.ndarray, size: int, highest_lot: int) -> tuple[Table, np.ndarray]:
-    lots = _lots(table.lines)
+    lots = lots_of(table.lines)
     if len(lots) > size:
         highest_lot = min(highest_lot, int(np.partition(lots, size - 1)[size - 1]))
     rows = np.flatnonzero(lots <= highest_lot)

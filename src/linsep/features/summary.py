@@ -11,9 +11,11 @@ import numpy as np
 from linsep.features.numbers import not_finite, slabs
 from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, is_number, to_number, unit_of
 from linsep.readers.limits import MAX_CATEGORIES, MAX_CLASSES
+from linsep.readers.packed import PackedCells
 from linsep.readers.table import Table, Text
 
 YEARS = 1500, 2100
+FIRST_CELLS = 200
 
 
 class Cell(NamedTuple):
@@ -110,10 +112,10 @@ def natural_order(value: str) -> tuple[bool, float, str]:
 
 
 class Summary:
-    """Covers the columns at `positions`. Those in `as_text` count as text even where they hold numbers."""
+    """Covers the columns at `positions`. Those in `kinds` count as text even where they hold numbers."""
 
-    def __init__(self, positions: Sequence[int], as_text: Collection[int] = ()) -> None:
-        self.positions, self.as_text = np.array(positions, np.intp), set(as_text)
+    def __init__(self, positions: Sequence[int], kinds: dict[int, str]) -> None:
+        self.positions, self.kinds = np.array(positions, np.intp), kinds
         width = max(positions, default=0) + 1
         self.rows = 0
         self.decimal: str | None = None  # the mark that the reader went by
@@ -130,11 +132,25 @@ class Summary:
     def add(self, table: Table, label: Text) -> None:
         self.rows += len(table)
         self.decimal, self.declared = self.decimal or table.decimal, self.declared | table.declared
-        is_text = np.isin(self.positions, [*table.texts, *self.as_text, *table.declared])
+        is_text = np.isin(self.positions, [*table.texts, *self.kinds, *table.declared])
         for position in self.positions[is_text].tolist():
-            self.missing[position] += self.values.setdefault(position, Values()).add(table, position, label)
+            self.missing[position] += self._add_text(table, position, label)
         if len(table) and len(numeric := self.positions[~is_text]):
             (self._add_sparse if table.is_sparse else self._add_dense)(table, numeric)
+
+    def _add_text(self, table: Table, position: int, label: Text) -> int:
+        """Return how many cells are missing."""
+        values, (cells, codes) = self.values.setdefault(position, Values()), table.text(position)
+        if not isinstance(cells, PackedCells) or self.kinds.get(position) == "category":
+            return values.add(table, position, label)
+        # Such cells are too long and varied to count. The first few show what they are like.
+        short = codes[cells.sizes[codes] <= max(map(len, table.missing or GAPS))]
+        if not values.overflowed:
+            first = table.take(slice(FIRST_CELLS))
+            first.texts[position] = first.texts[position].compact()
+            values.add(first, position, label._replace(codes=label.codes[:FIRST_CELLS]))
+            values.overflowed, values.pairs = True, None
+        return sum(is_missing(cell, table.missing) for cell in cells.take(short))
 
     def _add_dense(self, table: Table, positions: np.ndarray) -> None:
         block, slots = table.numbers, table.slots[positions]

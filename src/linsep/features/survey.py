@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.classes import LabelCounts
-from linsep.features.judge import Judge
+from linsep.features.judge import IDENTIFIERS, Judge
 from linsep.features.labels import OTHER_CLASS, Labels
 from linsep.features.numbers import Number
 from linsep.features.plan import ColumnPlan
@@ -108,7 +108,7 @@ class Survey:
     def _judge(self) -> Judge:
         roles = self.roles
         return Judge(
-            self.summary, self.sample.rows()[0], roles.kinds, self.decimal_is_given, roles.clip_wild_cells
+            self.summary, *self.sample.rows(), roles.kinds, self.decimal_is_given, roles.clip_wild_cells
         )
 
     def finish(self) -> tuple[Labels, ColumnPlan, Findings]:
@@ -140,11 +140,19 @@ class Survey:
         # A lone x = 1, 2, 3, ... is what the table is about.
         if len(left_out) == len(self.features) and list(left_out.values()).count("row numbers") == 1:
             left_out = {at: reason for at, reason in left_out.items() if reason != "row numbers"}
+        # With nothing else to learn from, even a few words are better than a refusal.
+        if len(left_out) == len(self.features):
+            worded = [
+                at for at, why in left_out.items() if why == IDENTIFIERS and judge.wording(at).has_words
+            ]
+            left_out = {at: reason for at, reason in left_out.items() if at not in worded}
         terms = {at: judge.term(at) for at in self.features if at not in left_out}
         reasons = {self.columns[at]: reason for at, reason in left_out.items()}
         if not terms:
             why = "".join(f" {quoted(name)}: {reason}." for name, reason in list(reasons.items())[:12])
-            raise InputError(f"{self.name} has no column left to learn from.{why} Name some with --features.")
+            raise InputError(
+                f"{self.name} has no column left to learn from.{why} Name some with --features, or --text."
+            )
         if self.summary.decimal == "," and not self.decimal_is_given:
             judge.notes.append(
                 "The file has decimal commas, so 1.234 is 1234. --decimal point makes it 1.234."

@@ -19,10 +19,13 @@ from linsep.readers.cells import (
     written,
 )
 from linsep.readers.names import Lazy, quoted, unique_names, unnamed
+from linsep.readers.packed import PackedCells
 from linsep.readers.table import Table, Text
 
 if TYPE_CHECKING:
     import polars as pl
+
+MANY_BYTES, LONG_BYTES = 2**18, 20  # of a column and of its cells, from which they are kept packed
 
 
 def from_polars(
@@ -87,9 +90,22 @@ def _factorize(series: pl.Series) -> Text:
     import polars as pl
 
     series = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String).fill_null("")
+    if _are_many_messages(series):
+        return Text(PackedCells.of_series(series), np.arange(len(series), dtype=np.int32))
     distinct = series.unique().sort()
     codes = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
     return Text(list(map(written, distinct.to_list())), codes.copy())
+
+
+def _are_many_messages(series: pl.Series) -> bool:
+    """Whether the cells are long, made of words and mostly different, so that listing them gains nothing."""
+    some = series.gather_every(len(series) // 1000 + 1)
+    size = some.str.len_bytes().sum()
+    some = some.filter(some != "")
+    if size * (len(series) // 1000 + 1) < MANY_BYTES or size < LONG_BYTES * len(some):
+        return False
+    worded = some.str.contains(r"\pL\pL\W+\pL\pL|[^\x00-\x7f]{4}").sum()
+    return 2 * worded > len(some) and some.n_unique() > 0.9 * len(some)
 
 
 def _read(

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from linsep.readers.packed import PackedCells
 from linsep.readers.table import Table, Text
 from linsep.threads import CORES
 
@@ -37,8 +38,10 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
 
     def text(column: int) -> Text:
         return _join(
-            part.texts.get(column) or replace(part, numbers=numbers[end - len(part) : end]).text(column)
-            for part, end in zip(parts, ends, strict=True)
+            [
+                part.texts.get(column) or replace(part, numbers=numbers[end - len(part) : end]).text(column)
+                for part, end in zip(parts, ends, strict=True)
+            ]
         )
 
     files = {name: number for number, name in enumerate(dict.fromkeys(part.name for part in parts))}
@@ -82,7 +85,10 @@ def _laid_out_like(table: Table, first: Table) -> Table:
     return replace(table, numbers=numbers, slots=first.slots, texts=texts)
 
 
-def _join(texts: Iterable[Text]) -> Text:
+def _join(texts: list[Text]) -> Text:
+    if any(isinstance(text.values, PackedCells) for text in texts):
+        cells = PackedCells.joined([PackedCells.of(text.values).take(text.codes) for text in texts])
+        return Text(cells, np.arange(len(cells), dtype=np.int32))
     known: dict[str | None, int] = {}
     parts = []
     for text in texts:

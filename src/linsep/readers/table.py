@@ -11,10 +11,12 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, spell, to_number, unit_of
 from linsep.readers.names import quoted
+from linsep.readers.packed import PackedCells
 
 if TYPE_CHECKING:
     import polars as pl
 
+SAMPLED_BYTES = 1000
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
@@ -34,9 +36,16 @@ class Text(NamedTuple):
         return np.bincount(self.codes, minlength=len(self.values))
 
     def compact(self) -> Text:
-        """Without the values that no row holds."""
+        """For a sample: without the values that no row holds, and with long texts cut short."""
         used, codes = np.unique(self.codes, return_inverse=True)
+        if isinstance(self.values, PackedCells):
+            return Text(list(self.values.take(used).cut(SAMPLED_BYTES)), codes.astype(np.int32))
         return Text([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+
+    @property
+    def nbytes(self) -> int:
+        values = self.values
+        return self.codes.nbytes + (values.nbytes if isinstance(values, PackedCells) else 80 * len(values))
 
     def first_row(self, wanted: Container[str | None]) -> int:
         return int(np.array([value in wanted for value in self.values])[self.codes].argmax())
@@ -84,7 +93,7 @@ class Table:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that the table takes."""
-        texts = sum(text.codes.nbytes + 80 * len(text.values) for text in self.texts.values())
+        texts = sum(text.nbytes for text in self.texts.values())
         return self.numbers.size * (12 if self.is_sparse else 8) + texts + self.lines.nbytes
 
     def where(self, row: int) -> str:

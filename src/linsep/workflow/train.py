@@ -58,7 +58,7 @@ def train(
         output: Where to save the model.
         resume: A model, or its file, to go on training.
         memory, workers, cluster: For data that outgrows memory or one machine.
-        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `label_case`; `header`,
+        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `text`, `label_case`; `header`,
             `delimiter`, `encoding`, `decimal`, `sheet`, `missing`, `quote`, `skip_lines`; `seed`; and any
             parameter of the learner.
 

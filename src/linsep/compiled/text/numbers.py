@@ -72,10 +72,7 @@ def read_number(text: np.ndarray, start: int) -> tuple[float, int]:
 def read_digits(text: np.ndarray, at: int, value: int) -> tuple[int, int]:
     """Append the digits at `at` to `value`, modulo 2**64. Return that, and where they end."""
     while True:
-        word = u64(0)
-        for byte in range(8):  # compiles to a single load
-            word |= u64(text[at + u64(byte)]) << u64(8 * byte)
-        word ^= u64(0x3030303030303030)
+        word = eight_bytes(text, at) ^ u64(0x3030303030303030)
         not_digits = (word | (word + u64(0x7676767676767676))) & u64(0x8080808080808080)
         if not_digits:
             count = trailing_zeros(not_digits) >> u64(3)
@@ -83,6 +80,14 @@ def read_digits(text: np.ndarray, at: int, value: int) -> tuple[int, int]:
             return value * TENS[count] + _join_eight(digits), at + count
         value = value * TENS[8] + _join_eight(word)
         at += u64(8)
+
+
+@inline
+def eight_bytes(text: np.ndarray, at: int) -> int:
+    word = u64(0)
+    for byte in range(8):  # compiles to a single load
+        word |= u64(text[at + u64(byte)]) << u64(8 * byte)
+    return word
 
 
 @inline
@@ -131,7 +136,7 @@ def _round(mantissa: int, exponent: Any, cut_short: bool) -> float:
         return math.nan
     # Bracket the exact product. If both ends round to one double, so does all between them.
     shift, entry = leading_zeros(mantissa), u64(exponent + MAX_EXPONENT)
-    low: int = _high_product(mantissa << shift, LEADING_BITS[entry])  # type: ignore[call-arg]
+    low: int = high_product(mantissa << shift, LEADING_BITS[entry])  # type: ignore[call-arg]
     high = low + u64(2) + (u64(cut_short) << shift)
     if float(low) != float(high):
         return math.nan
@@ -149,7 +154,7 @@ def _is_sign(byte: int) -> bool:
 
 
 @intrinsic
-def _high_product(_context: Any, left: Any, right: Any) -> Any:
+def high_product(_context: Any, left: Any, right: Any) -> Any:
     """The upper half of a 128-bit product."""
 
     def generate(_context: Any, builder: Any, _signature: Any, factors: Any) -> Any:

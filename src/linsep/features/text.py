@@ -1,0 +1,118 @@
+"""A column of free text. `phrases.py` says what its features are."""
+
+from __future__ import annotations
+
+import inspect
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from linsep.features import phrases as definition
+from linsep.features.formulas import Inputs
+from linsep.features.phrases import EMPTY
+from linsep.features.terms import Term
+from linsep.readers.names import Lazy
+from linsep.readers.packed import Packed
+from linsep.wording import counted
+
+if TYPE_CHECKING:
+    from linsep.features.vocabulary import PhraseFinder, TextSample
+
+
+@dataclass(frozen=True)
+class PhraseGroup:
+    """Phrases of one weight, which they have from being in equally many rows."""
+
+    weight: float
+    phrases: str  # each ends in a line break
+
+    def __post_init__(self) -> None:
+        lines = self.phrases
+        if not 0 < self.weight < 1000 or not lines.endswith("\n") or lines[0] == "\n" or "\n\n" in lines:
+            raise ValueError("a group of phrases is damaged")
+
+
+@dataclass(frozen=True)
+class FreeText(Term):
+    """A feature for each word, pair of words and run of letters that was in two training rows or more.
+
+    >>> FreeText("message", (PhraseGroup(1.0, " win \\n win cash \\n cas\\n"),), runs=True).feature_names[:]
+    ['message: win', 'message: win cash', 'message: cas*']
+    """
+
+    groups: tuple[PhraseGroup, ...] = (PhraseGroup(1.0, EMPTY + "\n"),)
+    runs: bool = False
+
+    kind: ClassVar[str] = "text"
+    prescaled: ClassVar[bool] = True
+
+    @cached_property
+    def phrases(self) -> Packed:
+        data = np.frombuffer("".join(group.phrases for group in self.groups).encode(), np.uint8)
+        ends = np.flatnonzero(data == ord("\n"))
+        return Packed(data, np.append(0, ends[:-1] + 1), ends)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.repeat([g.weight for g in self.groups], [g.phrases.count("\n") for g in self.groups])
+
+    @property
+    def width(self) -> int:
+        return len(self.weights)
+
+    @property
+    def feature_names(self) -> Sequence[str]:
+        return Lazy(self._feature_name, range(self.width))
+
+    def _feature_name(self, feature: int) -> str:
+        return f"{self.name}: {self.spelled(feature)}"
+
+    def spelled(self, feature: int) -> str:
+        """A phrase for people to read. A star stands for the rest of a word."""
+        phrase = self.phrases[feature]
+        starred = "*" * (phrase[0] != " ") + phrase.strip(" ") + "*" * (phrase[-1] != " ")
+        return "(empty)" if phrase == EMPTY else unicodedata.normalize("NFC", starred)
+
+    def describe(self) -> str:
+        kinds = "word, pair or run of letters" if self.runs else "word or pair of words"
+        return f"free text: {counted(self.width, 'feature')}, each a {kinds}"
+
+    def statistics(self, inputs: Inputs, y: np.ndarray) -> TextSample:
+        from linsep.features.vocabulary import TextSample
+
+        return TextSample.of(self._texts(inputs), y, inputs.table.lines)
+
+    def fitted(self, sample: TextSample) -> FreeText:
+        from linsep.features.vocabulary import choose_phrases
+
+        groups, runs = choose_phrases(sample)
+        return replace(self, groups=tuple(PhraseGroup(*g) for g in groups) or FreeText.groups, runs=runs)
+
+    def transform(self, inputs: Inputs) -> Any:
+        return self.finder.encode(self._texts(inputs))
+
+    def _texts(self, inputs: Inputs) -> Packed:
+        text = inputs.table.text(inputs.positions[self.name])
+        return Packed.of(text.values).take(text.codes)
+
+    @cached_property
+    def finder(self) -> PhraseFinder:
+        from linsep.features.vocabulary import PhraseFinder
+
+        return PhraseFinder(self.phrases, self.weights, self.runs)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Without the cached tables, which are large and quick to make again."""
+        return FreeText, (self.name, self.groups, self.runs)
+
+    def as_python(self) -> tuple[str, dict[str, tuple[int, float]]]:
+        """Source that needs only the standard library, and the `vocabulary` to call it with.
+
+        `features_of(text, vocabulary, term.runs)` then gives a row of `transform`, as {feature: value}.
+        """
+        entries = zip(self.phrases, enumerate(self.weights.tolist()), strict=True)
+        return inspect.getsource(definition), dict(entries)
