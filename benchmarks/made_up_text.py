@@ -40,7 +40,10 @@ def review_files(megabytes: int, seed: int = 0) -> dict[str, Path]:
     paths = {form: FILES / f"reviews-{megabytes}-{seed}.{form}" for form in lines}
     if not all(path.exists() for path in paths.values()):
         FILES.mkdir(exist_ok=True)
-        generator, parts = np.random.default_rng(seed), {form: p.with_suffix(f".{form}~") for form, p in paths.items()}
+        generator, parts = (
+            np.random.default_rng(seed),
+            {form: p.with_suffix(f".{form}~") for form, p in paths.items()},
+        )
         for form, part in parts.items():
             part.write_text("text,label\n" * (form == "csv"))
         for _ in range(megabytes):
