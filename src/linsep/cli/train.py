@@ -97,6 +97,7 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
     from linsep.wording import counted
 
     page, model, scores = Page(), run.model, run.train_scores
+    sections.add_cautions(page, run.cautions)
     sections.add_data(page, model.training["data"], model.labels, model.plan, run.findings)
     page.gap()
     page.add("Training", f"{model.learner}, {run.ending}")

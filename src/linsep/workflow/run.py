@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from linsep.evaluation.estimate import Estimate
+from linsep.evaluation.leaks import leaks
 from linsep.evaluation.metrics import Metrics
 from linsep.features.survey import Findings
 from linsep.learners.base import LinearClassifier
@@ -20,6 +21,7 @@ from linsep.training.examples import Batch
 from linsep.training.record import Record
 from linsep.wording import percent
 from linsep.workflow import advice
+from linsep.workflow.cautions import cautions
 from linsep.workflow.verdicts import quick_verdict
 
 REPLAY_STEPS = 2000
@@ -92,6 +94,12 @@ class Run:
             return True
         return None if self.verdict is None else self.verdict.separable_by(self.model.planes.multiclass)
 
+    @cached_property
+    def cautions(self) -> list[str]:
+        """Reasons why the result may mislead, a sentence each. An ordinary run has none."""
+        found = leaks(self.model.plan, self.train_sample.X, self.train_sample.y)
+        return cautions(self.model, self.train_scores, self.test_scores, found)
+
     @property
     def ending(self) -> str:
         """Why training stopped, in a few words."""
@@ -108,6 +116,7 @@ class Run:
         return {
             **self.model.to_dict(),
             "test_accuracy": self.test_accuracy,
+            "cautions": self.cautions,
             "separable": self.separable,
             "advice": self.advice,
             "updates": list(getattr(history, "updates", ())),
