@@ -1,7 +1,6 @@
 """Hyperplanes, the labels that they stand for, and the plan that turns a raw table into their features."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,11 +15,11 @@ from linsep.features.stored import loading
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
+from linsep.model.drift import Drift
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
 from linsep.model.migration import migrated
 from linsep.model.writing import FilePath
-from linsep.readers.names import quoted
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
@@ -155,15 +154,12 @@ class Model:
 
 
 def encoded(plan: ColumnPlan, tables: Iterable[Table]) -> Iterator[tuple[Table, Matrix]]:
-    """Each table with its features. At the end, tell of the categories that were new."""
-    new: Counter[str] = Counter()
+    """Each table with its features. At the end, tell how the rows were unlike those of training."""
+    drift = Drift(plan)
     for table in tables:
-        features = plan.encode(table, consume=True)
-        new.update(features.new_categories)
-        yield table, features.X
-    if new:
-        counts = ", ".join(f"{count:,} in {quoted(column)}" for column, count in new.most_common(10))
-        logging.getLogger("linsep").warning(f"New categories, which weigh nothing: {counts}.")
+        yield table, drift.encode(table).X
+    for notice in drift.notices():
+        logging.getLogger("linsep").warning(notice)
 
 
 def load(path: FilePath) -> Model:

@@ -82,7 +82,9 @@ def _far_above_test(model: Model, train: Metrics, test: Metrics) -> Iterator[str
         figures = f"AUC {train.auc:.2f} against {test.auc:.2f}"
     else:
         return
-    penalty = "a smaller --C" if model.learner in ("svm", "logistic") else "--learner logistic with a small --C"
+    penalty = (
+        "a smaller --C" if model.learner in ("svm", "logistic") else "--learner logistic with a small --C"
+    )
     yield (
         f"Training is far above test ({figures}): expect the test figure on new rows, "
         f"and try more rows, fewer columns or {penalty}."
