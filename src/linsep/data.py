@@ -51,10 +51,11 @@ class Selection:
     label_case: str | None = None  # "merge" or "keep" labels that differ only in letter case
     categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
     text: Sequence[str | int] = ()  # columns of free text, whose words are features
+    dates: Sequence[str | int] = ()  # columns of dates that do not look it, such as 20240131
     wild: str | None = None  # "clip" a few numbers that lie far from all the others, or "keep" them
 
     def __post_init__(self) -> None:
-        for name in "features", "drop", "classes", "categorical", "text":
+        for name in "features", "drop", "classes", "categorical", "text", "dates":
             value = getattr(self, name)
             values = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
             object.__setattr__(self, name, values)
@@ -101,6 +102,7 @@ class Selection:
 
         kinds = {finder.find(column, "--categorical"): "category" for column in self.categorical}
         kinds |= {find(column, "--text"): "free text" for column in self.text}
+        kinds |= {find(column, "--dates"): "date" for column in self.dates}
         dropped = {find(column, "--drop") for column in self.drop}
         features = [find(column, "--features") for column in self.features]
         return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip")

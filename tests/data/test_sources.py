@@ -75,10 +75,10 @@ def test_a_frames_labels_keep_their_type(learn, labels):
 
 
 @pytest.mark.parametrize("library", [pd, pl])
-def test_dates_in_a_frame_are_left_out(learn, library):
+def test_dates_in_a_frame_are_dates(learn, library):
     days = [datetime.datetime(2024, 1, day) for day in (1, 2)]
     data = learn(library.DataFrame({"day": days, "x": [1, 2], "y": [0, 1]}))
-    assert data.plan.left_out == {"day": "dates or times"}
+    assert "day: trend" in data.plan.feature_names
 
 
 @pytest.mark.parametrize("form", [np.array, list, pd.DataFrame, scipy.sparse.coo_matrix, np.asfortranarray])

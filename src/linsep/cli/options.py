@@ -123,6 +123,7 @@ reading_options = together(
     shared("Reading", "--delimiter", "CHAR", "What parts the cells: one character, tab or space."),
     shared("Reading", "--encoding", "NAME", "The text encoding, such as utf-8 or cp1251."),
     shared("Reading", "--decimal", "point|comma", "The decimal mark."),
+    shared("Reading", "--day-first/--month-first", None, "Which comes first in a date such as 01/02/2024."),
     shared("Reading", "--sheet", "NAME", "The sheet of a workbook, by name or number."),
     _list("--missing", "The only spellings, beside an empty cell, of a missing value.", "Reading"),
     shared("Reading", "--quote", "double|single|none", "The quotation mark. With none it is plain text."),
@@ -137,6 +138,7 @@ column_options = together(
     _list("--drop", "Leave these columns out."),
     _list("--categorical", "Take these columns as categories, whatever they look like."),
     _list("--text", "Take these columns as free text, and learn from their words."),
+    _list("--dates", "Take these columns as dates, such as 20240131 or Unix time."),
     _list("--classes", "Use only the rows of these classes."),
     shared("Columns and classes", "--positive", "CLASS", "Set this class against all the others."),
     shared(

@@ -10,6 +10,8 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.categories import Boolean, Category
+from linsep.features.date_cells import MOST_STRAYS, DateCounts
+from linsep.features.dates import Date
 from linsep.features.numbers import Number
 from linsep.features.prose import Wording
 from linsep.features.summary import Summary, Values, natural_order
@@ -23,18 +25,19 @@ from linsep.readers.cells import (
     has_leading_zero,
     has_unit,
     identity,
-    is_date,
     is_missing,
     is_number,
     to_number,
+    unit_of,
 )
 from linsep.readers.limits import MAX_CATEGORIES
-from linsep.readers.names import quoted, unnamed
+from linsep.readers.names import listing, quoted, unnamed
 from linsep.readers.table import Table, not_a_number
 from linsep.wording import listed
 
 IDENTIFIERS = "free text or identifiers"
 FEW_VALUES = 30
+DATE_SHARE = 0.8  # of the filled cells, from which a column holds dates
 LEAK_ROWS = 100
 COUNTING_ROWS = 50  # fewer rows than this can count 1, 2, 3 as a real feature
 ID_NAME = re.compile(
@@ -69,10 +72,10 @@ class Judge:
             return self._reason_against_numbers(position)
         counts = values.counts
         filled = counts.total() + values.forgotten
-        common = dict(counts.most_common(200))
-        dates = sum(common[value] for value in filter(is_date, common))
-        if dates > 0.8 * sum(common.values()) + values.forgotten:
-            return "dates or times"
+        if self._holds_dates(position):
+            return (
+                "dates, but too many cells that are none" if len(values.dates.strays) > MOST_STRAYS else None
+            )
         if not ID_NAME.fullmatch(self.sample.columns[position]) and self._has_slips(values):
             return None
         if _hardly_repeat(values):
@@ -99,13 +102,15 @@ class Judge:
 
     def term(self, position: int) -> Term:
         name, values = self.sample.columns[position], self.summary.values.get(position)
+        if values and self._holds_dates(position):
+            return self._date(name, values.dates)
         if self._is_free_text(position):
             return FreeText(name)
         if values is None or self._holds_numbers(position):
             return self._number(position)
         if values.odd and not self._is_categorical(position) and self._has_slips(values):
             advice = ", or name the column in --drop or --categorical"
-            raise not_a_number(values.odd.place, name, values.odd.text, advice)
+            raise not_a_number(values.odd, name, advice)
         if values.overflowed or values.forgotten:
             raise InputError(
                 f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} different values, the limit for "
@@ -137,7 +142,7 @@ class Judge:
     def _holds_numbers(self, position: int) -> bool:
         """Whether a column that was read as text holds nothing but numbers."""
         values = self.summary.values[position]
-        if values.odd or self._is_categorical(position):
+        if values.odd or position in self.kinds or self._is_categorical(position):
             return False
         numbers = list(filter(is_number, values.counts))
         # Text by its type stays text where numbers would lose how it is written.
@@ -146,6 +151,20 @@ class Judge:
         ):
             return False
         return bool(numbers or values.forgotten)
+
+    def _holds_dates(self, position: int) -> bool:
+        filled = self.summary.rows - self.summary.missing[position]
+        mostly = self.summary.values[position].dates.dates > DATE_SHARE * filled
+        return self.kinds.get(position, "date" if mostly else None) == "date"
+
+    def _date(self, name: str, found: DateCounts) -> Date:
+        strays = tuple(sorted(found.strays)[:MOST_STRAYS]) if found.dates else ()
+        if strays:
+            self.notes.append(
+                f"In {quoted(name)}, a cell that is no date counts as missing: {listing(strays, 3)}. "
+                f"--categorical {quoted(name)} takes the cells as written."
+            )
+        return Date(name, found.day_first(name, self.sample.day_first), strays)
 
     def _has_slips(self, values: Values) -> bool:
         """Whether the cells that are no numbers are slips, as in `12 kg`, and not as in `0, 1, 2, 3+`."""
@@ -227,7 +246,7 @@ class Judge:
                 f"{quoted(name)} has both {both}. Write all its numbers with one decimal mark."
             )
         if doubts and not self.decimal_is_given:
-            raise not_a_number(doubts[0].place, name, doubts[0].text)
+            raise not_a_number(doubts[0], name)
         return self.summary.decimal or "."
 
 
@@ -238,12 +257,16 @@ def _hardly_repeat(values: Values) -> bool:
 
 
 def _only_unit(name: str, values: Values) -> str:
-    units = list(values.units)
+    # The commonest unit is taken for the right one.
+    counts = Counter[str | None]()
+    for cell, count in values.counts.items():
+        counts[unit_of(cell)] += count
+    units = sorted(values.units, key=lambda unit: -counts[unit])
     if len(units) > 1:
         first, other = values.units[units[0]], values.units[units[1]]
         raise InputError(
             f"{other.place}: {quoted(other.text)} in column {quoted(name)} is not in the unit of "
-            f"{quoted(first.text)} above it. Write the whole column in one unit, or name it in --drop."
+            f"{quoted(first.text)}. Write the whole column in one unit, or name it in --drop."
         )
     return "".join(units)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.categories import Boolean, Category
+from linsep.features.dates import Date
 from linsep.features.encode import Encoded, Encoder, checked_matrix, encode_indices
 from linsep.features.formulas import Inputs
 from linsep.features.numbers import Number
@@ -23,7 +24,7 @@ from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 
-KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category, FreeText)}
+KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category, Date, FreeText)}
 
 # Gets `work(table, y)`, and adds its results with `+` over the chunks of the training rows, in their order.
 Total = Callable[[Callable[[Table, np.ndarray], Any]], Any]

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
+from linsep.features.date_cells import DateCounts
 from linsep.features.numbers import not_finite, slabs
 from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, is_number, to_number, unit_of
 from linsep.readers.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.readers.packed import PackedCells
-from linsep.readers.table import Table, Text
+from linsep.readers.table import Cell, Table, Text
 
 YEARS = 1500, 2100
 FIRST_CELLS = 200
-
-
-class Cell(NamedTuple):
-    place: str
-    text: str
 
 
 class Values:
@@ -31,6 +26,7 @@ class Values:
         self.forgotten = 0  # cells that held numbers too varied to list
         self.overflowed = False  # too varied even without those, so no longer counted
         self.pairs: set[tuple[str | None, str | None]] | None = set()  # with the label, while they are few
+        self.dates = DateCounts()
         self.odd: Cell | None = None  # the first cell that is no number
         # While all are numbers: the first to prove each decimal mark, the first that fits either mark (under
         # the mark that it holds), and the first in each unit.
@@ -50,7 +46,7 @@ class Values:
         if self.overflowed:
             return missing
         if self.odd is None:
-            chunk._note_numbers(table, text)
+            chunk._note_numbers(table, position)
         if self.pairs is None or len(chunk.counts) > MAX_CLASSES:
             chunk.pairs = None
         else:
@@ -61,14 +57,10 @@ class Values:
         self.merge(chunk)
         return missing
 
-    def _note_numbers(self, table: Table, text: Text) -> None:
-        def first(cells: Collection[str]) -> Cell:
-            row = text.first_row(cells)
-            return Cell(table.where(row), str(text.values[text.codes[row]]))
-
+    def _note_numbers(self, table: Table, position: int) -> None:
         cells = [cell for cell in self.counts if not is_missing(cell, table.missing, among_numbers=True)]
         if odd := {cell for cell in cells if not is_number(cell)}:
-            self.odd = first(odd)
+            self.odd = table.first(position, odd)
             return
         for found, keys_of in (
             (self.marks, lambda cell: decimal_marks([cell])),
@@ -79,12 +71,12 @@ class Values:
             for cell in cells:
                 for key in keys_of(cell):
                     groups.setdefault(key, set()).add(cell)
-            for key in sorted(groups, key=lambda key: text.first_row(groups[key])):
-                found[key] = first(groups[key])
+            found |= {key: table.first(position, group) for key, group in groups.items()}
 
     def merge(self, other: Values) -> None:
         self.counts.update(other.counts)
         self.forgotten += other.forgotten
+        self.dates.merge(other.dates)
         self.odd = self.odd or other.odd
         for mine, theirs in (
             (self.marks, other.marks),
@@ -135,6 +127,7 @@ class Summary:
         is_text = np.isin(self.positions, [*table.texts, *self.kinds, *table.declared])
         for position in self.positions[is_text].tolist():
             self.missing[position] += self._add_text(table, position, label)
+            self.values[position].dates.add(table, position, self.kinds.get(position) == "date")
         if len(table) and len(numeric := self.positions[~is_text]):
             (self._add_sparse if table.is_sparse else self._add_dense)(table, numeric)
 

@@ -1,4 +1,4 @@
-"""What the text of one cell means: a missing value, a number, a truth value, a date or a category."""
+"""What the text of one cell means: a missing value, a number, a truth value or a category."""
 
 import re
 import unicodedata
@@ -28,15 +28,6 @@ _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _SYMBOL = re.compile(r"^[-+(]?([$€£¥₹]) ?| ?([%$€£¥₹])\)?$")
 _NONZERO = re.compile(r"[1-9]")
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,' ]*°?[^\W\d]{1,4}(?:/\w+)?|[A-Z]{3} -?\d[\d.,' ]*")
-_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?\d*)?"
-_DATE = re.compile(
-    rf"(?:{_WEEKDAY})?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}"
-    rf"|{_DAY}[-./ ]*{_MONTH}[-,/ ]*\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})(?:[t,: ]+{_TIME})?|{_TIME}",
-    re.IGNORECASE,
-)
 
 
 def written(cell: str | None) -> str | None:
@@ -130,10 +121,6 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def has_unit(cell: str) -> bool:
     return bool(_WITH_UNIT.fullmatch(cell))
-
-
-def is_date(cell: str) -> bool:
-    return bool(_DATE.fullmatch(cell))
 
 
 def spell(number: float, decimal: str | None = None) -> str:

@@ -20,6 +20,7 @@ class ReadOptions:
     delimiter: str | None = None  # a space stands for any run of spaces and tabs
     encoding: str | None = None
     decimal: str | None = None
+    day_first: bool | None = None
     sheet: str | int | None = None
     missing: Sequence[str] | None = None  # the only spellings of a missing value, beside an empty cell
     quote: str | None = None  # the quotation mark, or "none" if it is an ordinary character

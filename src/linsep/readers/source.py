@@ -129,6 +129,7 @@ class Source:
         if to_the_end and not self.expected and (self.paths or isinstance(self._data, File)):
             tables = _without_totals(tables)
         for table in tables:
+            table.day_first = self.options.day_first
             yield self._reordered(table, order) if order else table
 
     def _expected_text(self) -> list[int]:

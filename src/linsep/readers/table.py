@@ -47,8 +47,10 @@ class Text(NamedTuple):
         values = self.values
         return self.codes.nbytes + (values.nbytes if isinstance(values, PackedCells) else 80 * len(values))
 
-    def first_row(self, wanted: Container[str | None]) -> int:
-        return int(np.array([value in wanted for value in self.values])[self.codes].argmax())
+
+class Cell(NamedTuple):
+    place: str
+    text: str
 
 
 @dataclass
@@ -67,6 +69,7 @@ class Table:
     named: bool = True  # whether the names come from the data
     indexed: bool = False
     decimal: str | None = None
+    day_first: bool | None = None  # whether 01/02/2024 is in February, if the user has said
     missing: Sequence[str] | None = None  # the spellings of a missing value, if not the usual ones
     units: dict[int, str] = field(
         default_factory=dict
@@ -99,6 +102,12 @@ class Table:
     def where(self, row: int) -> str:
         name = self.name if self.origins is None else self.files[self.origins[row]]
         return f"{name}, {self.unit} {self.lines[row]:,}"
+
+    def first(self, column: int, wanted: Container[str | None]) -> Cell:
+        """The first cell of a column that holds one of these values."""
+        values, codes = self.text(column)
+        row = int(np.array([value in wanted for value in values])[codes].argmax())
+        return Cell(self.where(row), str(values[codes[row]]))
 
     def take(self, rows: Any) -> Table:
         """A copy of some rows, given as indices, a mask or a slice."""
@@ -135,7 +144,7 @@ class Table:
         slot = self.slots[column]
         numbers = self.numbers[:, [slot]].toarray().ravel() if self.is_sparse else self.numbers[:, slot]
         if not _suits(found := self.units.get(column, ""), unit) and (filled := np.abs(numbers) > 0).any():
-            raise self._other_unit(column, int(filled.argmax()), found, unit)
+            raise self._other_unit(column, self.where(int(filled.argmax())), found, unit)
         return numbers
 
     def _parsed(self, column: int, decimal: str | None, unit: str | None) -> np.ndarray:
@@ -149,17 +158,16 @@ class Table:
         if not unread and decimal_marks(cells) - {decimal or "."}:
             unread = set(filter(is_ambiguous, cells))
         if unread:
-            row = text.first_row(unread)
-            raise not_a_number(self.where(row), self.columns[column], str(text.values[text.codes[row]]))
+            raise not_a_number(self.first(column, unread), self.columns[column])
         if strays := {cell for cell in cells if not _suits(unit_of(cell), unit)}:
-            row = text.first_row(strays)
-            raise self._other_unit(column, row, unit_of(str(text.values[text.codes[row]])), unit)
+            stray = self.first(column, strays)
+            raise self._other_unit(column, stray.place, unit_of(stray.text), unit)
         return np.array([numbers.get(cell or "") for cell in text.values], np.float64)[text.codes]
 
-    def _other_unit(self, column: int, row: int, found: str | None, unit: str | None) -> InputError:
+    def _other_unit(self, column: int, place: str, found: str | None, unit: str | None) -> InputError:
         here, then = (f"in {symbol}" if symbol else "without a symbol" for symbol in (found, unit))
         return InputError(
-            f"{self.where(row)}: column {quoted(self.columns[column])} is written {here}, but the model "
+            f"{place}: column {quoted(self.columns[column])} is written {here}, but the model "
             f"learned it {then}. Write its numbers {then} here too."
         )
 
@@ -169,7 +177,8 @@ def _suits(found: str | None, unit: str | None) -> bool:
     return unit is None or found in (None, unit) or (not found and unit != "%")
 
 
-def not_a_number(place: str, column: str, cell: str, advice: str = "") -> InputError:
+def not_a_number(first: Cell, column: str, advice: str = "") -> InputError:
+    place, cell = first
     if is_ambiguous(cell):
         mark = "comma" if "," in cell else "point"
         return InputError(

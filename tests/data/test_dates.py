@@ -1,0 +1,108 @@
+import json
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import linsep
+from linsep.errors import InputError
+from linsep.features.date_cells import both_readings
+from linsep.features.dates import Date
+from linsep.features.plan import ColumnPlan
+from linsep.readers.moments import seconds_of
+
+MOMENTS = st.datetimes(datetime(1801, 1, 1), datetime(2199, 1, 1))
+SPELLINGS = {
+    "%Y-%m-%d %H:%M:%S": None,
+    "%Y-%m-%dT%H:%M:%S.%fZ": None,
+    "%Y-%m-%dT%H:%M:%S+05:30": None,
+    "%Y/%m/%d %H:%M UTC": None,
+    "%d.%m.%Y %H:%M": True,
+    "%m/%d/%Y %I:%M %p": False,
+    "%a, %d %b %Y %H:%M:%S GMT": None,
+    "%A, %B %d, %Y at %I:%M%p": None,
+    "%d%b%Y:%H:%M:%S": None,
+    "%d/%b/%Y:%H:%M:%S -0700": None,
+    "%Y年%m月%d日 %H:%M": None,
+}
+
+
+def table(cells):
+    return "day,y\n" + "".join(f'"{cell}",{"ab"[at % 2]}\n' for at, cell in enumerate(cells))
+
+
+@given(MOMENTS)
+def test_the_usual_spellings(moment):
+    seconds = (moment.replace(second=0, microsecond=0) - datetime(1970, 1, 1)).total_seconds()
+    cells = [moment.strftime(spelling) for spelling in SPELLINGS]
+    for cell, day_first, readings in zip(cells, SPELLINGS.values(), both_readings(cells).T, strict=True):
+        assert seconds_of(cell, day_first) == readings[int(bool(day_first))] == seconds, cell
+
+
+@given(st.lists(MOMENTS, min_size=1, max_size=20))
+def test_features_agree_with_the_calendar(moments):
+    plan = ColumnPlan((Date("t"),), inputs=("t",))
+    X = plan.encode(pl.DataFrame({"t": moments})).X.toarray()
+    named = [[plan.feature_names[j] for j in row.nonzero()[0]] for row in X]
+    assert named == [[f"t: hour={t.hour}", f"t: weekday={t:%a}", f"t: month={t:%b}"] for t in moments]
+
+
+def test_only_what_varies_is_learned_and_the_trend_stays_level(learn, write, features):
+    plan = learn(table(["2024-03-01", "2024-03-02", "", "2024-03-09"])).plan
+    assert plan.feature_names == ["day: weekday=Fri", "day: weekday=Sat", "day: trend", "day=?"]
+    assert ColumnPlan.from_dict(json.loads(json.dumps(plan.to_dict()))) == plan
+    new = write(table(["1999-01-01", "3 March 2024", "2090-01-07", "?"]), "new.csv")
+    expected = [[1, 0, 0, 0], [0, 0, 2 / 365.25, 0], [0, 1, 8 / 365.25, 0], [0, 0, 3 / 365.25, 1]]
+    np.testing.assert_allclose(features(plan, new), expected)
+    assert learn(table(["9:30", "2:15 pm"])).plan.feature_names == [
+        "day: hour=9",
+        "day: hour=14",
+        "day: trend",
+    ]
+
+
+def test_day_or_month_first_is_settled_once(learn, write, features):
+    cells = [f"{day:02}/{month:02}/2024" for month in range(1, 13) for day in range(1, 13)]
+    with pytest.raises(InputError, match=r"line 3: '02/01/2024'.*--day-first or --month-first"):
+        learn(table(cells))
+    assert learn(table(cells), {"day_first": False}).plan.terms[0].day_first is False
+    late = write(table(cells * 40 + ["13/01/2024"]))
+    model = linsep.train(late, memory="1K", holdout=0, epochs=1).model
+    same_day = write(table(["02/01/2024", "2024-01-02"]), "new.csv")
+    assert np.ptp(features(model.plan, same_day), axis=0).max() == 0
+    american = write(table(["01/02/2024", "01/13/2024"]), "american.csv")
+    with pytest.raises(InputError, match="line 3: '01/13/2024' in column 'day' has the month first"):
+        model.predict(american)
+    assert model.scores(american, day_first=False)[0] == model.scores(same_day)[0]
+    with pytest.raises(InputError, match="has the day first, but '01/13/2024' has the month first"):
+        learn(table(["13/01/2024", "01/13/2024"]))
+
+
+def test_cells_that_are_no_dates_are_named(learn, write):
+    data = learn(table([f"2024-01-{day:02}" for day in range(1, 20)] + ["0000-00-00"]))
+    assert "'0000-00-00'" in data.findings.notes[0]
+    assert data.plan.encode(data.table).missing == {"day": 1}
+    with pytest.raises(InputError, match="line 2: 'soon' in column 'day' is no date"):
+        data.plan.encode(write(table(["soon"])))
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda t: f"{t:%Y%m%d}", lambda t: (t - datetime(1970, 1, 1)).days * 86400]
+)
+def test_numbers_can_be_declared_dates(learn, spell):
+    days = [datetime(2024, 1, 1) + timedelta(days=day) for day in range(0, 90, 4)]
+    assert learn(table(map(spell, days)), dates="day").plan.terms == learn(table(days)).plan.terms
+
+
+def test_typed_columns_give_the_plan_of_their_text(learn, tmp_path):
+    times = pd.date_range("2024-01-01", periods=50, freq="17h")
+    expected = learn(table(times)).plan.terms
+    frame = pd.DataFrame({"day": times, "y": [0, 1] * 25})
+    pl.from_pandas(frame).write_excel(tmp_path / "days.xlsx")
+    zoned = frame.assign(day=times.tz_localize("Asia/Kolkata"))
+    for data in frame, zoned, pl.from_pandas(zoned), tmp_path / "days.xlsx":
+        assert learn(data).plan.terms == expected
