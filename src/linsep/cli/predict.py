@@ -19,6 +19,7 @@ from linsep.cli.options import Command, data_argument, json_option, names_in, re
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--explain", is_flag=True, help="Add the columns that contribute most to each score.")
 @click.option("--reasons", metavar="N", type=click.IntRange(1), help="How many of those: 3 unless given.")
+@click.option("--cutoff", metavar="P", type=float, help="Predict the second class above this probability.")
 @json_option
 @reading_options
 def command(
@@ -30,6 +31,7 @@ def command(
     probabilities: bool,
     explain: bool,
     reasons: int | None,
+    cutoff: float | None,
     as_json: bool,
     options: dict[str, Any],
 ) -> None:
@@ -41,7 +43,7 @@ def command(
     from linsep.workflow.prediction import predictions, write_json, writer_for
 
     check_outputs([output], [model_file, *data])
-    model = load(model_file)
+    model = load(model_file) if cutoff is None else load(model_file).with_cutoff(cutoff)
     source = model.open(data, **options)
     reasons = reasons or 3 * explain
     frames = predictions(model, source, names_in(carry), scores or bool(reasons), probabilities, reasons)

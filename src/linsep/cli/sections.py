@@ -131,6 +131,14 @@ def _mistakes(scores: Metrics, code: int) -> list[str]:
     return [f"{counts.sum():,}", f"{scores.classes[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else ""]
 
 
+def cutoff(model: Model) -> str:
+    if "cutoff" not in model.training:
+        return ""
+    rule = model.training.get("cutoff_rule", "")
+    chosen = f", chosen for {rule} on rows that the fits had not seen" * rule[:1].isalpha()
+    return f"predicts {model.classes_[-1]} above a probability of {model.training['cutoff']:.4g}{chosen}"
+
+
 def features_in_use(model: Model) -> str:
     """Under an L1 penalty, how many features still have a weight."""
     if not model.parameters.get("l1"):

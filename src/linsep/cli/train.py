@@ -102,6 +102,7 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
     page.gap()
     page.add("Training", f"{model.learner}, {run.ending}")
     page.add("", sections.features_in_use(model))
+    page.add("Cutoff", sections.cutoff(model))
     page.add("Verdict", advice)
     page.gap()
     wrong = f" ({scores.wrong:,} wrong)" if scores.wrong else ""

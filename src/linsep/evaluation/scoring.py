@@ -23,9 +23,20 @@ from linsep.wording import counted
 Chunk: TypeAlias = tuple[Matrix, np.ndarray]  # encoded rows, and their class codes
 
 
-def evaluate(model: Model | FilePath, data: Any, label: str | int | None = None, **reading: Any) -> Metrics:
-    """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed."""
+def evaluate(
+    model: Model | FilePath,
+    data: Any,
+    label: str | int | None = None,
+    *,
+    cutoff: float | None = None,
+    **reading: Any,
+) -> Metrics:
+    """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed.
+
+    A `cutoff` is the probability above which the second class is predicted, in place of the model's own.
+    """
     model = model if isinstance(model, Model) else load(model)
+    model = model if cutoff is None else model.with_cutoff(cutoff)
     source = model.open(data, **reading)
     return score_chunks(model, source, labelled_chunks(source, model.labels, model.plan, label))
 

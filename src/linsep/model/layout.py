@@ -24,6 +24,8 @@ FACTS: dict[str, tuple[type, ...]] = {
     "stopped": (str,),
     "train_accuracy": (float, int),
     "test_accuracy": (float, int),
+    "cutoff": (float, int),
+    "cutoff_rule": (str,),
 }
 
 

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from linsep.features.stored import loading
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
+from linsep.model.cutoff import moved, require_two_classes, score_at, unchanged_odds
 from linsep.model.drift import Drift
 from linsep.model.explanation import Effect, Explanation, explain, strongest
 from linsep.model.layout import pack, plain_parameters, unpack
@@ -142,6 +144,21 @@ class Model:
         if self.calibration is None:
             return self.planes.probabilities(scores)
         return self.calibration.probabilities(self.calibration.scores(scores))
+
+    def with_cutoff(self, probability: float) -> "Model":
+        """A copy that predicts the second of two classes above this probability."""
+        if not (isinstance(probability, Real) and 0 < probability < 1):
+            raise InputError(
+                f"Here --cutoff is a probability between 0 and 1, not {probability!r}. "
+                "Rules such as recall=0.8 are for `linsep train`."
+            )
+        require_two_classes(len(self.classes_))
+        self.require_probabilities()
+        odds = self.calibration or unchanged_odds(self.planes)
+        planes, calibration = moved(self.planes, odds, score_at(probability, odds))
+        training = {fact: value for fact, value in self.training.items() if "accuracy" not in fact}
+        training |= {"cutoff": float(probability), "cutoff_rule": f"{probability:g}"}
+        return replace(self, planes=planes, calibration=calibration, training=training)
 
     def open(self, data: Any, **reading: Any) -> Source:
         return open_source(data, ReadOptions(**reading), self.plan)

@@ -36,7 +36,8 @@ def facts(run: "Run") -> dict[str, Any]:
         "version": __version__,
         "title": f"{learner} on {short(Path(model.training['data']).name)}",
         "sentence": _sentence(run),
-        "tiles": _tiles(run, scores),
+        "cautions": [short(caution, MOST_TEXT) for caution in run.cautions],
+        "tiles": _tiles(run, scores) + _ranking_tiles(run.model, scores),
         "verdict": _verdict(run),
         "scored": "test" if run.test_scores else "training",
         "classes": _classes(run, scores),
@@ -72,8 +73,11 @@ def _tiles(run: "Run", scores: Metrics) -> list[tuple[str, str, str]]:
     spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
     tested = percent(scores.accuracy) + spread if run.test_scores else "none"
     train, rows = run.train_scores, "test rows" if run.test_scores else "training rows"
+    interval = "; 95% interval {} to {}".format(*map(percent, scores.accuracy_interval)) * bool(
+        run.test_scores
+    )
     return [
-        ("Test accuracy", tested, short(run.estimate.note, MOST_TEXT)),
+        ("Test accuracy", tested, short(run.estimate.note, MOST_TEXT) + interval),
         (
             "Training accuracy",
             percent(train.accuracy),
@@ -84,20 +88,29 @@ def _tiles(run: "Run", scores: Metrics) -> list[tuple[str, str, str]]:
     ]
 
 
-def _verdict(run: "Run") -> dict[str, Any]:
+def _ranking_tiles(model: Model, scores: Metrics) -> list[tuple[str, str, str]]:
+    interval, second = scores.auc_interval, short(scores.classes[-1])
+    whose = f"for {second}" if len(scores.classes) == 2 else "the mean over the classes"
+    tiles = [
+        ("AUC", scores.auc, "95% interval {:.3f} to {:.3f}".format(*interval) if interval else whose),
+        ("Average precision", scores.average_precision, whose),
+        ("Log-loss", scores.log_loss, "of the probabilities; lower is better"),
+        ("Cutoff", model.training.get("cutoff"), f"the probability above which {second} is predicted"),
+    ]
+    return [(title, f"{figure:.3f}", remark) for title, figure, remark in tiles if figure is not None]
+
+
+def _verdict(run: "Run") -> dict[str, str]:
+    """It gets no colour: rows that are learned by heart are separable, and most useful tables are not."""
     multiclass = run.model.planes.multiclass
-    if run.verdict is not None and (separable := run.verdict.separable_by(multiclass)) is not None:
+    if run.verdict is not None and run.verdict.separable_by(multiclass) is not None:
         sentence = run.advice or run.verdict.sentence(multiclass)
     elif run.train_scores.wrong:
-        separable, sentence = None, f"Undecided: {run.advice[0].lower()}{run.advice[1:]}"
+        sentence = f"Undecided: {run.advice[0].lower()}{run.advice[1:]}"
     else:
-        separable, sentence = True, "Separable: this model gets every training row right."
+        sentence = "Separable: this model gets every training row right."
     word, _, reason = sentence.partition(": ")
-    return {
-        "tone": {True: "good", False: "bad", None: ""}[separable],
-        "word": word,
-        "reason": short(reason, MOST_TEXT),
-    }
+    return {"word": word, "reason": short(reason, MOST_TEXT)}
 
 
 def _classes(run: "Run", scores: Metrics) -> Table:

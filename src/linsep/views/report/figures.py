@@ -15,6 +15,7 @@ from linsep.learners.online import OnlineLearner
 from linsep.views.player.scene import votes
 from linsep.views.plots.confusion import confusion
 from linsep.views.plots.curves import loss, updates
+from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import regions
 from linsep.views.plots.weights import strongest, weights
@@ -65,6 +66,15 @@ def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
     has_regions = len(planes.classes) <= (MOST_VOTING if votes(planes) else MOST_DRAWN)
     if len(planes.classes) <= MOST_CONFUSED:
         yield "scores", "Confusion matrix", partial(confusion, run)
+    metrics = run.test_scores or run.train_scores
+    if (metrics.fits or [metrics])[0].auc is not None:
+        yield "scores", "ROC curve", partial(roc, run)
+        yield "scores", "Precision and recall", partial(precision_recall, run)
+        if len(planes.classes) == 2:
+            yield "scores", "Lift", partial(lift, run)
+            yield "scores", "The effect of the cutoff", partial(cutoff, run)
+        if metrics.log_loss is not None:
+            yield "scores", "Calibration", partial(calibration, run)
     if has_regions:
         tested = run.test_sample is not None
         yield "model", "Regions", partial(regions, run, test=tested, max_points=MOST_POINTS)
