@@ -61,10 +61,13 @@ def _add_inputs(page: "Page", model: "Model") -> None:
 
 
 def _add_training(page: "Page", model: "Model") -> None:
+    from linsep.cli.sections import cutoff, features_in_use
     from linsep.workflow.advice import ending
 
     facts = model.training
     page.add("Training", f"{model.learner}, {ending(model)}")
+    page.add("", features_in_use(model))
+    page.add("Cutoff", cutoff(model))
     if "rows" in facts:
         page.add("Data", f"{facts.get('data', '')}: {counted(facts['rows'], 'row')}")
     accuracies = ("train_accuracy", "training"), ("test_accuracy", "test")

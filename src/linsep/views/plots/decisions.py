@@ -11,7 +11,8 @@ from linsep.evaluation.ranking import Curve
 from linsep.views.geometry import colour, marker
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
-from linsep.views.plots.text import legend_label, short
+from linsep.views.plots.text import legend_labels
+from linsep.views.text import short
 from linsep.wording import counted
 
 SIZE = (4.4, 3.9)
@@ -137,9 +138,9 @@ def _classes(metrics: Metrics) -> Iterator[Shown]:
     ranked = {
         code: ranking for code, ranking in zip(codes, metrics.rankings, strict=True) if ranking.has_both_sides
     }
+    labels = legend_labels(metrics.classes)
     for place, code in enumerate(sorted(sorted(ranked, key=lambda code: ranked[code].auc)[:MOST_CLASSES])):
-        label = legend_label(metrics.classes[code])
-        style = {"color": colour(code if len(codes) <= MOST_CLASSES else place), "label": label}
+        style = {"color": colour(code if len(codes) <= MOST_CLASSES else place), "label": labels[code]}
         yield Shown(code, ranked[code].curve(), style)
 
 
