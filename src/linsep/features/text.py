@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -22,6 +23,8 @@ from linsep.wording import counted
 if TYPE_CHECKING:
     from linsep.features.vocabulary import PhraseFinder, TextSample
 
+TOO_SHORT = re.compile(r"\n.{0,2}\n")
+
 
 @dataclass(frozen=True)
 class PhraseGroup:
@@ -32,7 +35,7 @@ class PhraseGroup:
 
     def __post_init__(self) -> None:
         lines = self.phrases
-        if not 0 < self.weight < 1000 or not lines.endswith("\n") or lines[0] == "\n" or "\n\n" in lines:
+        if not 0 < self.weight < 1000 or not lines.endswith("\n") or TOO_SHORT.search("\n" + lines):
             raise ValueError("a group of phrases is damaged")
 
 
@@ -93,7 +96,11 @@ class FreeText(Term):
         return replace(self, groups=tuple(PhraseGroup(*g) for g in groups) or FreeText.groups, runs=runs)
 
     def transform(self, inputs: Inputs) -> Any:
-        return self.finder.encode(self._texts(inputs))
+        return self.encode(self._texts(inputs))
+
+    def encode(self, texts: Iterable[str | None]) -> Any:
+        """A CSR array with a row for each text."""
+        return self.finder.encode(Packed.of(texts))
 
     def _texts(self, inputs: Inputs) -> Packed:
         text = inputs.table.text(inputs.positions[self.name])
@@ -104,6 +111,29 @@ class FreeText(Term):
         from linsep.features.vocabulary import PhraseFinder
 
         return PhraseFinder(self.phrases, self.weights, self.runs)
+
+    @cached_property
+    def is_part(self) -> np.ndarray:
+        """A mask of the features that are less than a word: runs, and pairs with a text's start or end."""
+        from linsep.features.vocabulary import are_runs
+
+        phrases = self.phrases
+        # The second byte of a mark tells it from a < or > that is a word.
+        data, first, last = phrases.data, phrases.starts, phrases.ends - 1
+        starts = (data[first + 1] == ord("<")) & (data[first + 2] != ord(" "))
+        ends = (data[last - 1] == ord(">")) & (data[last - 2] != ord(" "))
+        return are_runs(phrases) | (starts != ends)
+
+    @cached_property
+    def parts(self) -> Any:
+        """A CSR array of features × features, with a 1 for each part of each word."""
+        phrases = self.phrases
+        spaces = np.append(0, (phrases.data == ord(" ")).cumsum(dtype=np.int32))
+        is_word = (spaces[phrases.ends] - spaces[phrases.starts] == 2) & ~self.is_part
+        parts = self.encode(Packed(phrases.data, phrases.starts, np.where(is_word, phrases.ends, phrases.starts)))
+        parts.data = self.is_part[parts.indices].astype(np.float64)
+        parts.eliminate_zeros()
+        return parts
 
     def __reduce__(self) -> tuple[type, tuple]:
         """Without the cached tables, which are large and quick to make again."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linsep.compiled.jit import direct
 from linsep.compiled.rows import read_only
 from linsep.compiled.text import vocabulary as kernels
 from linsep.compiled.text.vocabulary import END, ROWS, START, Scratch, Vocabulary
@@ -20,6 +21,7 @@ from linsep.threads import CORES
 SAMPLE_BYTES = 16_000_000  # the vocabulary comes from about this much text
 SAMPLED_LENGTH = 100_000  # bytes of any one text
 SLAB_BYTES = 2**19
+SHORT_TEXT = 2**16
 COUNTING_SLOTS = 2**kernels.NUMBER_BITS
 LEVELS = 513
 
@@ -200,6 +202,26 @@ class PhraseFinder:
         scratch = Scratch.for_texts(texts.sizes.max(initial=0))
         filled = kernels.encode_texts(_for_kernel(texts), self.vocabulary, scratch, values, features, counts)
         return values[:filled], features[:filled], counts
+
+
+class TextScorer:
+    """Scores one text at a time, in microseconds. Threads may share it, as its kernel holds the GIL."""
+
+    def __init__(self, finder: PhraseFinder, coef: np.ndarray, intercept: np.ndarray) -> None:
+        room = GROWTH * SHORT_TEXT + ROOM
+        self.finder, self.weights, self.intercept = finder, np.ascontiguousarray(coef.T), intercept
+        buffers = Scratch.for_texts(room), np.empty(room + ROOM, np.uint8), np.empty(finder.width, np.int32)
+        self._fixed = ALPHABET, finder.vocabulary, *buffers, self.weights
+        self._score = direct(kernels.score_text, (b"", intercept.copy(), *self._fixed), intercept.dtype)
+
+    def __call__(self, text: str) -> np.ndarray:
+        """w·x + b for each hyperplane."""
+        data, scores = text.encode("utf-8", "surrogatepass"), self.intercept.copy()
+        if len(data) > SHORT_TEXT:
+            return scores + (self.finder.encode(Packed.of([text])) @ self.weights)[0]
+        while (lacking := self._score(data, scores, *self._fixed)) >= 0:
+            learn_to_spell(lacking)
+        return scores
 
 
 def _with_room(array: np.ndarray, size: int) -> np.ndarray:

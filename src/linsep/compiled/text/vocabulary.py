@@ -12,7 +12,7 @@ import numpy as np
 from linsep.compiled.jit import inline, kernel
 from linsep.compiled.rows import prefetch
 from linsep.compiled.text.numbers import ONE, trailing_zeros, u64
-from linsep.compiled.text.words import MOST_SPANS, Texts, find_spaces, hash_of, list_phrases
+from linsep.compiled.text.words import MOST_SPANS, Alphabet, Texts, find_spaces, hash_of, list_phrases, rewrite
 
 NUMBER_BITS = 22
 NUMBER = u64(2**NUMBER_BITS - 1)
@@ -167,3 +167,27 @@ def encode_texts(
         counts[row] = count
         filled += count
     return filled
+
+
+def _score_text(
+    text: bytes,
+    scores: np.ndarray,
+    alphabet: Alphabet,
+    vocabulary: Vocabulary,
+    scratch: Scratch,
+    rewritten: np.ndarray,
+    features: np.ndarray,
+    weights: np.ndarray,
+) -> int:
+    """Add one text's features times `weights` to `scores`, or return a character that the alphabet lacks."""
+    end, lacking = rewrite(text, alphabet, rewritten, 0)
+    if lacking < 0:
+        count, length = find_features(rewritten, 0, end, vocabulary, scratch, features)
+        for feature in features[:count]:
+            value = np.float32(vocabulary.weights[feature] / length)
+            for plane in range(len(scores)):
+                scores[plane] += weights[feature, plane] * value
+    return lacking
+
+
+score_text = kernel(_score_text, nogil=False)
