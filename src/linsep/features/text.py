@@ -130,7 +130,9 @@ class FreeText(Term):
         phrases = self.phrases
         spaces = np.append(0, (phrases.data == ord(" ")).cumsum(dtype=np.int32))
         is_word = (spaces[phrases.ends] - spaces[phrases.starts] == 2) & ~self.is_part
-        parts = self.encode(Packed(phrases.data, phrases.starts, np.where(is_word, phrases.ends, phrases.starts)))
+        parts = self.encode(
+            Packed(phrases.data, phrases.starts, np.where(is_word, phrases.ends, phrases.starts))
+        )
         parts.data = self.is_part[parts.indices].astype(np.float64)
         parts.eliminate_zeros()
         return parts

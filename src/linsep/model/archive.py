@@ -1,5 +1,6 @@
 """The container of a model file: a ZIP archive of one JSON header and NumPy arrays. Nothing in it is code."""
 
+import io
 import json
 import zipfile
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from linsep.model.writing import FilePath, replacing
 
 FORMAT, VERSION = "linsep-model", 2
 HEADER = "model.json"
+LARGE = 2**22  # bytes
+MOST_SHRUNK = 300  # times; the quickest compression gets no further than 230
 
 
 def write_archive(path: FilePath, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
@@ -22,8 +25,15 @@ def write_archive(path: FilePath, header: Mapping[str, Any], arrays: Mapping[str
         # A bare ZipInfo carries no date, so equal models give equal files.
         archive.writestr(zipfile.ZipInfo(HEADER), text)
         for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                write_array(member, np.asarray(array), allow_pickle=False)
+            member, array = zipfile.ZipInfo(f"{name}.npy"), np.asarray(array)
+            # The weights of many classes over many words are mostly 0. Others would hardly shrink.
+            if array.nbytes > LARGE and 2 * np.count_nonzero(array) < array.size:
+                content = io.BytesIO()
+                write_array(content, array, allow_pickle=False)
+                archive.writestr(member, content.getbuffer(), zipfile.ZIP_DEFLATED, compresslevel=1)
+                continue
+            with archive.open(member, "w", force_zip64=True) as stream:
+                write_array(stream, array, allow_pickle=False)
 
 
 def read_archive(path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -65,8 +75,10 @@ def _read_members(file: BinaryIO, path: FilePath) -> tuple[dict[str, Any], dict[
     with zipfile.ZipFile(file) as archive:
         if HEADER not in archive.namelist():
             raise _no_model(path)
-        if sum(member.file_size for member in archive.infolist()) > 2**26 + 100 * file.seek(0, 2):
-            raise InputError(f"{path} unpacks to over 100 times its size, which no linsep model does.")
+        if sum(member.file_size for member in archive.infolist()) > 2**26 + MOST_SHRUNK * file.seek(0, 2):
+            raise InputError(
+                f"{path} unpacks to over {MOST_SHRUNK} times its size, which no linsep model does."
+            )
         header = json.loads(archive.read(HEADER), parse_constant=_refuse_constant)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise _no_model(path)

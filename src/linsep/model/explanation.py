@@ -9,8 +9,11 @@ import numpy as np
 
 from linsep.hyperplanes import REST, Hyperplanes
 from linsep.matrices import Matrix
+from linsep.model.words import by_word, shared_among_words
+from linsep.readers.names import Lazy
 
 if TYPE_CHECKING:
+    from linsep.features.plan import ColumnPlan
     from linsep.model.model import Model
 
 # Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
@@ -77,7 +80,7 @@ def class_scorers(planes: Hyperplanes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def strongest(model: "Model", most: int) -> list[Effect]:
-    weights, classes = class_scorers(model.planes)[0], model.labels.classes
+    weights, classes = by_word(model.plan, class_scorers(model.planes)[0]), model.labels.classes
     if len(weights) == 1:
         weight, favoured = weights[0], (weights[0] > 0) * (len(classes) - 1)
     else:
@@ -92,6 +95,23 @@ def strongest(model: "Model", most: int) -> list[Effect]:
     ]
 
 
+def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:
+    """For each class, the words and pairs of words that speak for it most. Empty without free text."""
+    plan, classes = model.plan, model.labels.classes
+    if not plan.texts:
+        return {}
+    features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
+    weights = by_word(plan, class_scorers(model.planes)[0])[:, features]
+    weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights - weights.mean(axis=0)
+    effects = np.maximum(weights, 0) * (1 if model.spread is None else model.spread[features])
+    name = plan.feature_names.__getitem__ if plan.texts[1:] else plan.texts[0][0].spelled
+    numbers = features if plan.texts[1:] else np.arange(len(features))
+    return {
+        label: [name(numbers[j]) for j in _largest(own, most).tolist() if own[j]]
+        for label, own in zip(classes, effects, strict=False)
+    }
+
+
 def explain(model: "Model", X: Matrix) -> Explanation:
     plan, codes = model.plan, model.planes.choose(model.planes.scores(X))
     weights, bias = class_scorers(model.planes)
@@ -100,11 +120,35 @@ def explain(model: "Model", X: Matrix) -> Explanation:
     starts = None if plan.indices else plan.starts
     contributions, base = _products(X, weights, scorer, starts), bias[scorer]
     if centred:
-        usual = _by_column(weights * model.mean, starts)
+        mean = np.array(model.mean)
+        for _, place in plan.texts:  # a text is explained by the words it has
+            mean[place] = 0
+        usual = _by_column(weights * mean, starts)
         dense = contributions if isinstance(contributions, np.ndarray) else contributions.toarray()
         contributions, base = dense - usual[scorer], base + usual.sum(axis=1)[scorer]
     score = base + contributions.sum(axis=1)
-    return Explanation(plan.term_names, contributions, base, score, model.classes_.take(codes))
+    columns = plan.term_names
+    if plan.texts:
+        columns, contributions = _with_words(plan, _products(X, weights, scorer, None), contributions)
+    return Explanation(columns, contributions, base, score, model.classes_.take(codes))
+
+
+def _with_words(plan: "ColumnPlan", by_feature: Any, by_term: np.ndarray) -> tuple[Sequence[str], Matrix]:
+    """Give each word a column after those of the terms. A text's own keeps what is in no known word."""
+    from scipy.sparse import csr_array, hstack
+
+    names, blocks = list(plan.term_names), []
+    for term, place in plan.texts:
+        at = plan.terms.index(term)
+        words, by_term[:, at] = shared_among_words(term, by_feature[:, place])
+        names[at] += ": other words"
+        blocks.append(words)
+    features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
+
+    def name(column: int) -> str:
+        return names[column] if column < len(names) else plan.feature_names[features[column - len(names)]]
+
+    return Lazy(name, range(len(names) + len(features))), hstack([csr_array(by_term), *blocks], format="csr")
 
 
 def _products(X: Matrix, weights: np.ndarray, scorer: np.ndarray, starts: np.ndarray | None) -> Matrix:

@@ -62,7 +62,12 @@ def marked(term: FreeText, weights: np.ndarray, texts: Sequence[str]) -> list[li
         uses = [
             (at, phrase)
             for k, (at, word) in enumerate(words)
-            for phrase in {f" {word} ", f" {spelled[k]} {word} ", f" {word} {spelled[k + 2]} ", *runs_of(word)}
+            for phrase in {
+                f" {word} ",
+                f" {spelled[k]} {word} ",
+                f" {word} {spelled[k + 2]} ",
+                *runs_of(word),
+            }
         ]
         sharers, totals = Counter(phrase for _, phrase in uses), [0.0] * len(pieces)
         for at, phrase in uses:

@@ -12,7 +12,15 @@ import numpy as np
 from linsep.compiled.jit import inline, kernel
 from linsep.compiled.rows import prefetch
 from linsep.compiled.text.numbers import ONE, trailing_zeros, u64
-from linsep.compiled.text.words import MOST_SPANS, Alphabet, Texts, find_spaces, hash_of, list_phrases, rewrite
+from linsep.compiled.text.words import (
+    MOST_SPANS,
+    Alphabet,
+    Texts,
+    find_spaces,
+    hash_of,
+    list_phrases,
+    rewrite,
+)
 
 NUMBER_BITS = 22
 NUMBER = u64(2**NUMBER_BITS - 1)
