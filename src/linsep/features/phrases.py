@@ -27,7 +27,7 @@ def spelling(character: str) -> str:
     known = unicode.category(character) != "Cn"  # Unicode never changes how a known character folds
     plain = unicode.normalize("NFKD", unicode.normalize("NFKD", character).casefold()) if known else character
     spelled = ""
-    for part in plain.replace("’", "'"):
+    for part in plain.replace("’", "'").replace("\N{SOFT HYPHEN}", ""):
         kind = unicode.category(part)
         if kind[0] == "Z" or kind in ("Cc", "Cs"):
             spelled += " "
