@@ -25,7 +25,8 @@ FASTTEXT = """
 import sys
 import fasttext
 
-fasttext.train_supervised(sys.argv[1], epoch=5, wordNgrams=2, dim=10, thread=2, verbose=0).save_model(sys.argv[2])
+model = fasttext.train_supervised(sys.argv[1], epoch=5, wordNgrams=2, dim=10, thread=2, verbose=0)
+model.save_model(sys.argv[2])
 """
 
 FASTTEXT_PREDICT = """
@@ -42,7 +43,8 @@ import sys
 import vowpalwabbit
 
 options = "--ngram 2 -b 22 --passes 5 --holdout_off --loss_function logistic --quiet -k"
-vowpalwabbit.Workspace(f"{options} -d {sys.argv[1]} --cache_file {sys.argv[2]}.cache -f {sys.argv[2]}").finish()
+files = f"-d {sys.argv[1]} --cache_file {sys.argv[2]}.cache -f {sys.argv[2]}"
+vowpalwabbit.Workspace(f"{options} {files}").finish()
 """
 
 SCIKIT_LEARN = """
