@@ -19,6 +19,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.classes import LabelCounts, advise, label_candidates
 from linsep.features.labels import Labels
+from linsep.features.lifts.lifting import Lifts
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings, Roles, Survey
 from linsep.readers.limits import MAX_COLUMNS
@@ -53,6 +54,9 @@ class Selection:
     text: Sequence[str | int] = ()  # columns of free text, whose words are features
     dates: Sequence[str | int] = ()  # columns of dates that do not look it, such as 20240131
     wild: str | None = None  # "clip" a few numbers that lie far from all the others, or "keep" them
+    curves: bool = False
+    pairs: int = 0
+    degree: int = 1
 
     def __post_init__(self) -> None:
         for name in "features", "drop", "classes", "categorical", "text", "dates":
@@ -63,6 +67,10 @@ class Selection:
             raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")
         if self.wild not in (None, "clip", "keep"):
             raise InputError(f"--wild takes 'clip' or 'keep', not {self.wild!r}.")
+
+    @property
+    def lifts(self) -> Lifts:
+        return Lifts(self.curves, self.pairs, self.degree)
 
     def survey(self, source: Source, spelled: Collection[int] = ()) -> Survey:
         """An empty survey of these columns of the source. The `spelled` ones are to be read as text."""
@@ -124,6 +132,7 @@ def surveyed(
     `read` passes each of `source.chunks(survey.spelled)` through `survey.add`, and keeps the rows that this
     returns. It is called again if later rows contradict how the earlier ones were read.
     """
+    lifts = selection.lifts
     source.keep()
     survey = selection.survey(source)
     decimal_is_given = survey.decimal_is_given
@@ -135,7 +144,8 @@ def surveyed(
             source = source.with_options(decimal=",")
             survey = selection.survey(source)
         else:
-            return rows, *survey.finish()
+            labels, plan, findings = survey.finish()
+            return rows, labels, plan.with_lifts(lifts), findings
         survey.decimal_is_given = decimal_is_given
         del rows  # frees them before they are read again
 

@@ -24,11 +24,13 @@ def sort_options(options: Mapping[str, Any]) -> tuple[ReadOptions, Selection, di
         raise InputError(
             "label names a column of the data. For labels y of their own, use a learner's fit(X, y)."
         )
+    # A kernel has a degree of its own, and then there are no products.
+    of_kernel = {"degree": rest.pop("degree")} if "degree" in rest and rest.get("kernel") else {}
     reading, selection = (
         {field.name: rest.pop(field.name) for field in fields(kind) if field.name in rest}
         for kind in (ReadOptions, Selection)
     )
-    return ReadOptions(**reading), Selection(**selection), rest
+    return ReadOptions(**reading), Selection(**selection), rest | of_kernel
 
 
 def build_learner(

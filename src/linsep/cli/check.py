@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from linsep.cli.notices import progress
-from linsep.cli.options import Command, column_options, data_argument, json_option, reading_options
+from linsep.cli.options import (
+    Command,
+    column_options,
+    data_argument,
+    json_option,
+    lift_options,
+    reading_options,
+)
 
 
 @click.command("check", cls=Command)
@@ -19,6 +26,7 @@ from linsep.cli.options import Command, column_options, data_argument, json_opti
 )
 @json_option
 @column_options
+@lift_options
 @reading_options
 def command(data: list[str], time_limit: float, as_json: bool, options: dict[str, Any]) -> None:
     """Can any hyperplane separate this? Answer with proof.

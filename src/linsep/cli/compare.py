@@ -10,6 +10,7 @@ from linsep.cli.options import (
     column_options,
     data_argument,
     json_option,
+    lift_options,
     names_in,
     parameter_options,
     reading_options,
@@ -36,6 +37,7 @@ TITLES = {
 @shared("Options", "--folds", "N", "How many folds: 5 unless given.", type=int)
 @json_option
 @column_options
+@lift_options
 @parameter_options
 @reading_options
 def command(data: list[str], as_json: bool, options: dict[str, Any]) -> None:

@@ -147,9 +147,25 @@ column_options = together(
     shared("Columns and classes", "--label-case", "merge|keep", "Whether yes and Yes are one class."),
 )
 
+lift_options = together(
+    shared("When no line will do", "--curves", None, "Learn a curve for each column of numbers."),
+    shared("When no line will do", "--pairs", "N", "Add the N pairs of columns that help most.", type=int),
+    shared(
+        "When no line will do",
+        "--degree",
+        "N",
+        "Add products of up to N columns; or a kernel's degree.",
+        type=int,
+    ),
+)
+
 parameter_options = together(
     shared("Learner", "--textbook", None, "The rule as courses teach it, with none of the default aids."),
-    *(_parameter_option(name, PARAMETERS[name]) for name in PARAMETERS if name != "warm_start"),
+    *(
+        _parameter_option(name, PARAMETERS[name])
+        for name in PARAMETERS
+        if name not in ("warm_start", "degree")
+    ),
 )
 
 learner_options = together(

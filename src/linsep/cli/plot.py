@@ -11,6 +11,7 @@ from linsep.cli.options import (
     column_options,
     data_argument,
     learner_options,
+    lift_options,
     names_in,
     reading_options,
     shared,
@@ -52,6 +53,7 @@ def _epochs(text: str) -> list[int]:
 @shared("Options", "--at", "N,N", "The epochs of the snapshots; 0 is the start.", parse=_epochs)
 @click.option("--dpi", metavar="N", type=click.IntRange(30, 600), help="Pixels per inch.")
 @column_options
+@lift_options
 @shared("Testing", "--holdout", "F", "Also show this share of the rows, with a separate fit.", type=float)
 @shared("Testing", "--test", "FILE", "Also show this labelled file.")
 @learner_options

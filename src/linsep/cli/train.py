@@ -11,6 +11,7 @@ from linsep.cli.options import (
     data_argument,
     json_option,
     learner_options,
+    lift_options,
     reading_options,
     shared,
 )
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 @shared("Options", "--resume", "MODEL", "Go on training this model, or finish the run that was to write it.")
 @json_option
 @column_options
+@lift_options
 @shared("Testing", "--holdout", "F", "The share of rows to test on: 0.2 unless given, 0 to skip.", type=float)
 @shared("Testing", "--repeats", "N", "Hold out this many times, for a mean and a spread.", type=int)
 @shared("Testing", "--test", "FILE", "Test on this labelled file instead.")

@@ -11,6 +11,7 @@ from linsep.features.terms import Term
 from linsep.readers.table import Table
 
 FORMULA_CELLS = 2**20  # formulas take larger slabs, since each operation costs time in each
+FORMULA_ROWS = 1024  # at the least
 
 
 class Encoded(NamedTuple):
@@ -36,19 +37,23 @@ class Encoder:
         return Encoded(X, dict(+self.inputs.missing), dict(+self.inputs.new))
 
     def _slabs(self, width: int) -> Iterator[slice]:
-        return slabs(self.shape[0], width, FORMULA_CELLS if self.entries else SLAB_CELLS)
+        return slabs(
+            self.shape[0], width, max(FORMULA_CELLS, FORMULA_ROWS * width) if self.entries else SLAB_CELLS
+        )
 
-    def _evaluated(self, rows: slice) -> Iterator[tuple[Any, np.ndarray]]:
-        """For each entry, the feature that it sets in each of these rows, and its value there."""
-        evaluate = self.inputs.evaluator(rows)
-        for at, entry in self.entries:
-            with np.errstate(over="ignore", invalid="ignore"):
-                feature, value = np.asarray(evaluate(entry.feature), np.int32), evaluate(entry.value)
-            if not (finite := np.isfinite(value)).all():
-                raise not_finite(
-                    self.inputs.table.where(rows.start + finite.argmin()), self.terms[at].name, np.inf
-                )
-            yield self.starts[at] + np.maximum(feature, 0), value * (feature >= 0)
+    def _evaluated(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """As entries × rows: the feature that each entry sets in each of these rows, and its value there."""
+        evaluate, shape = self.inputs.evaluator(rows), (len(self.entries), rows.stop - rows.start)
+        features, values = np.empty(shape, np.int32), np.empty(shape)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for slot, (_, entry) in enumerate(self.entries):
+                features[slot], values[slot] = evaluate(entry.feature), evaluate(entry.value)
+        if not (finite := np.isfinite(values)).all():
+            row, slot = np.argwhere(~finite.T)[0]
+            term = self.terms[self.entries[slot][0]]
+            raise not_finite(self.inputs.table.where(rows.start + row), term.name, np.inf)
+        values[features < 0] = 0
+        return np.maximum(features, 0) + self.starts[[at for at, _ in self.entries], None], values
 
     def _dense(self, consume: bool) -> np.ndarray:
         table, (n_rows, width) = self.inputs.table, self.shape
@@ -62,7 +67,7 @@ class Encoder:
         else:
             X = np.empty(self.shape)
         for rows in self._slabs(width):
-            numbers, entries = self.numbers.values(rows), list(self._evaluated(rows))
+            numbers, entries = self.numbers.values(rows), list(zip(*self._evaluated(rows), strict=True))
             if not entries:
                 X[rows] = numbers
                 continue
@@ -102,8 +107,9 @@ class Encoder:
             if len(dense_numbers):
                 values[rows, number_slots] = self.numbers.values(rows)
                 features[rows, number_slots] = dense_numbers
-            for slot, (feature, value) in zip(entry_slots, self._evaluated(rows), strict=True):
-                features[rows, slot], values[rows, slot] = feature, value
+            features[rows, entry_slots], values[rows, entry_slots] = (
+                part.T for part in self._evaluated(rows)
+            )
         starts = np.arange(shape[0] + 1, dtype=index_type) * shape[1]
         X = csr_array((values.ravel(), features.ravel(), starts), shape=self.shape)
         X.eliminate_zeros()

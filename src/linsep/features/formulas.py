@@ -9,11 +9,28 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from linsep.readers.table import Table
+
+
+class Constants(tuple[Any, ...]):
+    """A table of numbers within a formula. It is hashed, and made an array, only once."""
+
+    @cached_property
+    def array(self) -> np.ndarray:
+        return np.array(self[:])
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self[:])
+
+    def __hash__(self) -> int:
+        return self._hash
+
 
 # An argument is a formula or a number. `edges` and `table` are tuples of numbers.
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -40,7 +57,9 @@ class Formula:
     """
 
     def __add__(self, other: Formula | float) -> Formula:
-        return Apply("+", (self, other))
+        return self if other == 0 else Apply("+", (self, other))
+
+    __radd__ = __add__
 
     def __sub__(self, other: Formula | float) -> Formula:
         return Apply("-", (self, other))
@@ -49,7 +68,9 @@ class Formula:
         return Apply("-", (other, self))
 
     def __mul__(self, other: Formula | float) -> Formula:
-        return Apply("*", (self, other))
+        return self if other == 1 else Apply("*", (self, other))
+
+    __rmul__ = __mul__
 
     def __truediv__(self, other: Formula | float) -> Formula:
         return Apply("/", (self, other))
@@ -63,6 +84,22 @@ class Formula:
 class Apply(Formula):
     operation: str
     arguments: tuple[Any, ...]
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.operation, self.arguments))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Apply, (self.operation, self.arguments)  # text hashes differently in another process
+
+
+def look_up(position: Formula, table: np.ndarray) -> Any:
+    """The table's number at each row's position. If all of its numbers are the same, just that number."""
+    numbers = Constants((table + 0).tolist())
+    return numbers[0] if len(set(numbers)) == 1 else position.then("look_up", numbers)
 
 
 @dataclass(frozen=True)
@@ -98,7 +135,7 @@ class Inputs:
                     self._columns[formula] = formula.read(self)
                 return self._columns[formula][rows]
             if not isinstance(formula, Apply):
-                return formula
+                return formula.array if isinstance(formula, Constants) else formula
             if (values := known.get(formula)) is None:
                 values = known[formula] = OPERATIONS[formula.operation](*map(evaluate, formula.arguments))
             return values

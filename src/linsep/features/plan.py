@@ -15,7 +15,11 @@ from linsep.features.categories import Boolean, Category
 from linsep.features.dates import Date
 from linsep.features.encode import Encoded, Encoder, checked_matrix, encode_indices
 from linsep.features.formulas import Inputs
+from linsep.features.lifts.lifting import Lifts, plain_terms
+from linsep.features.lifts.products import Product
+from linsep.features.lifts.shapes import Curve, Pair
 from linsep.features.numbers import Number
+from linsep.features.sample import RowSample
 from linsep.features.stored import checked, checked_list, from_plain, loading, to_plain
 from linsep.features.terms import Each, Term
 from linsep.features.text import FreeText
@@ -24,7 +28,9 @@ from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 
-KINDS: dict[str, type[Term]] = {term.kind: term for term in (Number, Boolean, Category, Date, FreeText)}
+KINDS: dict[str, type[Term]] = {
+    term.kind: term for term in (Number, Boolean, Category, Date, FreeText, Curve, Pair, Product)
+}
 
 # Gets `work(table, y)`, and adds its results with `+` over the chunks of the training rows, in their order.
 Total = Callable[[Callable[[Table, np.ndarray], Any]], Any]
@@ -64,6 +70,7 @@ class ColumnPlan:
     missing_shares: dict[str, float] = field(default_factory=dict)  # of the columns with missing cells
     # Unless None, fitting keeps only the LIBSVM indices that are in use, and none of these.
     thin_out: tuple[int, ...] | None = None
+    lifts: Lifts = Lifts()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def for_indices(cls, indices: Sequence[int]) -> ColumnPlan:
@@ -144,7 +151,9 @@ class ColumnPlan:
         return not all(entries) or self.n_features > max(32, 3 * sum(entries))
 
     def fitted(self, total: Total) -> ColumnPlan:
-        """The plan with what its terms learn from training rows, such as fills and categories."""
+        """The plan with what its terms learn from training rows, such as fills, categories and lifts."""
+        if self.lifts:
+            return self._lifted(total)
         if self.thin_out is not None:
             used = np.setdiff1d(total(_Indices.of).used, self.thin_out).tolist()
             return self.for_indices(tuple(used) or (0,))
@@ -155,6 +164,20 @@ class ColumnPlan:
             for at, own in zip(places, statistics, strict=True):
                 terms[at] = terms[at].fitted(own)
         return replace(self, terms=tuple(terms))
+
+    def with_lifts(self, lifts: Lifts) -> ColumnPlan:
+        """The plan of the same columns, which gets these lifts and no others when it is fitted."""
+        if lifts and self.indices:
+            raise InputError(
+                "--curves, --pairs and --degree need a table of columns, and this is sparse data. "
+                "Leave them out, or use --kernel."
+            )
+        return self if self.indices else replace(self, terms=tuple(plain_terms(self.terms)), lifts=lifts)
+
+    def _lifted(self, total: Total) -> ColumnPlan:
+        plain = self.with_lifts(Lifts()).fitted(total)
+        table, y = total(RowSample(Lifts.sample_size(len(self.inputs or self.terms))).adding).rows()
+        return replace(plain, terms=self.lifts.apply(plain.terms, plain.match(table), y), lifts=self.lifts)
 
     @cached_property
     def _by_kind(self) -> dict[type[Term], list[int]]:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from linsep.features.lifts.lifting import plain_terms
 from linsep.features.numbers import Number
 from linsep.features.plan import ColumnPlan
 from linsep.wording import listed
@@ -46,7 +47,7 @@ def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[
 def wild_cells(plan: ColumnPlan) -> str:
     """A sentence on the cells that the plan clips, or "" if there are none."""
     each = []
-    for term in () if plan.indices else plan.terms:
+    for term in () if plan.indices else plain_terms(plan.terms):
         if isinstance(term, Number) and term.wild_cells:
             sides = ("below", term.floor), ("above", term.ceiling)
             beyond = " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)

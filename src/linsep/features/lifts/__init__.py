@@ -1,0 +1,1 @@
+"""Terms that let a single hyperplane bend: curves, pairs and products."""

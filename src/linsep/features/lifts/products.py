@@ -1,0 +1,90 @@
+"""Plain products of columns, as in x1 + x2 - 2·x1·x2."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import ClassVar
+
+from linsep.errors import InputError
+from linsep.features.formulas import Inputs
+from linsep.features.lifts.variables import Block, Variable
+from linsep.features.terms import Entry, Term
+
+MOST_PRODUCTS = 20_000
+MOST_FEATURES = 2_000_000
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Product(Term):
+    """One feature, or one for each combination of its factors' categories."""
+
+    factors: tuple[Variable, ...]
+
+    kind: ClassVar[str] = "product"
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [column for factor in self.factors for column in factor.term.columns]
+
+    @property
+    def text_columns(self) -> Sequence[str]:
+        return [column for factor in self.factors for column in factor.term.text_columns]
+
+    @cached_property
+    def _block(self) -> Block:
+        return reduce(Block.times, [factor.block for factor in self.factors])
+
+    @property
+    def width(self) -> int:
+        return self._block.width
+
+    @property
+    def feature_names(self) -> list[str]:
+        return list(map(product_name, itertools.product(*(factor.feature_names for factor in self.factors))))
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self._block.entries
+
+    def describe(self) -> str:
+        return "a product"
+
+
+def product_name(names: Sequence[str]) -> str:
+    """
+    >>> product_name(["x1", "x1", "x2"])
+    'x1²·x2'
+    """
+    powers = Counter(names).items()
+    return "·".join(name + str(power).translate(SUPERSCRIPTS) * (power > 1) for name, power in powers)
+
+
+def products(variables: Sequence[Variable], degree: int, inputs: Inputs) -> list[Product]:
+    """Every product of 2 to `degree` variables. What is only ever 0 or 1 is its own square, and gets none."""
+    has_powers = [not (each.categories or {0, 1}.issuperset(inputs(each.value))) for each in variables]
+    made, width = [], 0
+    for places in _combinations(has_powers, degree):
+        factors = tuple(variables[at] for at in places)
+        made.append(Product(product_name([factor.name for factor in factors]), factors))
+        width += made[-1].width
+        if len(made) > MOST_PRODUCTS or width > MOST_FEATURES:
+            raise InputError(
+                f"--degree {degree} would make over {MOST_PRODUCTS:,} products or {MOST_FEATURES:,} features "
+                "of these columns. Choose some with --features, or use --pairs or --kernel poly."
+            )
+    return made
+
+
+def _combinations(has_powers: Sequence[bool], degree: int) -> Iterator[tuple[int, ...]]:
+    level: list[tuple[int, ...]] = [(at,) for at in range(len(has_powers))]
+    for _ in range(2, degree + 1):
+        shorter, level = level, []
+        for places in shorter:
+            for at in range(places[-1] + (not has_powers[places[-1]]), len(has_powers)):
+                level.append((*places, at))
+                yield level[-1]
