@@ -56,7 +56,7 @@ def test_only_what_varies_is_learned_and_the_trend_stays_level(learn, write, fea
     assert plan.feature_names == ["day: weekday=Fri", "day: weekday=Sat", "day: trend", "day=?"]
     assert ColumnPlan.from_dict(json.loads(json.dumps(plan.to_dict()))) == plan
     new = write(table(["1999-01-01", "3 March 2024", "2090-01-07", "?"]), "new.csv")
-    expected = [[1, 0, 0, 0], [0, 0, 2 / 365.25, 0], [0, 1, 8 / 365.25, 0], [0, 0, 3 / 365.25, 1]]
+    expected = [[1, 0, 0, 0], [0, 1, 2 / 365.25, 0], [0, 1, 8 / 365.25, 0], [0, 0, 3 / 365.25, 1]]
     np.testing.assert_allclose(features(plan, new), expected)
     assert learn(table(["9:30", "2:15 pm"])).plan.feature_names == [
         "day: hour=9",
@@ -106,3 +106,10 @@ def test_typed_columns_give_the_plan_of_their_text(learn, tmp_path):
     zoned = frame.assign(day=times.tz_localize("Asia/Kolkata"))
     for data in frame, zoned, pl.from_pandas(zoned), tmp_path / "days.xlsx":
         assert learn(data).plan.terms == expected
+
+
+def test_an_unseen_month_counts_as_the_nearest_one(learn, write, features):
+    plan = learn(table([f"2024-{month:02}-01" for month in range(1, 10)])).plan
+    months = [at for at, name in enumerate(plan.feature_names) if "month" in name]
+    X = np.array(features(plan, write(table(["2024-10-15", "2024-12-15"]), "new.csv")))
+    assert X[:, months].argmax(axis=1).tolist() == [8, 0]

@@ -337,3 +337,19 @@ def test_codes_too_long_for_a_float_stay_apart(learn, write, features):
     assert plan.feature_names == [f"card={code}" for code in codes]
     for new in write(table(card=codes), "new.csv"), pl.DataFrame({"Card": codes}):
         assert features(plan, new) == [[1, 0], [0, 1]]
+
+
+def test_among_many_categories_only_those_that_tell_something_are_learned(learn):
+    rng = np.random.default_rng(0)
+    shop, noise = rng.integers(1000, size=(2, 15_000))
+    frame = pl.DataFrame(
+        {"shop": np.char.add("s", shop.astype(str)), "noise": np.char.add("n", noise.astype(str))}
+    )
+    telling, useless = learn(frame.with_columns(y=shop % 2)).plan.terms
+    assert (len(telling.categories), telling.rare) == (1000, ())
+    assert len(useless.rare) > 995
+    few_fraudulent = frame.with_columns(y=(shop < 5) | (rng.random(15_000) < 0.2))
+    data = learn(few_fraudulent, categorical="noise")
+    assert {"s0", "s1", "s2", "s3", "s4"} <= set(data.plan.terms[0].categories)
+    assert len(data.plan.terms[0].rare) > 950
+    assert (data.plan.terms[1].rare, data.plan.encode(frame).new_categories) == ((), {})

@@ -15,6 +15,8 @@ from linsep.readers.cells import TRUTH, Spellings, category_key, fold, identity,
 from linsep.wording import listed
 
 NOTHING = -1  # the code of a cell that sets no feature
+MANY_CATEGORIES = 100  # among more, the rare ones must earn their features
+CLASS_GROUPS = 8
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Category(Term):
     categories: tuple[str, ...] = ()
     marks_missing: bool = False
     merged: tuple[str, ...] = ()  # other spellings of the categories that training met
+    rare: tuple[str, ...] = ()  # values that training met too seldom to learn from, and that weigh nothing
+    keeps_rare: bool = True
 
     kind: ClassVar[str] = "category"
 
@@ -60,7 +64,10 @@ class Category(Term):
 
     @cached_property
     def codes(self) -> Codes:
-        spellings = Spellings({value: code for code, value in enumerate(self.categories)}, category_key)
+        codes = {value: code for code, value in enumerate(self.categories)} | dict.fromkeys(
+            self.rare, NOTHING
+        )
+        spellings = Spellings(codes, category_key)
         merged = {cell: code for cell in self.merged if (code := spellings.find(cell)) is not None}
         if_missing = len(self.categories) if self.marks_missing else NOTHING
         return Codes(self.name, replace(spellings, codes=spellings.codes | merged), if_missing)
@@ -70,16 +77,40 @@ class Category(Term):
         return (Entry(self.codes),)
 
     def describe(self) -> str:
-        return f"categories: {listed(self.categories)}" + "; gaps are marked" * self.marks_missing
+        rare = f"; {len(self.rare):,} rare ones weigh nothing" * bool(self.rare)
+        return f"categories: {listed(self.categories)}{rare}" + "; gaps are marked" * self.marks_missing
 
     def statistics(self, inputs: Inputs, y: np.ndarray) -> np.ndarray:
-        """The rows that set each feature."""
-        return np.bincount(inputs(self.codes) + 1, minlength=self.width + 1)[1:]
+        """The rows that set each feature, by class. Many classes share a column, which keeps this small."""
+        cells = (inputs(self.codes) + 1) * CLASS_GROUPS + y % CLASS_GROUPS
+        return np.bincount(cells, minlength=(self.width + 1) * CLASS_GROUPS).reshape(-1, CLASS_GROUPS)[1:]
 
     def fitted(self, counts: np.ndarray) -> Category:
-        categories = tuple(value for value, count in zip(self.categories, counts, strict=False) if count)
-        marks_missing = not categories or bool(self.marks_missing and counts[-1])
-        return replace(self, categories=categories, marks_missing=marks_missing)
+        values, own = np.array(self.categories, object), counts[: len(self.categories)]
+        seen = kept = own.any(axis=1)
+        if not self.keeps_rare and seen.sum() > MANY_CATEGORIES:
+            kept = seen.copy()
+            kept[seen] = worth_learning(own[seen])
+        marks_missing = not kept.any() or bool(self.marks_missing and counts[-1].any())
+        rare = tuple(values[seen & ~kept])
+        return replace(self, categories=tuple(values[kept]), marks_missing=marks_missing, rare=rare)
+
+
+def worth_learning(counts: np.ndarray) -> np.ndarray:
+    """Of categories × classes, a mask of the categories whose rows would teach more than chance does.
+
+    Pearson's χ² tells the share ρ of the labels' variance that lies between categories. In a category of
+    n rows, that outweighs chance once n·ρ ≥ 1 - ρ.
+    """
+    counts = counts[:, counts.any(axis=0)]
+    rows, classes = counts.sum(axis=1), counts.shape[1]
+    expected = np.outer(rows, counts.sum(axis=0) / rows.sum())
+    excess = ((counts - expected) ** 2 / expected).sum() / ((len(rows) - 1) * max(classes - 1, 1)) - 1
+    share = excess / max(rows.mean() - 1, 1)
+    # A few categories may tell much where the others tell nothing. Chance stays below this G statistic.
+    evidence = 2 * (counts * np.log(np.maximum(counts, 1) / expected)).sum(axis=1)
+    stands_out = evidence > 2 * np.log(len(rows)) + 2 * (classes - 1)
+    return (rows * share >= 1 - share) | stands_out | (rows >= rows.sum() / MANY_CATEGORIES)
 
 
 def _truth_key(cell: str, decimal: str | None = None) -> str:

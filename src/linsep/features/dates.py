@@ -45,6 +45,11 @@ class Cycle(NamedTuple):
     position: Formula  # of each row's moment among the labels
     learned: tuple[int, ...]  # the positions that have a feature
 
+    def nearest(self, position: int) -> int:
+        """Which feature a position sets. A December that training never saw counts as its January."""
+        steps = np.abs(np.subtract(self.learned, position))
+        return int(np.minimum(steps, len(self.labels) - steps).argmin())
+
 
 class Span(NamedTuple):
     first: float
@@ -104,10 +109,9 @@ class Date(Term):
     def entries(self) -> Sequence[Entry]:
         entries, start, absent = [], 0, self.moments.then("is_missing")
         for cycle in filter(lambda cycle: cycle.learned, self.cycles):
-            features = {at: start + number for number, at in enumerate(cycle.learned)}
-            table = tuple(features.get(at, -1) for at in range(len(cycle.labels)))
+            table = tuple(start + cycle.nearest(at) for at in range(len(cycle.labels)))
             entries.append(Entry(cycle.position.then("look_up", table), 1 - absent))
-            start += len(features)
+            start += len(cycle.learned)
         if self.trend:
             first, last, mean = self.trend
             entries.append(

@@ -200,7 +200,8 @@ class Judge:
         if merged:
             pairs = listed([f"{quoted(value)} counts as {quoted(usual[value])}" for value in merged], 3)
             self.notes.append(f"In {quoted(name)}, {pairs}. --categorical {quoted(name)} keeps them apart.")
-        return Category(name, tuple(sorted(set(usual.values()), key=natural_order)), True, merged)
+        categories = tuple(sorted(set(usual.values()), key=natural_order))
+        return Category(name, categories, True, merged, keeps_rare=position in self.kinds)
 
     def _number(self, position: int) -> Number:
         summary, name = self.summary, self.sample.columns[position]
