@@ -32,7 +32,10 @@ ROUND_TRIP, PER_TASK, PER_ROW, PER_VALUE, PER_PRODUCT, PER_BYTE = 0.018, 0.0015,
 
 @contextmanager
 def cluster_of(workers):
-    with local_cluster(workers, 2**34) as cluster, Client(cluster) as client:
+    with (
+        local_cluster(workers, 2**34) as started,
+        Client(started.scheduler.address, security=started.security) as client,
+    ):
         cores = sorted(os.sched_getaffinity(0))
         for number, address in enumerate(client.nthreads()):
             client.run(tie_to, cores[number % len(cores)], workers=[address])

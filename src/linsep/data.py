@@ -57,6 +57,9 @@ class Selection:
     curves: bool = False
     pairs: int = 0
     degree: int = 1
+    group: str | int | None = None  # the column whose groups of rows are never split
+    time: str | int | None = None  # the column by which the latest rows are tested on
+    weight: str | int | None = None  # the column of the rows' weights
 
     def __post_init__(self) -> None:
         for name in "features", "drop", "classes", "categorical", "text", "dates":
@@ -67,6 +70,18 @@ class Selection:
             raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")
         if self.wild not in (None, "clip", "keep"):
             raise InputError(f"--wild takes 'clip' or 'keep', not {self.wild!r}.")
+        if self.group is not None and self.time is not None:
+            raise InputError("--group tests on unseen groups, and --time on the latest rows. Choose one.")
+
+    def row_columns(self, source: Source) -> dict[str, int]:
+        """The positions of those of the columns "group", "time" and "weight" that were given."""
+        given = {
+            role: name for role in ("group", "time", "weight") if (name := getattr(self, role)) is not None
+        }
+        if given and source.indexed:
+            raise InputError(f"--{min(given)} names a column, and LIBSVM data has none. Save it as a table.")
+        finder = Finder(source.columns, source.name)
+        return {role: finder.find(name, f"--{role}") for role, name in given.items()}
 
     @property
     def lifts(self) -> Lifts:
@@ -77,7 +92,9 @@ class Selection:
         roles = self._roles(source)
         column, trusted = source.columns[roles.label], roles.label in roles.kinds
         counts = LabelCounts(source.name, column, self.classes, self.positive, self.label_case, trusted)
-        return Survey(source, roles, counts, spelled)
+        # As numbers, long codes of groups would lose digits.
+        group = [at for role, at in self.row_columns(source).items() if role == "group"]
+        return Survey(source, roles, counts, {*spelled, *group})
 
     def _roles(self, source: Source) -> Roles:
         if len(source.columns) > MAX_COLUMNS:
@@ -113,7 +130,17 @@ class Selection:
         kinds |= {find(column, "--dates"): "date" for column in self.dates}
         dropped = {find(column, "--drop") for column in self.drop}
         features = [find(column, "--features") for column in self.features]
-        return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip")
+        unused = {}
+        for role, position in self.row_columns(source).items():
+            find(getattr(self, role), f"--{role}")  # refuses the label
+            if role != "time":
+                unused[position] = f"the {role} of each row"
+        for position in unused.keys() & features:
+            raise InputError(
+                f"--features names {quoted(source.columns[position])}, which is {unused[position]} and "
+                "so no feature. Take it out."
+            )
+        return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip", unused)
 
 
 class Dataset(NamedTuple):

@@ -47,3 +47,17 @@ def stage(name: str, fraction: Callable[[], float | None] = lambda: None) -> Ite
         yield stages[-1]
     finally:
         stages.pop()
+
+
+@contextmanager
+def metered(name: str, share_done: Callable[[int], float | None]) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each further number of rows. `share_done` gets their total so far."""
+    done = 0
+
+    def count(rows: int) -> None:
+        nonlocal done
+        done += rows
+        shown.detail = f"{done:,} rows, {done / max(time.monotonic() - shown.started, 1e-3):,.0f} rows/s"
+
+    with stage(name, lambda: share_done(done)) as shown:
+        yield count

@@ -13,8 +13,8 @@ def cluster():
 
 @pytest.fixture
 def client(cluster):
-    with Client(cluster) as connected:
-        connected.wait_for_workers(2, timeout=60)
+    cluster.wait_for_workers(2, timeout=60)
+    with Client(cluster.scheduler.address, security=cluster.security) as connected:
         yield connected
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import psutil
 import pytest
+from distributed import Client, LocalCluster, Security
 
 import linsep
 from linsep.cli import main
@@ -124,9 +125,10 @@ def test_a_bad_line_is_named_by_its_place_in_the_whole_file(client, tmp_path, go
         linsep.train(path, cluster=client)
 
 
-def test_the_command_joins_a_cluster(cluster, capsys, tmp_path):
-    report = tmp_path / "report.html"
-    main(["train", "wine", "--cluster", cluster.scheduler_address, "--json", "--report", str(report)])
+def test_the_command_joins_a_cluster(capsys, tmp_path):
+    report, local = tmp_path / "report.html", {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp://", **local) as cluster:
+        main(["train", "wine", "--cluster", cluster.scheduler_address, "--json", "--report", str(report)])
     assert json.loads(capsys.readouterr().out)["rows"] == 178
     assert "proline" in report.read_text()
 
@@ -166,9 +168,22 @@ def test_without_dask_the_error_says_how_to_install_it(monkeypatch):
 
 
 def test_a_local_cluster_listens_on_loopback_only(client):
-    processes = map(psutil.Process, [os.getpid(), *client.run(os.getpid).values()])
+    processes = map(psutil.Process, [client.run_on_scheduler(os.getpid), *client.run(os.getpid).values()])
     sockets = [one for process in processes for one in process.net_connections() if one.status == "LISTEN"]
     assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("credentials", ["none", "those of another cluster"])
+def test_a_local_cluster_refuses_a_client_without_its_credentials(client, credentials):
+    nannies = [worker["nanny"] for worker in client.scheduler_info()["workers"].values()]
+    assert all(one.startswith("tls://") for one in [client.scheduler.address, *client.nthreads(), *nannies])
+    address, security = client.scheduler.address, Security.temporary()
+    # Trusting the scheduler's certificate leaves the refusal to the scheduler.
+    security.tls_ca_file = client.security.tls_ca_file
+    if credentials == "none":
+        address, security = address.replace("tls", "tcp"), None
+    with pytest.raises(OSError, match=r"reset|closed"):
+        Client(address, security=security, timeout=0.5, set_as_default=False)
 
 
 def test_a_script_with_workers_leaves_nothing_behind(tmp_path):

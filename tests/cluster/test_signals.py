@@ -63,7 +63,7 @@ def test_a_signal_to_the_job_leaves_nothing_behind(tmp_path, how, when):
         if when == "working":
             wait_until((tmp_path / "working").exists)
         else:
-            wait_until(lambda: len(process.children()) > 2)  # a worker, after two helpers
+            wait_until(lambda: len(process.children(recursive=True)) > 2)  # a worker, after two helpers
         children = process.children(recursive=True)
         os.killpg(process.pid, how)
         errors = process.communicate(timeout=60)[1]

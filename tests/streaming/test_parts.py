@@ -10,9 +10,7 @@ from scipy.sparse import csr_array
 
 from linsep.errors import InputError
 from linsep.stores import budget
-from linsep.stores.disk.holdout import HoldOut
 from linsep.stores.row_cache import RowCache
-from linsep.stores.store import folds
 from linsep.training.scaling import Scaling
 
 
@@ -55,26 +53,6 @@ def test_each_batch_of_a_sorted_file_has_every_class_in_proportion(classes):
             np.bincount(labels) / len(labels), np.full(classes, 1 / classes), rtol=0.15
         )
     assert len(np.intersect1d(first[0][0], second[0][0])) < len(first[0][0]) / 4
-
-
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=200), st.integers(1, 50), st.integers(0, 9))
-def test_folds_are_stratified_and_disjoint(labels, chunk, seed):
-    y = np.array(labels)
-    counts, times_held = np.bincount(y, minlength=4).tolist(), 0
-    for part in folds(5, seed):
-        holdout = HoldOut(part, counts)
-        held = np.concatenate([holdout.mask(y[at : at + chunk]) for at in range(0, len(y), chunk)])
-        assert np.bincount(y[held], minlength=4).tolist() == [len(part.ranks(count)) for count in counts]
-        times_held += held
-    assert times_held.max() <= 1
-
-
-def test_held_out_rows_are_spread_over_the_file_and_follow_no_rhythm():
-    holdout = HoldOut(folds(5, 0)[0], [100_000])
-    held = np.array([holdout.mask(np.zeros(1000, int)) for _ in range(100)])
-    np.testing.assert_allclose(held.mean(axis=1), 0.2, atol=0.01)
-    for lag in range(1, 30):
-        assert (held[:, lag:] & held[:, :-lag]).mean() == pytest.approx(0.04, abs=0.004)
 
 
 @pytest.mark.parametrize("memory", ["lots", "", "-1G", "0", "512", 2.5, "1e9", "9" * 400])

@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
+from held_rows import fold_masks
 from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
 
 import linsep
 from linsep import Adaline, InputError, Perceptron
 from linsep.learners import LEARNERS
-from linsep.stores.memory import held_out
-from linsep.stores.store import folds
 
 
 def test_every_learner_gets_what_scikit_learn_measures_on_the_same_folds():
     X, y = load_wine(return_X_y=True)
-    splits = [(~held, held) for held in (held_out(y, part) for part in folds(3, seed=2))]
+    splits = fold_masks("wine", 3, seed=2)
     comparison = linsep.compare("wine", folds=3, seed=2)
     assert sorted(entry.name for entry in comparison) == sorted(LEARNERS)
     assert (np.diff([entry.accuracy for entry in comparison]) <= 0).all()

@@ -3,16 +3,17 @@ import logging
 import numpy as np
 import polars as pl
 import pytest
+from held_rows import fold_masks, held_out, opened
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
 import linsep
 from linsep import InputError, Perceptron
-from linsep.data import Selection, open_source
+from linsep.evaluation.cross_validation import cross_validate
 from linsep.evaluation.metrics import Metrics, confusion_of
-from linsep.stores.memory import InMemory, held_out
-from linsep.stores.store import SAMPLE_ROWS, Part, Sample, folds
+from linsep.evaluation.sample import SAMPLE_ROWS, Sample
+from linsep.evaluation.splits import all_rows
 from linsep.workflow.verdicts import quick_verdict
 
 
@@ -43,7 +44,7 @@ def test_the_estimate_is_that_of_a_model_of_the_other_rows_alone():
         town=pl.Series([f"town{number}" for number in generator.geometric(0.3, 400)]),
     )
     run = linsep.train(frame, "label", holdout=0.3, seed=4)
-    held = held_out((frame["label"] == "yes").to_numpy().astype(int), Part(4, 0, 0.3))
+    held = held_out(frame, 0.3, seed=4, label="label")
     apart = linsep.train(frame.filter(~held), "label", test=frame.filter(held), seed=4)
     assert len(apart.model.plan.feature_names) < len(run.model.plan.feature_names)
     np.testing.assert_array_equal(run.test_sample.planes.coef, apart.model.coef_)
@@ -53,10 +54,10 @@ def test_the_estimate_is_that_of_a_model_of_the_other_rows_alone():
 def test_test_rows_touch_no_fill():
     frame, _ = noisy(50)
     frame[0, "a"] = None
-    corpus = InMemory.read(open_source(frame), Selection())
-    with corpus.split(Part(0, 0, 0.5)) as split:
-        assert split.plan.terms[0].fill == pytest.approx(frame[split.train.positions, "a"].mean())
-    assert corpus.plan.terms[0].fill != pytest.approx(split.plan.terms[0].fill)
+    with opened(frame) as store:
+        [split] = cross_validate(store, [all_rows(store).holdout(0.5, seed=0)], lambda split: split)
+    assert split.plan.terms[0].fill == pytest.approx(frame[split.train.positions, "a"].mean())
+    assert store.plan.terms[0].fill != pytest.approx(split.plan.terms[0].fill)
 
 
 def test_random_labels_score_no_better_than_chance():
@@ -71,7 +72,8 @@ def test_random_labels_score_no_better_than_chance():
 @given(st.lists(st.integers(1, 40), min_size=2, max_size=5), st.integers(2, 7), st.integers(0, 99))
 def test_folds_are_stratified_and_hold_each_row_out_once(sizes, count, seed):
     y = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
-    masks = [held_out(y, part) for part in folds(count, seed)]
+    masks = [test for _, test in fold_masks(np.c_[np.sqrt(np.arange(len(y))), y], count, seed)]
+    masks = masks or [np.zeros(len(y), bool)]
     np.testing.assert_array_equal(np.sum(masks, axis=0), np.array(sizes)[y] > 1)
     for mask in masks:
         assert set(y[~mask]) == set(y)

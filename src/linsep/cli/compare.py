@@ -62,8 +62,8 @@ def _print(comparison: "Comparison") -> None:
     from linsep.evaluation.comparison import MEASURES
     from linsep.wording import percent
 
-    page, corpus, measure = Page(), comparison.corpus, comparison.ranked_by
-    add_data(page, corpus.name, corpus.labels, corpus.plan, corpus.findings)
+    page, store, measure = Page(), comparison.store, comparison.ranked_by
+    add_data(page, store.name, store.labels, store.plan, store.findings)
     page.gap()
     why = "" if measure == "accuracy" else ", since one class has most of the rows"
     page.add(f"{comparison.folds} folds", f"ranked by {MEASURES[measure]}{why}")

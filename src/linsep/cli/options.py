@@ -145,6 +145,9 @@ column_options = together(
         "Columns and classes", "--wild", "clip|keep", "What to do with a few numbers far from all the rest."
     ),
     shared("Columns and classes", "--label-case", "merge|keep", "Whether yes and Yes are one class."),
+    shared("Columns and classes", "--weight", "COL", "The column of each row's weight."),
+    shared("Testing", "--group", "COL", "Test on unseen groups of this column, such as customers."),
+    shared("Testing", "--time", "COL", "Test on the latest rows by this column."),
 )
 
 lift_options = together(

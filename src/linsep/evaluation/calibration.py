@@ -6,14 +6,15 @@ J. Platt (1999), "Probabilistic outputs for support vector machines".
 from dataclasses import replace
 
 import numpy as np
-from sklearn.base import clone
 
 from linsep.errors import InputError
+from linsep.evaluation.cross_validation import Split, cross_validate
+from linsep.evaluation.sample import Sample, assess
+from linsep.evaluation.splits import all_rows
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
 from linsep.learners.logistic import Logistic
-from linsep.progress import stage
-from linsep.stores.store import Corpus, Sample, folds
+from linsep.stores.store import RowStore
 from linsep.training.examples import Batch
 
 FOLDS = 5
@@ -23,24 +24,27 @@ CHOICES_OF_C = (0.01, 0.1, 1.0, 10.0)
 AMPLE = 500  # rows for each score, with which the loosest penalty does not overfit
 
 
-def held_out_scores(corpus: Corpus, learner: LinearClassifier) -> tuple[np.ndarray, np.ndarray]:
+def held_out_scores(store: RowStore, learner: LinearClassifier) -> tuple[np.ndarray, np.ndarray]:
     """Standardised scores, since each fit's weights have a size of their own; and labels."""
-    counts = corpus.findings.class_counts
+    counts = store.findings.class_counts
     if min(counts) < FEWEST_IN_CLASS:
         raise InputError(
             f"--calibrate needs {FEWEST_IN_CLASS} rows of each class, but "
-            f"{corpus.labels.classes[np.argmin(counts)]!r} has {min(counts)}. Leave it out with --classes."
+            f"{store.labels.classes[np.argmin(counts)]!r} has {min(counts)}. Leave it out with --classes."
         )
-    scores, labels = list[np.ndarray](), list[np.ndarray]()
-    for number, part in enumerate(folds(FOLDS, learner.random_state), 1):
-        if not part.size(counts) or sum(map(len, labels)) >= ENOUGH_ROWS:
-            continue
-        with stage(f"Calibrating, fit {number}"), corpus.split(part) as split:
-            planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
-            test = corpus.assess(planes, split.test, split.plan, ENOUGH_ROWS)[1]
-            mean, spread = _mean_and_spread(corpus.assess(planes, split.train, split.plan)[1])
-            scores.append((planes.scores(test.X) - mean) / spread)
-            labels.append(test.y)
+    rows = all_rows(store)
+    if not (folds := rows.folds(FOLDS, learner.random_state)):
+        rows.refuse_too_few_groups("to calibrate on unseen ones")
+        raise InputError("--calibrate needs rows that are no copies of one another, and there are too few.")
+    enough = np.searchsorted(np.cumsum([fold.test.n_rows for fold in folds]), ENOUGH_ROWS) + 1
+
+    def score(split: Split) -> tuple[np.ndarray, np.ndarray]:
+        planes = split.fit(learner, resumable=True).hyperplanes_
+        test = split.assess(planes, ENOUGH_ROWS)[1]
+        mean, spread = _mean_and_spread(assess(planes, split.train, split.plan)[1])
+        return (planes.scores(test.X) - mean) / spread, test.y
+
+    scores, labels = zip(*cross_validate(store, folds[:enough], score, "Calibrating, fit"), strict=True)
     return np.concatenate(scores), np.concatenate(labels)
 
 

@@ -3,24 +3,27 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from linsep.data import open_source
 from linsep.errors import InputError
+from linsep.evaluation.cross_validation import Split, cross_validate
 from linsep.evaluation.metrics import Metrics
+from linsep.evaluation.splits import all_rows
+from linsep.hyperplanes import Hyperplanes
 from linsep.learners import LEARNERS, learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.learners.parameters import PARAMETERS
 from linsep.options import build_learner, match_class_weights, sort_options
 from linsep.progress import stage
-from linsep.stores import store as corpora
-from linsep.stores.memory import InMemory
+from linsep.stores.opening import open_store
+from linsep.stores.reading import Job
+from linsep.stores.store import RowStore
 from linsep.training.examples import Batch
 from linsep.wording import counted
 
@@ -73,11 +76,11 @@ class Comparison(Sequence[Entry]):
     """The entries, the best by the measure `ranked_by` first."""
 
     entries: list[Entry]
-    corpus: corpora.Corpus
+    store: RowStore
     folds: int
 
     def __post_init__(self) -> None:
-        counts = self.corpus.findings.class_counts
+        counts = self.store.findings.class_counts
         has_auc = len(counts) == 2 and any(entry.figure("auc") for entry in self)
         uneven = max(counts) >= UNEVEN * sum(counts)
         self.ranked_by = "accuracy" if not uneven else "auc" if has_auc else "balanced_accuracy"
@@ -97,10 +100,10 @@ class Comparison(Sequence[Entry]):
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep compare --json` prints."""
-        findings = self.corpus.findings
+        findings = self.store.findings
         return {
             "rows": findings.rows,
-            "label": self.corpus.labels.column,
+            "label": self.store.labels.column,
             "folds": self.folds,
             "ranked_by": self.ranked_by,
             "baseline": max(findings.class_counts) / findings.rows,
@@ -128,20 +131,16 @@ def compare(
         raise InputError(f"--folds must be a whole number, 2 or more, not {folds!r}.")
     seed = parameters.pop("random_state", seed)
     entries = _entries(learners, textbook, {**parameters, "random_state": seed})
-    source = open_source(data, reading)
-    with stage(f"Reading {source.name}", lambda: source.progress):
-        corpus = InMemory.read(source, selection)
-    counts = corpus.findings.class_counts
-    if folds > sum(counts) or max(counts) < 2:
-        raise InputError(f"{source.name} has {counted(sum(counts), 'row')}, too few for --folds {folds}.")
-    for entry in entries:
-        match_class_weights(entry.learner, corpus.labels)
-    parts = [part for part in corpora.folds(folds, entries[0].learner.random_state) if part.size(counts)]
-    for number, part in enumerate(parts, 1):
-        with stage(f"Fold {number} of {len(parts)}"), corpus.split(part) as split:
-            for entry in entries:
-                _try(entry, corpus, split)
-    return Comparison(entries, corpus, len(parts))
+    with open_store(Job(data, reading, selection)) as store:
+        rows = all_rows(store)
+        chosen = rows.folds(folds, entries[0].learner.random_state) if folds <= rows.n_units else []
+        if not chosen:
+            rows.refuse_too_few_groups(f"for --folds {folds}")
+            raise InputError(f"{store.name} has {counted(rows.n_units, 'row')}, too few for --folds {folds}.")
+        for entry in entries:
+            match_class_weights(entry.learner, store.labels)
+        cross_validate(store, chosen, partial(_try_each, entries))
+    return Comparison(entries, store, len(chosen))
 
 
 def _entries(
@@ -172,21 +171,33 @@ def _is_list(name: str, value: Any) -> bool:
     return is_sequence and name in PARAMETERS and not PARAMETERS[name].allows(value)
 
 
-def _try(entry: Entry, corpus: corpora.Corpus, split: corpora.Split) -> None:
-    if entry.error:
-        return
-    assert isinstance(split.train, Batch)
-    X, y = split.train.X, split.train.labels
+def _try_each(entries: list[Entry], split: Split) -> None:
+    for entry in entries:
+        if not entry.error:
+            _try(entry, split)
+
+
+def _try(entry: Entry, split: Split) -> None:
+    train = split.train
+    assert isinstance(train, Batch)
+
+    def fit(rows: Any) -> Hyperplanes:
+        # A batch of its own, so that no learner gains from what another has measured.
+        X, weights = (train.X if rows is ... else train.X[rows]), train.weights
+        batch = Batch(
+            X, train.labels[rows], weights[rows] if len(weights) else weights, prescaled=train.prescaled
+        )
+        return replace(split, train=batch).fit(entry.learner).hyperplanes_
+
     with stage(entry.name):
         if not entry.fits:  # loads the kernels, which is not the learner's time
-            few = np.union1d(np.unique(y, return_index=True)[1], np.arange(len(y))[:WARM_UP_ROWS])
+            firsts = np.unique(train.labels, return_index=True)[1]
             with suppress(InputError):
-                corpus.fit(clone(entry.learner), Batch(X[few], y[few]), split.plan)
+                fit(np.union1d(firsts, np.arange(min(train.n_rows, WARM_UP_ROWS))))
         try:
             start = time.perf_counter()
-            # A batch of its own, so that no learner gains from what another has measured.
-            planes = corpus.fit(clone(entry.learner), Batch(X, y), split.plan).hyperplanes_
+            planes = fit(...)
             entry.times.append(time.perf_counter() - start)
-            entry.fits.append(corpus.assess(planes, split.test, split.plan, most=0)[0])
+            entry.fits.append(split.assess(planes, most=0)[0])
         except InputError as error:
             entry.error = str(error)

@@ -1,22 +1,24 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 
 from linsep.errors import InputError
+from linsep.evaluation.cross_validation import Split, cross_validate
 from linsep.evaluation.metrics import Metrics
+from linsep.evaluation.sample import Sample, joined, rows_of, sample_size
 from linsep.evaluation.scoring import Chunk, labelled_chunks, score_chunks
+from linsep.evaluation.splits import Fold, all_rows
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
-from linsep.progress import stage
+from linsep.readers.names import quoted
 from linsep.readers.source import Source
-from linsep.stores.store import Corpus, Part, Sample, joined, sample_size
+from linsep.stores.store import RowStore
 from linsep.wording import counted
 
 HOLDOUT = 0.2
@@ -29,11 +31,15 @@ class Estimate(NamedTuple):
     sample: Sample | None = None
 
 
-def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: bool) -> None:
+def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: bool, by_time: bool) -> None:
     if holdout is not None and not (isinstance(holdout, Real) and 0 <= holdout < 1):
         raise InputError(f"--holdout is a share of the rows from 0 to below 1, such as 0.2, not {holdout!r}.")
     if not isinstance(repeats, Integral) or repeats < 1:
         raise InputError(f"--repeats must be a whole number above 0, not {repeats!r}.")
+    if by_time and repeats > 1:
+        raise InputError(
+            "--time always holds out the latest rows, so --repeats would change nothing. Leave it out."
+        )
     if holdout or repeats > 1:
         option = "--holdout" if holdout else "--repeats"
         if has_test:
@@ -46,36 +52,48 @@ def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: 
             )
 
 
-def by_holdout(corpus: Corpus, learner: LinearClassifier, holdout: float | None, repeats: int) -> Estimate:
+def by_holdout(store: RowStore, learner: LinearClassifier, holdout: float | None, repeats: int) -> Estimate:
     if holdout == 0:
         return Estimate("no rows were held out")
-    parts = [Part(learner.random_state + repeat, 0, holdout or HOLDOUT) for repeat in range(repeats)]
-    size, asked = parts[0].size(corpus.findings.class_counts), holdout or repeats > 1
-    if not size or (corpus.findings.rows < FEWEST_ROWS and not asked):
-        return Estimate(f"the table is too small to hold rows out ({counted(corpus.findings.rows, 'row')})")
-    fits, sample = [], None
-    for number, part in enumerate(parts, 1):
-        with stage("Hold-out" if repeats == 1 else f"Hold-out {number} of {repeats}"):
-            scores, drawn = _fit_and_test(corpus, learner, part)
-        fits.append(scores)
-        sample = sample or drawn
-    fitted = "a separate fit" if repeats == 1 else f"each of {repeats:,} separate fits"
-    return Estimate(f"{counted(size, 'row')} held out of {fitted}", Metrics.pooled(fits), sample)
+    too_small = Estimate(f"the table is too small to hold rows out ({counted(store.findings.rows, 'row')})")
+    if store.findings.rows < FEWEST_ROWS and not holdout and repeats == 1:
+        return too_small
+    rows = all_rows(store)
+    drawn = (rows.holdout(holdout or HOLDOUT, learner.random_state + repeat) for repeat in range(repeats))
+    if not (folds := [fold for fold in drawn if fold]):
+        rows.refuse_too_few_groups("to hold some out and still train on every class")
+        return too_small
+
+    def test(split: Split) -> tuple[Metrics, Sample | None]:
+        metrics, sample = split.assess(split.fit(learner, resumable=True).hyperplanes_)
+        return metrics, sample if split.fold is folds[0] else None
+
+    fits, samples = zip(*cross_validate(store, folds, test, "Hold-out"), strict=True)
+    return Estimate(_how_held_out(folds), Metrics.pooled(fits), samples[0])
 
 
-def _fit_and_test(corpus: Corpus, learner: LinearClassifier, part: Part) -> tuple[Metrics, Sample]:
-    with corpus.split(part) as split:
-        planes = corpus.fit(clone(learner), split.train, split.plan).hyperplanes_
-        return corpus.assess(planes, split.test, split.plan)
+def _how_held_out(folds: list[Fold]) -> str:
+    test, sizes = folds[0].test, [fold.test.n_rows for fold in folds]
+    rows = (
+        counted(sizes[0], "row")
+        if len(set(sizes)) == 1
+        else f"about {counted(sum(sizes) // len(sizes), 'row')}"
+    )
+    fits = "a separate fit" if len(folds) == 1 else f"each of {len(folds):,} separate fits"
+    if test.kept_together == "time":
+        return f"the latest {rows} by {quoted(test.column)}, held out of {fits}"
+    if test.kept_together == "group":
+        return f"{rows} in unseen groups of {quoted(test.column)}, held out of {fits}"
+    return f"{rows} held out of {fits}" + ", each with all its copies" * (test.kept_together == "copies")
 
 
 class SeparateTest:
     """Rows set apart by the user. The first are read at once, so that most faults show before training."""
 
-    def __init__(self, source: Source, corpus: Corpus) -> None:
-        chunks = labelled_chunks(source, corpus.labels, corpus.plan)
+    def __init__(self, source: Source, store: RowStore) -> None:
+        chunks = labelled_chunks(source, store.labels, store.plan)
         self.source, self._chunks = source, chain([next(chunks)], chunks)
-        self._kept: list[Chunk] = []
+        self._kept: list[Sequence[Any]] = []
 
     def estimate(self, model: Model) -> Estimate:
         scores = score_chunks(model, self.source, self._sampled())
@@ -86,12 +104,11 @@ class SeparateTest:
         """Pass the chunks on, and keep a random share of their rows, halved whenever it gets too large."""
         generator, share = np.random.default_rng(0), 1.0
 
-        def thinned(chunk: Chunk, share: float) -> Chunk:
-            rows = np.flatnonzero(generator.random(len(chunk[1])) < share)
-            return chunk[0][rows], chunk[1][rows]
+        def thinned(chunk: Sequence[Any], share: float) -> Sequence[Any]:
+            return rows_of(chunk, np.flatnonzero(generator.random(len(chunk[1])) < share))
 
         for chunk in self._chunks:
             yield chunk
-            self._kept.append(thinned(chunk, share))
-            while sum(len(y) for _, y in self._kept) > sample_size(chunk[0]):
+            self._kept.append(thinned((*chunk, None)[:3], share))
+            while sum(len(y) for _, y, _ in self._kept) > sample_size(chunk[0]):
                 self._kept, share = [thinned(kept, 0.5) for kept in self._kept], share / 2

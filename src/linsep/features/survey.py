@@ -51,6 +51,7 @@ class Roles:
     dropped: Collection[int]
     kinds: dict[int, str]  # the kind of term, where it is not left to the survey
     clip_wild_cells: bool
+    unused: dict[int, str] = field(default_factory=dict)  # those that are no features, and what they are
 
 
 class Survey:
@@ -63,7 +64,8 @@ class Survey:
         self.roles, self.counts = roles, counts
         self.settled, self.decimal_is_given = source.settled, source.options.decimal is not None
         chosen = () if self.indexed else dict.fromkeys(roles.features or range(len(self.columns)))
-        self.features = [at for at in chosen if at != roles.label and at not in roles.dropped]
+        no_features = {roles.label, *roles.dropped, *roles.unused}
+        self.features = [at for at in chosen if at not in no_features]
         self.spelled = tuple({roles.label, *roles.kinds, *spelled})  # the columns to read as text
         self.summary = Summary(self.features, roles.kinds)
         self.sample = RowSample(int(np.clip(SAMPLE_CELLS // len(self.columns), FEWEST_SAMPLED, MOST_SAMPLED)))
@@ -147,7 +149,7 @@ class Survey:
             ]
             left_out = {at: reason for at, reason in left_out.items() if at not in worded}
         terms = {at: judge.term(at) for at in self.features if at not in left_out}
-        reasons = {self.columns[at]: reason for at, reason in left_out.items()}
+        reasons = {self.columns[at]: reason for at, reason in (self.roles.unused | left_out).items()}
         if not terms:
             why = "".join(f" {quoted(name)}: {reason}." for name, reason in list(reasons.items())[:12])
             raise InputError(

@@ -15,12 +15,11 @@ import numpy as np
 
 from linsep.compiled.order import fill_shuffled
 from linsep.matrices import Matrix
+from linsep.progress import metered
 from linsep.read_ahead import read_ahead
-from linsep.stores.disk.matrix import MatrixFile
-from linsep.stores.disk.meter import metered
-from linsep.stores.scratch import ScratchFile
+from linsep.stores.scratch import MatrixFile, ScratchFile
 from linsep.threads import split
-from linsep.training.examples import Batch, Examples
+from linsep.training.examples import UNWEIGHTED, Batch, Examples
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Trainer
 
@@ -46,15 +45,23 @@ class RowCache(Examples):
         encode: Callable[[Matrix], Matrix] = lambda X: X,
     ) -> None:
         self.n_rows, self.n_features = 0, n_features
-        self._matrix, self._labels, self._encode = stored or MatrixFile(), ScratchFile(np.int32), encode
+        self._matrix, self._encode, self._owns_matrix = stored or MatrixFile(), encode, not stored
+        self._labels, self._weights, self._total_weight = ScratchFile(np.int32), ScratchFile(np.float64), 0.0
         self._batch_bytes = batch_bytes
         self._block_bytes = max(1, batch_bytes // max(STRETCHES, STRETCHES_PER_CLASS * n_classes))
         self._block_starts: list[np.ndarray] = []
         self._n_values = self._label_checksum = 0
         self._statistics: ColumnStatistics | None = None
 
-    def append(self, X: Matrix, labels: np.ndarray) -> None:
+    def append(self, X: Matrix, labels: np.ndarray, weights: np.ndarray = UNWEIGHTED) -> None:
         self._matrix.append(X)
+        if len(weights) or self._weights.length:
+            # A file may give weights to some of its rows only. The others count once.
+            earlier = np.ones(self.n_rows - self._weights.length)
+            for part in earlier, weights if len(weights) else np.ones(len(labels)):
+                self._weights.append(part)
+                self._total_weight += part.sum()
+            self.mean_weight = self._total_weight / self._weights.length
         self.label(labels)
 
     def label(self, labels: np.ndarray) -> None:
@@ -74,8 +81,10 @@ class RowCache(Examples):
         return zlib.crc32(self.statistics().table.tobytes(), self._label_checksum)
 
     def close(self) -> None:
-        self._matrix.close()
+        if self._owns_matrix:
+            self._matrix.close()
         self._labels.close()
+        self._weights.close()
 
     def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
         def visit(runs: np.ndarray) -> tuple[int, Result]:
@@ -89,7 +98,7 @@ class RowCache(Examples):
                 yield result
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
-        if self._statistics is None and self._matrix.is_sparse:
+        if self._statistics is None and self._matrix.is_sparse and not self._weights.length:
             self._statistics = ColumnStatistics.of_sparse(self.map(lambda batch: batch.X), self.n_features)
         # Batch by batch, a value that spoils the statistics is found and named.
         if self._statistics is None or not self._statistics.is_sound:
@@ -144,4 +153,6 @@ class RowCache(Examples):
     def _load(self, runs: np.ndarray) -> Batch:
         rows = runs[:, :, 0].tolist()
         positions = np.concatenate([np.arange(*run) for run in rows])
-        return Batch(self._encode(self._matrix.read(runs)), self._labels.read(rows), positions=positions)
+        X, labels = self._encode(self._matrix.read(runs)), self._labels.read(rows)
+        weights = self._weights.read(rows) if self._weights.length else UNWEIGHTED
+        return Batch(X, labels, weights, positions=positions, prescaled=self.prescaled)

@@ -1,129 +1,99 @@
 """What training needs of its rows, whether they are in memory, on disk or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from linsep.evaluation.metrics import Metrics, measure
-from linsep.features.labels import Labels
+from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
-from linsep.features.survey import Findings
-from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
-from linsep.matrices import Matrix
 from linsep.model.layout import class_array
 from linsep.progress import stage
-from linsep.training.examples import Batch, Examples
+from linsep.readers.table import Table
+from linsep.stores.reading import Chunk, Schema
+from linsep.training.examples import Examples
 
-SAMPLE_ROWS = 5000
-SAMPLE_VALUES = 1 << 22
+Choice: TypeAlias = Callable[[Chunk], np.ndarray]  # gives a mask of the chunk's rows
 
-
-class Part(NamedTuple):
-    """Rows to hold out: shuffle each class by `seed`, and take from the share `start` to the share `stop`."""
-
-    seed: int
-    start: float
-    stop: float
-
-    def ranks(self, class_count: int) -> range:
-        """The places held out of a shuffled class of this size. At least one row stays for training."""
-        first, last = (int(share * class_count + 0.5) for share in (self.start, self.stop))
-        return range(first, min(last, first + class_count - 1))
-
-    def size(self, class_counts: Sequence[int]) -> int:
-        return sum(len(self.ranks(count)) for count in class_counts)
+SAMPLE_ROWS = 500  # enough to tell how large a row is once it is encoded
 
 
-def folds(count: int, seed: int) -> list[Part]:
-    return [Part(seed, fold / count, (fold + 1) / count) for fold in range(count)]
+class RowStore(ABC):
+    """Labelled rows that have been read and surveyed. Functions that are handed to it must be picklable."""
 
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self.name = schema, schema.name
+        self.labels, self.findings = schema.labels, schema.findings
 
-class Split(NamedTuple):
-    plan: ColumnPlan  # learned from `train` alone
-    train: Examples
-    test: Examples
-
-
-class Sample(NamedTuple):
-    """Some encoded rows, in their original order, and the hyperplanes that were judged on them."""
-
-    X: Matrix
-    y: np.ndarray  # positions in `planes.classes`
-    total: int  # the rows that they were drawn from
-    planes: Hyperplanes
-    feature_names: Sequence[str]
-
-
-class Corpus(ABC):
-    """Labelled rows that have been read and surveyed."""
-
-    name: str
-    labels: Labels
-    plan: ColumnPlan
-    findings: Findings
+    def total(self, work: Callable[[Chunk], Any]) -> Any:
+        """Add up `work(chunk)` with `+`, in file order, over the chunks that have rows."""
+        result = self._total(partial(unless_empty, work))
+        if result is None:
+            raise InputError(f"Every row of {self.name} has the weight 0, which leaves none to learn from.")
+        return result
 
     @abstractmethod
-    def split(self, part: Part) -> AbstractContextManager[Split]: ...
+    def _total(self, work: Callable[[Chunk], Any]) -> Any:
+        """Join `work(chunk)` with `add`."""
 
     @abstractmethod
-    def everything(self) -> Examples:
-        """All the rows, encoded by `plan`. No split is asked for afterwards."""
+    def subset(self, choice: Choice) -> "RowStore":
+        """A store of the chosen rows. It shares this one's `schema`, and lasts no longer."""
 
-    def fit_all(self, learner: LinearClassifier, examples: Examples) -> LinearClassifier:
-        """The fit that is saved. This is the place for checkpoints."""
-        return self.fit(learner, examples, self.plan)
+    @abstractmethod
+    def encode(self, plan: ColumnPlan, consume: bool = False) -> AbstractContextManager[Examples]:
+        """The rows as a fitted plan encodes them. `consume` saves room, and leaves the store empty."""
+
+    def fit_plan(self, plan: ColumnPlan | None = None) -> ColumnPlan:
+        """The survey's plan, or this one, with what it learns from these rows, such as fills."""
+        if self.schema.is_resumed:
+            return self.schema.plan
+        return (plan or self.schema.plan).fitted(lambda work: self.total(partial(_on_table, work)))
+
+    @cached_property
+    def plan(self) -> ColumnPlan:
+        """The survey's plan, fitted to these rows."""
+        return self.fit_plan()
 
     def fit(
-        self,
-        learner: LinearClassifier,
-        examples: Examples,
-        plan: ColumnPlan,
-        on_epoch: Callable[[Any], None] | None = None,
+        self, learner: LinearClassifier, examples: Examples, plan: ColumnPlan, name: str | None = None
+    ) -> LinearClassifier:
+        """Train the learner. A store that keeps checkpoints keeps them of the fits that have a `name`."""
+        return self._fit(learner, examples, plan, lambda training: None)
+
+    def _fit(
+        self, learner: LinearClassifier, examples: Examples, plan: ColumnPlan, on_epoch: Callable[[Any], None]
     ) -> LinearClassifier:
         with stage("Training") as shown:
 
             def note(training: Any) -> None:
                 shown.detail = f"epoch {training.epoch:,} done"
-                if on_epoch:
-                    on_epoch(training)
+                on_epoch(training)
 
             # Millions of names such as x17 would cost more than the weights.
             names = None if plan.indices else plan.feature_names
             return learner.fit_examples(examples, class_array(self.labels), names, note)
 
-    def assess(
-        self, planes: Hyperplanes, examples: Examples, plan: ColumnPlan, most: int = SAMPLE_ROWS
-    ) -> tuple[Metrics, Sample]:
-        """In one pass: the scores on these rows, and a random sample of at most about `most`."""
-        metrics, parts = None, []
-        for found, *drawn in examples.map(partial(_assess, planes=planes, most=most, total=examples.n_rows)):
-            metrics = found if metrics is None else metrics + found
-            parts.append(drawn)
-        assert metrics
-        return metrics, joined(parts, examples.n_rows, planes, plan)
+    def encoded_bytes(self, table: Table) -> int:
+        """The memory that all the rows take once encoded, judged by a sample of those in `table`."""
+        if self.plan.indices:
+            return 0  # they are encoded in place
+        X = self.plan.encode(table.take(slice(None, None, len(table) // SAMPLE_ROWS + 1)), consume=True).X
+        return X.size * (8 if isinstance(X, np.ndarray) else 12) * self.findings.rows // X.shape[0]
 
 
-def _assess(batch: Batch, planes: Hyperplanes, most: int, total: int) -> tuple[Metrics, Matrix, np.ndarray]:
-    X, y = batch.X, batch.labels
-    count = min(len(y), -(-sample_size(X, most) * len(y) // total))
-    rows = np.sort(np.random.default_rng(0).choice(len(y), count, replace=False))
-    return measure(planes, X, y), X[rows], y[rows]
+def _on_table(work: Callable[[Table, np.ndarray], Any], chunk: Chunk) -> Any:
+    return work(chunk.table, chunk.y)
 
 
-def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
-    """Fewer rows if they are as long as those of X."""
-    return min(most, max(200, SAMPLE_VALUES * X.shape[0] // max(X.size, 1)))
+def unless_empty(work: Callable[[Chunk], Any], chunk: Chunk) -> Any:
+    return work(chunk) if len(chunk.y) else None
 
 
-def joined(parts: Sequence[Sequence[Matrix]], total: int, planes: Hyperplanes, plan: ColumnPlan) -> Sample:
-    """`parts` are pairs of X and y."""
-    from scipy.sparse import vstack
-
-    blocks, labels = zip(*parts, strict=True)
-    X = np.concatenate(blocks) if isinstance(blocks[0], np.ndarray) else vstack(blocks, format="csr")
-    return Sample(X, np.concatenate(labels), total, planes, plan.feature_names)
+def add(first: Any, second: Any) -> Any:
+    """The sum of two results of `unless_empty`."""
+    return second if first is None else first if second is None else first + second

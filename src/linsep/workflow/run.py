@@ -10,13 +10,13 @@ import numpy as np
 from linsep.evaluation.estimate import Estimate
 from linsep.evaluation.leaks import leaks
 from linsep.evaluation.metrics import Metrics
+from linsep.evaluation.sample import Sample
 from linsep.features.survey import Findings
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 from linsep.model.writing import FilePath, replacing
 from linsep.progress import stage
 from linsep.separation import Separability
-from linsep.stores.store import Sample
 from linsep.training.examples import Batch
 from linsep.training.record import Record
 from linsep.wording import percent

@@ -5,12 +5,11 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import clone
-
 from linsep.data import Selection, open_source
 from linsep.errors import InputError
 from linsep.evaluation.calibration import calibration_of, held_out_scores
 from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request
+from linsep.evaluation.sample import assess
 from linsep.learners import learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.learners.saving import learner_of, model_of
@@ -18,8 +17,10 @@ from linsep.model import Model
 from linsep.model.writing import FilePath, check_outputs
 from linsep.options import build_learner, match_class_weights, sort_options
 from linsep.progress import stage
-from linsep.stores.opening import Job, open_corpus, saved_model
-from linsep.stores.store import Corpus
+from linsep.stores.checkpoint import FINAL, saved_model
+from linsep.stores.opening import open_store
+from linsep.stores.reading import Job
+from linsep.stores.store import RowStore
 from linsep.training.examples import Batch
 from linsep.workflow.run import Run
 
@@ -58,9 +59,9 @@ def train(
         output: Where to save the model.
         resume: A model, or its file, to go on training.
         memory, workers, cluster: For data that outgrows memory or one machine.
-        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `text`, `label_case`; `header`,
-            `delimiter`, `encoding`, `decimal`, `sheet`, `missing`, `quote`, `skip_lines`; `seed`; and any
-            parameter of the learner.
+        **options: `features`, `drop`, `classes`, `positive`, `categorical`, `text`, `label_case`, `wild`;
+            `group`, `time`, `weight`; `header`, `delimiter`, `encoding`, `decimal`, `sheet`, `missing`,
+            `quote`, `skip_lines`; `seed`; and any parameter of the learner.
 
     >>> train("and", textbook=True, targets="binary").model.equation()
     '2·x1 + 1·x2 - 2'
@@ -69,7 +70,7 @@ def train(
     if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
     saved = saved_model(resume)
-    check_request(holdout, repeats, test is not None, saved is not None)
+    check_request(holdout, repeats, test is not None, saved is not None, selection.time is not None)
     if saved is None:
         start = build_learner(learner, textbook, **parameters)
     else:
@@ -78,17 +79,14 @@ def train(
     if test is not None or saved is not None or (textbook and holdout is None and repeats == 1):
         holdout = 0
     job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
-    return _run(job, holdout, repeats, test, calibrate)
 
-
-def _run(job: Job, holdout: float | None, repeats: int, test: Any, calibrate: bool) -> Run:
-    with open_corpus(job) as corpus:
-        separate = None if test is None else SeparateTest(open_source(test, job.reading, corpus.plan), corpus)
-        check_outputs([job.output], separate.source.paths if separate else ())
-        match_class_weights(job.learner, corpus.labels)
-        estimate = by_holdout(corpus, _unrecorded(job.learner), holdout, repeats)
-        unseen = held_out_scores(corpus, _unrecorded(job.learner)) if calibrate else None
-        run = _fit_all(corpus, job.learner, estimate)
+    with open_store(job) as store:
+        separate = None if test is None else SeparateTest(open_source(test, reading, store.plan), store)
+        check_outputs([output], separate.source.paths if separate else ())
+        match_class_weights(start, store.labels)
+        estimate = by_holdout(store, _unrecorded(start), holdout, repeats)
+        unseen = held_out_scores(store, _unrecorded(start)) if calibrate else None
+        run = _fit_all(store, start, estimate)
         if unseen:
             run.model.calibration = calibration_of(*unseen, run.train_sample)
         try:
@@ -96,27 +94,27 @@ def _run(job: Job, holdout: float | None, repeats: int, test: Any, calibrate: bo
             if run.test_scores:
                 run.model.training["test_accuracy"] = run.test_accuracy
         finally:  # a fault late in the test data must not cost the training
-            if job.output:
-                run.model.save(job.output)
+            if output:
+                run.model.save(output)
     return run
 
 
 def _unrecorded(learner: LinearClassifier) -> LinearClassifier:
-    return clone(learner).set_params(record=False) if hasattr(learner, "record") else learner
+    return learner.clone().set_params(record=False) if hasattr(learner, "record") else learner
 
 
-def _fit_all(corpus: Corpus, start: LinearClassifier, estimate: Estimate) -> Run:
-    examples = corpus.everything()
-    learner = corpus.fit_all(copy.copy(start), examples)
-    model = model_of(learner, corpus.labels, corpus.plan)
-    with stage("Scoring"):
-        statistics = examples.statistics()
-        scores, sample = corpus.assess(model.planes, examples, model.plan)
+def _fit_all(store: RowStore, start: LinearClassifier, estimate: Estimate) -> Run:
+    with store.encode(store.plan, consume=True) as examples:
+        learner = store.fit(copy.copy(start), examples, store.plan, FINAL)
+        model = model_of(learner, store.labels, store.plan)
+        with stage("Scoring"):
+            statistics = examples.statistics()
+            scores, sample = assess(model.planes, examples, model.plan)
     model.mean, model.spread = statistics.mean, statistics.std
     # The name without its folders, as a model is passed on to others.
-    model.training |= {"data": Path(corpus.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
+    model.training |= {"data": Path(store.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
     rows = examples if isinstance(examples, Batch) else None
-    return Run(model, learner, corpus.findings, scores, sample, estimate, start, rows)
+    return Run(model, learner, store.findings, scores, sample, estimate, start, rows)
 
 
 def _resumed(
@@ -140,7 +138,9 @@ def _resumed(
 
 def _tell_what_is_not_resumed(saved: Model, selection: Selection) -> None:
     tell = logging.getLogger("linsep").warning
-    if selection != Selection(label=selection.label):
+    if selection != Selection(
+        label=selection.label, group=selection.group, time=selection.time, weight=selection.weight
+    ):
         tell("A resumed model keeps its own columns and classes; the options that choose them are ignored.")
     if saved.calibration:
         tell("The model's calibration will not fit its new weights, and is dropped.")

@@ -11,7 +11,7 @@ from linsep.matrices import Matrix
 from linsep.separation import MAX_CLASSES, Separability, separability
 
 if TYPE_CHECKING:
-    from linsep.stores.store import Sample
+    from linsep.evaluation.sample import Sample
     from linsep.training.examples import Batch
 
 SECONDS = 1.0

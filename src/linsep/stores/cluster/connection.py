@@ -1,43 +1,33 @@
 """Start a cluster on this machine, or join one."""
 
 import asyncio
+import json
 import logging
-import signal
+import os
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from multiprocessing import resource_tracker
+from importlib.util import find_spec
 from numbers import Integral
-from types import ModuleType
+from pathlib import Path
 from typing import Any
 
-import dask
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, KilledWorker, Security
 from distributed.client import AllExit
 from distributed.comm import CommClosedError
 
 from linsep.errors import InputError
 from linsep.progress import stage
 from linsep.stores.budget import memory_budget
-from linsep.stores.cluster.folder import swept_folder
+from linsep.stores.scratch import explained, scratch_folder
 from linsep.threads import CORES, let_ctrl_c_end_waits
 
-LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 3
+LOCAL_CONNECT_SECONDS = 60  # a busy machine is no reason to give up on workers that are known to be there
 MOST_WORKERS = max(16, 4 * CORES)
-
-LOCAL_SETTINGS = {
-    # No web pages: Dask would serve some even without a dashboard.
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,
-    # The budget is for the rows, as it is when streaming. Beyond it they go to disk, and no worker is ended.
-    "distributed.worker.memory.target": 1.0,
-    "distributed.worker.memory.spill": False,
-    "distributed.worker.memory.pause": False,
-    "distributed.worker.memory.terminate": False,
-}
 
 
 @contextmanager
@@ -62,67 +52,52 @@ def connected(workers: int | None, cluster: Any, memory: int | str | None) -> It
 
 
 @contextmanager
-def local_cluster(workers: int, budget: int) -> Iterator[LocalCluster]:
-    """Processes of one thread each, which only this machine can reach."""
+def local_cluster(workers: int, budget: int) -> Iterator[Client]:
+    """A client of new worker processes, which refuse every connection that lacks its credentials."""
     if isinstance(workers, bool) or not isinstance(workers, Integral) or not 1 <= workers <= MOST_WORKERS:
         raise InputError(
             f"--workers must be a whole number from 1 to {MOST_WORKERS}, not {workers!r}. "
             f"This machine has {CORES} cores."
         )
-    with ExitStack() as stack:
-        folder = stack.enter_context(swept_folder())
-        stack.enter_context(dask.config.set({**LOCAL_SETTINGS, "temporary-directory": folder}))
-        stack.enter_context(_without_main())
-        # Dask cannot close a cluster that is half started, so Ctrl-C takes effect once this thread is done.
-        with stage("Starting the workers"), ThreadPoolExecutor(1, initializer=_shut_out_ctrl_c) as thread:
-            cluster = thread.submit(lambda: stack.enter_context(_start(int(workers), budget))).result()
-        yield cluster
-
-
-def _start(workers: int, budget: int) -> LocalCluster:
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        memory_limit=max(budget // workers, 1),
-        host=LOOPBACK,
-        dashboard_address=f"{LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
+    if not find_spec("cryptography"):
+        raise InputError("--workers needs cryptography. Install it with: pip install 'linsep[dask]'")
+    with explained():
+        folder = tempfile.mkdtemp(prefix="linsep-", dir=Path(scratch_folder()).resolve())
+    # The host ends the cluster and removes the folder once its standard input closes.
+    host = subprocess.Popen(
+        [sys.executable, "-P", "-m", "linsep.stores.cluster.host", str(workers), str(budget), folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,  # out of reach of Ctrl-C, and of a kill of the whole job
     )
-
-
-def _shut_out_ctrl_c() -> None:
-    """From this thread and the processes that it starts. Workers would die of it, only to be restarted."""
-    if hasattr(signal, "pthread_sigmask"):
-        resource_tracker.ensure_running()  # starting that lifts the block
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-
-
-@contextmanager
-def _without_main() -> Iterator[None]:
-    """A new process would first run the user's script again, and so start workers of its own."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
-        yield
+        with stage("Starting the workers"):
+            started = host.stdout and host.stdout.readline()
+        if not started:
+            raise InputError("The workers could not be started. Train without --workers, or give fewer.")
+        address, credentials = json.loads(started)
+        with _join(address, security=Security(**credentials), timeout=LOCAL_CONNECT_SECONDS) as client:
+            yield client
     finally:
-        sys.modules["__main__"] = main
+        host.communicate()
 
 
 class _PromptClient(Client):
     def start(self, **options: Any) -> None:
         """Dask's own timeout does not cover a port that accepts and stays silent, as a dashboard's does."""
         try:
-            super().start(callback_timeout=2 * CONNECT_SECONDS, **options)
+            super().start(callback_timeout=2 * options["timeout"], **options)
         except TimeoutError:
             raise OSError("the port is open, but no scheduler answers") from None
         self.loop.asyncio_loop.set_exception_handler(_unless_abandoned)  # type: ignore[union-attr]
 
 
-def _join(cluster: Any) -> Client:
+def _join(cluster: Any, timeout: int = CONNECT_SECONDS, security: Security | None = None) -> Client:
     try:
         if cluster == "":
             raise ValueError("the address is empty")
-        return _PromptClient(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        return _PromptClient(cluster, timeout=timeout, security=security, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         reason = str(error.__cause__).rpartition(": ")[2] if error.__cause__ else error
         raise InputError(

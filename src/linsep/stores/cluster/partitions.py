@@ -9,7 +9,6 @@ from typing import Any
 
 from dask.delayed import Delayed
 
-from linsep.errors import InputError
 from linsep.readers.data_frames import frame_reader
 from linsep.readers.delimited import DelimitedReader
 from linsep.readers.files import File
@@ -31,14 +30,6 @@ FEW_PIECES = 8
 def piece_bytes(total: int) -> int:
     """A small input is still cut a few times, so that a few workers can share it."""
     return min(PIECE_BYTES, max(SMALL_PIECE_BYTES, -(-total // FEW_PIECES)))
-
-
-def check_readable(source: Source) -> None:
-    if source.name == "standard input" or not all(path.is_file() for path in source.paths):
-        raise InputError(
-            f"Workers read the data themselves, and cannot read {source.name}. Save it as a file, or "
-            "train without a cluster, which streams it."
-        )
 
 
 def of_source(source: Source, spelled: Collection[int]) -> list[Delayed]:

@@ -79,4 +79,7 @@ def joined(shards: Sequence[Shard]) -> Shard:
     blocks: list[Any] = [shard.X for shard in shards]
     X = np.concatenate(blocks) if isinstance(blocks[0], np.ndarray) else vstack(blocks, format="csr")
     labels = np.concatenate([shard.labels for shard in shards])
-    return Shard(X, labels, np.concatenate([shard.weights for shard in shards]), n_jobs=1)
+    if not any(len(shard.weights) for shard in shards):
+        return Shard(X, labels, n_jobs=1)
+    weights = [shard.weights if len(shard.weights) else np.ones(shard.n_rows) for shard in shards]
+    return Shard(X, labels, np.concatenate(weights), n_jobs=1)

@@ -1,58 +1,126 @@
-"""Training rows that the workers hold."""
+"""Training rows that the workers read and hold."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
+from operator import attrgetter
+from typing import Any, Self
 
-import numpy as np
 from dask.delayed import Delayed
 
-from linsep.features.labels import Labels
+from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
-from linsep.features.survey import Findings
+from linsep.learners.base import LinearClassifier
 from linsep.progress import stage
-from linsep.stores.cluster.examples import Partitioned
-from linsep.stores.cluster.parsed import Labelled
+from linsep.readers.data_frames import is_dask_frame
+from linsep.readers.source import Source
+from linsep.readers.stack import stack
+from linsep.readers.table import Table
+from linsep.stores.cluster import partitions
+from linsep.stores.cluster.connection import connected
+from linsep.stores.cluster.examples import Partitioned, check_learner
 from linsep.stores.cluster.shard import Shard
-from linsep.stores.cluster.tasks import as_task, each, gather, keep, total
-from linsep.stores.disk.holdout import HoldOut
-from linsep.stores.store import Corpus, Part, Split
+from linsep.stores.cluster.tasks import LARGE_WORK, each, gather, keep, total
+from linsep.stores.reading import Chunk, Job, Schema, read_rows
+from linsep.stores.store import Choice, RowStore, add
 
 
-class OnCluster(Corpus):
-    """Each of `parts` gives `Labelled` rows, and has a row of `counts`, with a column for each class."""
+class OnCluster(RowStore):
+    """Each of `chunks` is a task that gives a `Chunk`. Plans and choices may be large, and are sent so."""
 
-    def __init__(
-        self,
-        name: str,
-        settled: tuple[Labels, ColumnPlan, Findings],
-        parts: list[Delayed],
-        counts: np.ndarray,
-    ) -> None:
-        self.name, self._parts, self._counts = name, parts, counts
-        self.labels, self.plan, self.findings = settled
+    def __init__(self, schema: Schema, chunks: list[Delayed]) -> None:
+        super().__init__(schema)
+        self._chunks = chunks
+
+    @classmethod
+    @contextmanager
+    def read(cls, job: Job, source: Source, learner: LinearClassifier) -> Iterator[Self]:
+        # Whatever can be refused is refused before the cluster starts.
+        check_learner(learner)
+        if not job.saved:
+            job.selection.survey(source)
+        if source.name == "standard input" or not all(path.is_file() for path in source.paths):
+            raise InputError(
+                f"Workers read the data themselves, and cannot read {source.name}. Save it as a file, or "
+                "train without a cluster, which streams it."
+            )
+        with connected(job.workers, job.cluster, job.memory):
+            with stage(f"Reading {source.name}"):
+                parsed, schema = read_rows(job, source, partial(_read, job))
+                sizes = gather(each(attrgetter("rows"), parsed))
+                chunks = each(partial(_chunk, schema), parsed, [0, *accumulate(sizes)][:-1])
+                store = cls(schema, keep([chunk for chunk, size in zip(chunks, sizes, strict=True) if size]))
+            del parsed, chunks  # lets the workers free them
+            yield store
+
+    def _total(self, work: Callable[[Chunk], Any]) -> Any:
+        return total(each(work, self._chunks, nbytes=LARGE_WORK), add)
+
+    def subset(self, choice: Choice) -> "OnCluster":
+        return OnCluster(self.schema, each(partial(_chosen, choice), self._chunks, nbytes=LARGE_WORK))
 
     @contextmanager
-    def split(self, part: Part) -> Iterator[Split]:
-        earlier = self._counts.cumsum(axis=0) - self._counts
-        holdouts = [as_task(HoldOut(part, self.findings.class_counts, counts)) for counts in earlier]
-        plan = self.plan.fitted(
-            lambda work: total(each(partial(Labelled.statistics, work=work), self._parts, holdouts))
-        )
-        train, test = (
-            self._examples(
-                each(partial(Labelled.encode_side, plan=plan, held=held), self._parts, holdouts), plan
-            )
-            for held in (False, True)
-        )
-        yield Split(plan, train, test)
-
-    def everything(self) -> Partitioned:
-        parts, self._parts = self._parts, []
-        return self._examples(each(partial(Labelled.encode, plan=self.plan), parts), self.plan)
-
-    def _examples(self, tasks: list[Delayed], plan: ColumnPlan) -> Partitioned:
+    def encode(self, plan: ColumnPlan, consume: bool = False) -> Iterator[Partitioned]:
+        # A task may have to run again, so none overwrites its input.
+        encode = partial(Chunk.encode, plan=plan, kind=Shard, consume=False, n_jobs=1)
         with stage("Encoding"):
-            shards = keep(tasks)
+            shards = keep(each(encode, self._chunks, nbytes=LARGE_WORK))
+            if consume:
+                del self._chunks
             extents = gather(each(partial(Shard.extent, n_classes=len(self.labels.classes)), shards))
-        return Partitioned(shards, extents, plan.n_features)
+        examples = Partitioned(shards, extents, plan.n_features)
+        examples.prescaled = plan.prescaled
+        del shards  # `examples` may deal the rows out anew, and free these
+        yield examples
+
+
+@dataclass
+class Parsed:
+    """The rows of one piece of the input. `table` is None if it had no line with a row on it."""
+
+    table: Table | None
+    survey: Any
+
+    @property
+    def rows(self) -> int:
+        return len(self.table or ())
+
+    def __sizeof__(self) -> int:
+        return self.table.nbytes if self.table else 0
+
+
+def _read(job: Job, source: Source, survey: Any) -> tuple[Any, list[Delayed]]:
+    parsed = keep(each(partial(_parse, survey), _pieces(job, source, survey.spelled)))
+    return total(each(attrgetter("survey"), parsed), _merged), parsed
+
+
+def _pieces(job: Job, source: Source, spelled: Collection[int]) -> list[Delayed]:
+    """Tasks that each give an iterable of tables. How the input is divided depends on the input alone."""
+    if is_dask_frame(job.data):
+        return partitions.of_dask_frame(job.data, source, source.options, spelled)
+    return partitions.of_source(source, spelled)
+
+
+def _parse(empty: Any, tables: Iterable[Table]) -> Parsed:
+    survey = copy.deepcopy(empty)
+    kept = list(map(survey.add, tables))
+    return Parsed(stack(kept, sum(table.nbytes for table in kept)) if kept else None, survey)
+
+
+def _merged(first: Any, second: Any) -> Any:
+    """Two surveys as one. Neither changes, as a task may have to run again."""
+    both = copy.deepcopy(first)
+    both.merge(second)
+    return both
+
+
+def _chunk(schema: Schema, parsed: Parsed, start: int) -> Chunk:
+    assert parsed.table is not None
+    return schema.chunk(parsed.table, start)
+
+
+def _chosen(choice: Choice, chunk: Chunk) -> Chunk:
+    return chunk.take(choice(chunk))

@@ -1,0 +1,31 @@
+"""Hash rows of numbers. A row's hash is the sum of its cells', so a table can be hashed a part at a time."""
+
+import numpy as np
+
+from linsep.compiled.jit import inline, kernel
+from linsep.compiled.order import U, _mix
+
+
+@inline
+def _cell(column: int, value: float) -> np.uint64:
+    """Zeros add nothing, so that sparse and dense rows agree. All NaNs are one."""
+    bits = np.float64(value).view(U) if value == value else U(1)
+    return _mix(bits + U(column) * U(0xD1B54A32D192ED03)) if value != 0 else U(0)
+
+
+@kernel
+def add_dense(hashes: np.ndarray, block: np.ndarray, slots: np.ndarray, columns: np.ndarray) -> None:
+    """Add to each row's hash. `block[:, slots[j]]` is the column `columns[j]`."""
+    for row in range(len(hashes)):
+        total = U(0)
+        for j in range(len(slots)):
+            total += _cell(columns[j], block[row, slots[j]])
+        hashes[row] += total
+
+
+@kernel
+def add_sparse(hashes: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """Likewise for the rows of a CSR matrix."""
+    for row in range(len(hashes)):
+        for at in range(starts[row], starts[row + 1]):
+            hashes[row] += _cell(columns[at], values[at])

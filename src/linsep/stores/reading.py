@@ -1,0 +1,134 @@
+"""Read the training rows and label them, in the same way for every store."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from linsep.data import Selection, surveyed
+from linsep.errors import InputError
+from linsep.features.labels import Labels
+from linsep.features.plan import ColumnPlan
+from linsep.features.survey import Findings
+from linsep.learners.base import LinearClassifier
+from linsep.model import Model
+from linsep.model.writing import FilePath
+from linsep.readers.names import quoted
+from linsep.readers.options import ReadOptions
+from linsep.readers.source import Source
+from linsep.readers.table import Table
+from linsep.training.examples import UNWEIGHTED, Batch
+
+Rows = TypeVar("Rows")
+AnyBatch = TypeVar("AnyBatch", bound=Batch)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What `train` or `compare` was asked, as far as it bears on keeping the rows."""
+
+    data: Any
+    reading: ReadOptions
+    selection: Selection
+    learner: LinearClassifier | None = None  # without one, the rows go into memory whatever their size
+    saved: Model | None = None  # a model to go on training, whose plan and labels then hold
+    resume: Model | FilePath | None = None
+    output: FilePath | None = None
+    memory: str | int | None = None
+    workers: int | None = None
+    cluster: Any = None
+
+
+@dataclass
+class Chunk:
+    """Some training rows, not yet encoded."""
+
+    table: Table
+    y: np.ndarray  # class codes
+    weights: np.ndarray | None
+    positions: np.ndarray  # among all the training rows
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this to leave the rows where they are, and to spill them to disk."""
+        return self.table.nbytes
+
+    def take(self, rows: Any) -> "Chunk":
+        weights = None if self.weights is None else self.weights[rows]
+        return Chunk(self.table.take(rows), self.y[rows], weights, self.positions[rows])
+
+    def encode(self, plan: ColumnPlan, kind: type[AnyBatch], consume: bool, **more: Any) -> AnyBatch:
+        """With `consume`, the table's numbers may be overwritten to save a copy."""
+        X, weights = plan.encode(self.table, consume).X, UNWEIGHTED if self.weights is None else self.weights
+        return kind(X, self.y, weights, prescaled=plan.prescaled, **more)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What reading has settled about the rows."""
+
+    name: str
+    labels: Labels
+    plan: ColumnPlan  # yet to be fitted, unless it is a resumed model's
+    findings: Findings
+    row_columns: dict[str, int]  # as `Selection.row_columns` gives them
+    is_resumed: bool = False
+    label: str | int | None = None  # its column, if that is not the one the plan names
+
+    def chunk(self, table: Table, start: int) -> Chunk:
+        """The rows that begin at position `start`. Those of weight 0 go, so that they touch nothing."""
+        y = self.labels.apply(table, self.plan, self.label).y
+        weights = weights_in(table, self.row_columns.get("weight"))
+        chunk = Chunk(table, y, weights, np.arange(start, start + len(y)))
+        return chunk if weights is None or weights.all() else chunk.take(weights > 0)
+
+
+def weights_in(table: Table, column: int | None) -> np.ndarray | None:
+    """The rows' weights: those in this column, or else those that the file declares."""
+    weights = table.weights if column is None else table.number(column).copy()
+    if weights is not None and (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(bad.argmax())
+        place = "" if column is None else f" in column {quoted(table.columns[column])}"
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise InputError(f"{table.where(row)}: the weight{place} is {found}. Put a number there, 0 or more.")
+    return weights
+
+
+class Recount:
+    """Stands in for a `Survey` when a resumed model has settled the labels and the columns already."""
+
+    spelled = ()
+
+    def __init__(self, labels: Labels, plan: ColumnPlan, label: str | int | None) -> None:
+        self.labels, self.plan, self.label = labels, plan, label
+        # The rows of each class, then those with no label, then those of classes that training left out.
+        self.counts = np.zeros(len(labels.classes) + 2, np.int64)
+
+    def add(self, table: Table) -> Table:
+        kept = self.labels.apply(table, self.plan, self.label)
+        self.counts += np.bincount(kept.y, minlength=len(self.counts))
+        self.counts[-2:] += kept.unlabelled, kept.other_classes
+        return kept.table
+
+    def merge(self, other: Self) -> None:
+        self.counts += other.counts
+
+    def findings(self, name: str) -> Findings:
+        *sizes, unlabelled, other_classes = self.counts.tolist()
+        if not sum(sizes):
+            raise InputError(f"{name} has no row with a label of the model's classes. Check --label.")
+        return Findings(sum(sizes), tuple(sizes), unlabelled, other_classes)
+
+
+def read_rows(
+    job: Job, source: Source, read: Callable[[Source, Any], tuple[Any, Rows]]
+) -> tuple[Rows, Schema]:
+    """`read(source, survey)` keeps the rows in a store's own way, as `data.surveyed` describes."""
+    columns = job.selection.row_columns(source)
+    if saved := job.saved:
+        label = job.selection.label
+        recount, rows = read(source, Recount(saved.labels, saved.plan, label))
+        findings = recount.findings(source.name)
+        return rows, Schema(source.name, saved.labels, saved.plan, findings, columns, True, label)
+    rows, labels, plan, findings = surveyed(source, job.selection, read)
+    return rows, Schema(source.name, labels, plan, findings, columns)
