@@ -15,6 +15,7 @@ from linsep.features.survey import Findings
 from linsep.features.wild import wild_cells
 from linsep.model import Model
 from linsep.model.explanation import Effect
+from linsep.readers.names import quoted
 from linsep.wording import counted, listed, percent
 
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
@@ -166,6 +167,14 @@ def add_equation(page: Page, model: Model) -> None:
         formulas = [f"{name}: {formula}" for name, formula in zip(planes.names, formulas, strict=True)]
         rule = "each pair votes" if planes.multiclass == "ovo" else "the highest score wins"
     page.add("Score", lines([*formulas, text(rule, "dim")]))
+
+
+def add_words(page: Page, model: Model, most: int, most_classes: int | None = None) -> None:
+    if words := [[label, "  ".join(map(quoted, own))] for label, own in model.strongest_words(most).items()]:
+        shown = words[:most_classes]
+        page.add("Words", table(["class", "the words that speak for it most"], shown, left=2))
+        page.add("", f"`linsep show` lists all {len(words):,} classes" * (len(shown) < len(words)))
+        page.gap()
 
 
 def add_strongest(page: Page, model: Model, most: int) -> None:

@@ -23,7 +23,7 @@ MOST_COLUMNS, MOST_WEIGHTS = 40, 300
 def command(model_file: str, top: int, as_json: bool) -> None:
     """Print a model: its columns, equation and training."""
     from linsep.cli.output import Page, print_json
-    from linsep.cli.sections import add_equation, add_strongest
+    from linsep.cli.sections import add_equation, add_strongest, add_words
     from linsep.model import load
 
     model = load(model_file)
@@ -40,6 +40,8 @@ def command(model_file: str, top: int, as_json: bool) -> None:
     else:
         page.add("Score", f"{model.coef_.size:,} weights, which --json lists")
     page.gap()
+    if top:
+        add_words(page, model, top)
     add_strongest(page, model, top)
     page.print()
 

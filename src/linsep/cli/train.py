@@ -118,6 +118,7 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
     if sections.has_short_equation(model):
         sections.add_equation(page, model)
         page.gap()
+    sections.add_words(page, model, 8, sections.MATRIX_CLASSES)
     sections.add_strongest(page, model, 5)
     if saved:
         page.gap()

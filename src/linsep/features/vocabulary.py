@@ -214,6 +214,9 @@ class TextScorer:
         self._fixed = ALPHABET, finder.vocabulary, *buffers, self.weights
         self._score = direct(kernels.score_text, (b"", intercept.copy(), *self._fixed), intercept.dtype)
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        return TextScorer, (self.finder, self.weights.T, self.intercept)
+
     def __call__(self, text: str) -> np.ndarray:
         """w·x + b for each hyperplane."""
         data, scores = text.encode("utf-8", "surrogatepass"), self.intercept.copy()

@@ -96,7 +96,6 @@ def strongest(model: "Model", most: int) -> list[Effect]:
 
 
 def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:
-    """For each class, the words and pairs of words that speak for it most. Empty without free text."""
     plan, classes = model.plan, model.labels.classes
     if not plan.texts:
         return {}

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -18,8 +19,9 @@ from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.cutoff import moved, require_two_classes, score_at, unchanged_odds
 from linsep.model.drift import Drift
-from linsep.model.explanation import Effect, Explanation, explain, strongest
+from linsep.model.explanation import Effect, Explanation, explain, strongest, strongest_words
 from linsep.model.layout import pack, plain_parameters, unpack
+from linsep.model.messages import MessageClassifier
 from linsep.model.migration import migrated
 from linsep.model.writing import FilePath
 from linsep.readers.options import ReadOptions
@@ -78,17 +80,28 @@ class Model:
         """The features that move the scores most, and the class that each favours."""
         return strongest(self, most)
 
+    def strongest_words(self, most: int = 10) -> dict[Any, list[str]]:
+        """For each class, the words and pairs of words that speak for it most. Empty without free text."""
+        return strongest_words(self, most)
+
     def predict(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's class."""
         return np.concatenate([self.planes.predict(X) for X in self._matrices(data, reading)])
 
     def predict_one(self, row: Any) -> Any:
         """The class of one row: a list of its values, or a mapping from column names to them."""
+        if self._message_classifier and (label := self._message_classifier(row)) is not None:
+            return label
         if isinstance(row, Mapping):
             import polars as pl
 
             return self.predict(pl.DataFrame([dict(row)])).tolist()[0]
         return self.predict([list(row)]).tolist()[0]
+
+    @cached_property
+    def _message_classifier(self) -> MessageClassifier | None:
+        is_one_text = len(self.plan.terms) == 1 and self.plan.texts
+        return MessageClassifier(self.plan.texts[0][0], self.planes) if is_one_text else None
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
         """w·x + b, as rows × planes."""
@@ -126,6 +139,7 @@ class Model:
             "weights": self.coef_.tolist(),
             "bias": self.intercept_.tolist(),
             "strongest": [effect._asdict() for effect in self.strongest()],
+            **({"words": list(self.strongest_words().values())} if self.plan.texts else {}),
             "probabilities": self.has_probabilities,
         }
 

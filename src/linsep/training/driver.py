@@ -10,7 +10,7 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.examples import Examples
 from linsep.training.history import History
-from linsep.training.progress import Progress, patience_for, will_separate
+from linsep.training.progress import Progress, epochs_for_words, patience_for, will_separate
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Tally, Trainer
 
@@ -63,6 +63,7 @@ class Training:
         """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
         settings = self.trainer.settings
         patience, separable = patience_for(settings, examples), False
+        enough = epochs_for_words(settings, examples, self.trainer.scaling.row_length)
         self._resume(examples)
         for epoch in range(self.epoch + 1, last_epoch + 1):
             tally = self.run_epoch(examples, final=epoch == last_epoch)
@@ -72,6 +73,8 @@ class Training:
                     separable or will_separate(settings, examples, len(self.classes))
                 )
                 self.stopped = None if separable else "no_progress"
+            if not self.stopped and epoch % enough == 0:  # a run that is resumed gets as many again
+                self.stopped = "enough"
             if on_epoch:
                 on_epoch(self)
             if self.stopped:

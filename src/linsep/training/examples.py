@@ -29,6 +29,7 @@ class Examples(ABC):
     # A boolean mask of the features that already have the size they should, such as TF-IDF weights.
     # scale="auto" neither scales nor centres them.
     prescaled: np.ndarray | None = None
+    has_words = False  # whether features come from free text, which nearly always lets the rows be separated
 
     @abstractmethod
     def map(self, work: "Callable[[Batch], Result]") -> Iterator[Result]:

@@ -9,6 +9,7 @@ from linsep.training.settings import Settings
 TOLERANCE = 1e-3  # a smaller fall in updates per row, or in mean loss, is no progress
 TINY_TABLE = 4000  # values; so few cost nothing to pass over, and can hardly be overfitted
 FEW_CLASSES = 10
+MANY_TEXTS = 100_000
 
 
 @dataclass(slots=True)
@@ -28,6 +29,18 @@ def patience_for(settings: Settings, examples: Examples) -> float:
         return inf if settings.patience is None else float(settings.patience)
     steps = max(1, examples.n_rows / settings.method.params.get("batch_size", 1))
     return int(min(20, max(2, 50_000 / steps)))
+
+
+def epochs_for_words(settings: Settings, examples: Examples, row_length: float) -> float:
+    """The epochs after which a rule that is driven by mistakes would only learn the texts by heart.
+
+    Its updates go on falling for a hundred epochs, while it does worse on new texts. Other columns make a
+    row longer and the automatic margin wider, so that the words' weights need more epochs to grow to it.
+    """
+    if not (examples.has_words and settings.patience == "auto" and settings.method.traits.mistake_driven):
+        return inf
+    epochs = 5 if examples.n_rows > MANY_TEXTS else max(10, 20_000 / examples.n_rows)
+    return round(epochs * max(1, (row_length + 1) / 2))
 
 
 def will_separate(settings: Settings, examples: Examples, n_classes: int) -> bool:

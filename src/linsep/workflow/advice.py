@@ -12,6 +12,7 @@ ENDINGS = {
     "separated": "separated the rows in {}",
     "converged": "converged in {}",
     "no_progress": "stopped after {}, as it made no more progress",
+    "enough": "stopped after {}, as more would only learn the texts by heart",
     "epoch_limit": "stopped at its limit of {}",
 }
 
@@ -26,6 +27,8 @@ def advice(run: "Run") -> str:
     """Only a proof calls rows inseparable. That training stopped shows nothing."""
     if not run.train_scores.wrong:
         return ""
+    if run.model.plan.texts:
+        return "With a feature for each word, nearly any rows can be separated. Go by the test accuracy."
     multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
         return "Whether the rows can be separated is open. `linsep check` looks for a proof."

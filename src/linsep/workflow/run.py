@@ -84,6 +84,8 @@ class Run:
     @cached_property
     def verdict(self) -> Separability | None:
         """Whether the training rows can be separated, as far as a second's work can tell."""
+        if self.model.plan.texts:
+            return None
         with stage("Checking separability"):
             return quick_verdict(self.train_sample, self.train_rows, self.model.labels.classes)
 

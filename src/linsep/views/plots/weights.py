@@ -1,6 +1,7 @@
 """The weights: how each got to its value, and which matter most."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.model import Model
+from linsep.model.words import by_word
 from linsep.views.geometry import colour
 from linsep.views.geometry.sample import std_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
@@ -91,7 +93,10 @@ def strongest(
     std = feature_std(subject, X, y)
     # A plan that names each feature by its position lets `feature_names` apply.
     plan = ColumnPlan.for_indices(range(len(subject.names)))
-    effects = Model(subject.planes, subject.labels, plan, "", spread=std).strongest(most)
+    planes = subject.planes
+    if subject.model:
+        planes = replace(planes, coef=by_word(subject.model.plan, planes.coef))
+    effects = Model(planes, subject.labels, plan, "", spread=std).strongest(most)
     features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
     ticks = short_names(features, among=subject.names)

@@ -1,0 +1,28 @@
+"""Classify one message in microseconds, where it is all that a model reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from linsep.features.text import FreeText
+from linsep.hyperplanes import Hyperplanes
+
+
+class MessageClassifier:
+    def __init__(self, term: FreeText, planes: Hyperplanes) -> None:
+        from linsep.features.vocabulary import TextScorer
+
+        self.column, self.planes, self.labels = term.name, planes, planes.classes.tolist()
+        self.scores = TextScorer(term.finder, planes.coef, planes.intercept)
+
+    def __call__(self, row: Any) -> Any:
+        """The class of a row, or of its bare text. None if it is in a form that has to be read as a table."""
+        if type(row) is dict or isinstance(row, Mapping):
+            row = row.get(self.column)
+        elif isinstance(row, list | tuple) and len(row) == 1:
+            row = row[0]
+        if not isinstance(row, str):
+            return None
+        scores = self.scores(row)
+        if len(self.labels) == 2:
+            return self.labels[self.planes.is_positive(scores.item())]
+        return self.labels[self.planes.choose(scores[None]).item()]

@@ -1,0 +1,180 @@
+"""Free text from a table to a model, and back to words."""
+
+import json
+import pickle
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+import pytest
+
+import linsep
+from linsep.cli import main
+from linsep.data import load, open_source
+from linsep.learners import LEARNERS
+from linsep.model.words import marked
+from linsep.readers import frames
+from linsep.readers.packed import PackedCells
+
+
+@pytest.fixture(scope="module")
+def run(reviews):
+    return linsep.train(reviews())
+
+
+def kinds(frame, **options):
+    plan = linsep.train(frame, holdout=0, epochs=1, **options).model.plan
+    return {term.name: term.kind for term in plan.terms}
+
+
+def test_text_needs_no_options_and_pairs_of_words_count(run):
+    rows = pl.DataFrame({"review": ["LOVELY!", "so not good", "not bad", "lovelyy", "awfully"]})
+    assert run.model.predict(rows).tolist() == ["good", "bad", "good", "good", "bad"]
+
+
+def test_empty_and_unseen_texts_get_the_bias(run):
+    scores = run.model.scores(pl.DataFrame({"review": ["", None, "  ", "Ж ق", "zzz" * 100_000]}))
+    assert (scores == run.model.intercept_).all()
+
+
+def test_a_saved_model_scores_the_same_and_holds_no_word_of_one_row(run, reviews, tmp_path):
+    run.model.save(tmp_path / "m.linsep")
+    loaded, rows = linsep.load(tmp_path / "m.linsep"), reviews(seed=1)
+    assert (loaded.scores(rows) == run.model.scores(rows)).all()
+    header = zipfile.ZipFile(tmp_path / "m.linsep").read("model.json")
+    assert b" lovely " in header
+    assert b"secret0x" not in header
+
+
+@pytest.mark.parametrize("phrases", ["", " a ", "\n", " a \nb\n"])
+def test_damaged_phrases_are_refused(run, phrases):
+    stored = run.model.plan.to_dict()
+    stored["terms"][0]["groups"][0]["phrases"] = phrases
+    with pytest.raises(linsep.InputError, match="phrases is damaged"):
+        type(run.model.plan).from_dict(stored)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_every_learner_finds_the_telling_words(reviews, learner):
+    words = linsep.train(reviews(), learner=learner, holdout=0).model.strongest_words(4)
+    assert {"awful", "boring", "not good"} <= set(words["bad"])
+    assert {"lovely", "superb", "not bad"} <= set(words["good"])
+
+
+def test_one_message_gets_the_class_that_a_table_does_from_any_thread(run, reviews):
+    rows = reviews(seed=1)
+    texts, expected = rows["review"].to_list(), run.model.predict(rows).tolist()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda text: run.model.predict_one({"review": text}), texts)) == expected
+    copy = pickle.loads(pickle.dumps(run.model))
+    assert [copy.predict_one(row) for row in (texts[0], [texts[0]], {"REVIEW": texts[0]})] == expected[:1] * 3
+
+
+def test_an_explanation_names_the_rows_own_words_and_adds_up(reviews):
+    rows = reviews().with_columns(stars=pl.int_range(300) % 5, title=pl.col("review").reverse())
+    model = linsep.train(rows, "label", holdout=0).model
+    explanation = model.explain(rows)
+    assert explanation.score == pytest.approx(model.scores(rows)[:, 0])
+    assert explanation.base + explanation.contributions.sum(axis=1) == pytest.approx(explanation.score)
+    for row, largest in zip(rows.iter_rows(named=True), explanation.largest(100), strict=True):
+        for column, _, words in (name.partition(": ") for name, _ in largest):
+            assert words in ("", "other words") or f" {words} " in f" {row[column]} "
+
+
+def test_marked_pieces_are_the_text_and_add_up_to_its_score(run):
+    model, text = run.model, "It was  NOT good, cafe\u0301好好 - superbly so!"
+    (pieces,) = marked(model.plan.terms[0], model.coef_, [text])
+    assert "".join(piece for piece, _ in pieces) == text
+    amounts, score = dict(pieces), model.scores([[text]]).item()
+    assert sum(amount for _, amount in pieces) + model.intercept_[0] == pytest.approx(score)
+    assert amounts["good"] < 0 < amounts["superbly"]
+    assert amounts[" "] == 0
+
+
+def test_the_summary_and_show_name_words(reviews, tmp_path, capsys):
+    reviews().write_csv(data := tmp_path / "reviews.csv")
+    for command in ["train", data, "-o", tmp_path / "m.linsep"], ["show", tmp_path / "m.linsep"]:
+        main(list(map(str, command)))
+        output = capsys.readouterr().out
+        assert "'not bad'" in output
+        assert "*" not in output
+    main(["show", str(tmp_path / "m.linsep"), "--json"])
+    assert "awful" in json.loads(capsys.readouterr().out)["words"][0]
+
+
+def test_names_and_codes_stay_out_unless_asked_for(reviews):
+    generator, rows = np.random.default_rng(0), reviews()
+    first, last = (
+        generator.choice(["Ann", "Bo", "Cy", "Di", "Ed"], 300),
+        generator.choice(list("abcdefghij"), (300, 3)),
+    )
+    rows = rows.with_columns(
+        name=pl.Series([f"{a} {''.join(b).title()}" for a, b in zip(first, last, strict=True)]),
+        ticket=pl.Series([f"PC {number}" for number in generator.integers(10**6, size=300)]),
+    ).with_columns(login=pl.col("name").str.to_lowercase())
+    assert kinds(rows, label="label") == {"review": "text"}
+    assert kinds(rows, label="label", drop="review", text="name") == {"name": "text"}
+    with pytest.raises(linsep.InputError, match="--text"):
+        kinds(rows.select("ticket", "label"))
+
+
+def test_a_few_words_are_text_if_they_tell_the_class(reviews):
+    rows = (
+        reviews()
+        .with_row_index()
+        .select(
+            query=pl.format("{} item{} today", pl.col("label").replace({"bad": "broken"}), "index"),
+            size=pl.col("index") % 3,
+            label="label",
+        )
+    )
+    assert kinds(rows) == {"query": "text", "size": "number"}
+
+
+def test_a_few_sentences_that_repeat_are_categories(reviews):
+    answers = ["i agree with all of this", "i do not agree with any of this"] * 150
+    assert kinds(reviews().with_columns(review=pl.Series(answers))) == {"review": "category"}
+
+
+@pytest.mark.parametrize("name", ["titanic3.csv", "titanic.parquet"])
+def test_the_passengers_names_stay_out(shared_data, name):
+    model = linsep.train(shared_data / name, "survived", holdout=0, epochs=1).model
+    assert not model.plan.texts
+    assert {"name", "ticket"} <= set(map(str.lower, model.plan.left_out))
+
+
+def test_packed_cells_give_the_same_model(reviews, monkeypatch):
+    rows = reviews()
+    rows[3, "review"], rows[4, "review"], rows[5, "review"] = None, " NA", "  padded cafe\u0301  "
+    plain = load(open_source(rows))
+    monkeypatch.setattr(frames, "MANY_BYTES", 0)
+    packed = load(open_source(rows))
+    (cells, codes), (values, plain_codes) = packed.table.texts[0], plain.table.texts[0]
+    assert isinstance(cells, PackedCells)
+    assert [cells[code] for code in codes] == [values[code] for code in plain_codes]
+    assert packed.plan.terms == plain.plan.terms
+
+
+def test_training_stops_before_it_learns_the_texts_by_heart(reviews):
+    rows = reviews(2500).with_columns(pl.col("label").shuffle(seed=0))
+    stopped = linsep.train(rows, holdout=0)
+    assert (stopped.model.training["stopped"], stopped.model.training["epochs"]) == ("enough", 10)
+    assert linsep.train(rows, resume=stopped.model).model.training["epochs"] == 20
+    assert linsep.train(rows, holdout=0, patience=None, epochs=12).model.training["epochs"] == 12
+
+
+def test_many_classes_make_a_small_file(shared_data, tmp_path):
+    texts, path = shared_data / "benchmarks" / "text", tmp_path / "m.linsep"
+    model = linsep.train(texts / "clinc-train.csv.gz", holdout=0, epochs=2, output=path).model
+    assert path.stat().st_size < model.coef_.nbytes / 2
+    assert (linsep.load(path).coef_ == model.coef_).all()
+
+
+def test_streaming_finds_the_same_features(reviews, tmp_path):
+    rows = reviews(12_000)
+    rows.write_csv(data := tmp_path / "reviews.csv")
+    streamed, whole = (linsep.train(data, holdout=0, shuffle=False, memory=size) for size in ("4M", None))
+    assert streamed.train_rows is None
+    assert streamed.model.plan.terms == whole.model.plan.terms
+    assert streamed.model.coef_ == pytest.approx(whole.model.coef_)
