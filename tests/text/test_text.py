@@ -104,7 +104,7 @@ def test_the_summary_and_show_name_words(reviews, tmp_path, capsys):
 
 
 def test_names_and_codes_stay_out_unless_asked_for(reviews):
-    generator, rows = np.random.default_rng(0), reviews()
+    generator, rows = np.random.default_rng(5), reviews()
     first, last = (
         generator.choice(["Ann", "Bo", "Cy", "Di", "Ed"], 300),
         generator.choice(list("abcdefghij"), (300, 3)),

@@ -1,6 +1,7 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
@@ -14,21 +15,36 @@ from linsep.evaluation.metrics import Metrics
 from linsep.evaluation.sample import Sample, joined, rows_of, sample_size
 from linsep.evaluation.scoring import Chunk, labelled_chunks, score_chunks
 from linsep.evaluation.splits import Fold, all_rows
+from linsep.features.plan import ColumnPlan
+from linsep.features.sample import RowSample
+from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 from linsep.readers.names import quoted
 from linsep.readers.source import Source
-from linsep.stores.store import RowStore
+from linsep.readers.table import Table
+from linsep.stores.store import Choice, RowStore
 from linsep.wording import counted
 
 HOLDOUT = 0.2
+EXCERPT_ROWS = 1000
 FEWEST_ROWS = 20  # for a hold-out that was not asked for
+
+
+class Excerpt(NamedTuple):
+    """Some test rows as they are written, and the fit that was tested on them. Only kept of free text."""
+
+    table: Table
+    y: np.ndarray
+    plan: ColumnPlan
+    planes: Hyperplanes
 
 
 class Estimate(NamedTuple):
     note: str  # how it was made, or why there is none
     scores: Metrics | None = None
     sample: Sample | None = None
+    excerpt: Excerpt | None = None
 
 
 def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: bool, by_time: bool) -> None:
@@ -64,12 +80,24 @@ def by_holdout(store: RowStore, learner: LinearClassifier, holdout: float | None
         rows.refuse_too_few_groups("to hold some out and still train on every class")
         return too_small
 
-    def test(split: Split) -> tuple[Metrics, Sample | None]:
+    def test(split: Split) -> tuple[Metrics, tuple[Sample, Excerpt | None] | None]:
         metrics, sample = split.assess(split.fit(learner, resumable=True).hyperplanes_)
-        return metrics, sample if split.fold is folds[0] else None
+        return metrics, (sample, _excerpt(split, sample.planes)) if split.fold is folds[0] else None
 
     fits, samples = zip(*cross_validate(store, folds, test, "Hold-out"), strict=True)
-    return Estimate(_how_held_out(folds), Metrics.pooled(fits), samples[0])
+    return Estimate(_how_held_out(folds), Metrics.pooled(fits), *samples[0])
+
+
+def _excerpt(split: Split, planes: Hyperplanes) -> Excerpt | None:
+    if not split.plan.texts:
+        return None
+    drawn = split.store.total(partial(_drawn, split.fold.test.choice))
+    return Excerpt(*drawn.rows(), split.plan, planes)
+
+
+def _drawn(choice: Choice, chunk: Any) -> RowSample:
+    chosen = chunk.take(choice(chunk))
+    return RowSample(EXCERPT_ROWS).adding(chosen.table, chosen.y)
 
 
 def _how_held_out(folds: list[Fold]) -> str:
@@ -91,6 +119,11 @@ class SeparateTest:
     """Rows set apart by the user. The first are read at once, so that most faults show before training."""
 
     def __init__(self, source: Source, store: RowStore) -> None:
+        self._excerpt = None
+        if store.plan.texts:
+            source.keep()
+            first = store.labels.apply(next(source.chunks()), store.plan)
+            self._excerpt = RowSample(EXCERPT_ROWS).adding(first.table, first.y).rows()
         chunks = labelled_chunks(source, store.labels, store.plan)
         self.source, self._chunks = source, chain([next(chunks)], chunks)
         self._kept: list[Sequence[Any]] = []
@@ -98,7 +131,9 @@ class SeparateTest:
     def estimate(self, model: Model) -> Estimate:
         scores = score_chunks(model, self.source, self._sampled())
         sample = joined(self._kept, scores.rows, model.planes, model.plan)
-        return Estimate(f"{counted(scores.rows, 'row')} of {Path(self.source.name).name}", scores, sample)
+        note = f"{counted(scores.rows, 'row')} of {Path(self.source.name).name}"
+        excerpt = Excerpt(*self._excerpt, model.plan, model.planes) if self._excerpt else None
+        return Estimate(note, scores, sample, excerpt)
 
     def _sampled(self) -> Iterator[Chunk]:
         """Pass the chunks on, and keep a random share of their rows, halved whenever it gets too large."""

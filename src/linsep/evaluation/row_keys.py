@@ -14,6 +14,7 @@ from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.readers.cells import to_number
 from linsep.readers.names import quoted
+from linsep.readers.packed import Packed
 from linsep.readers.table import Table
 from linsep.stores.reading import Chunk
 
@@ -36,7 +37,7 @@ def by_values(plan: ColumnPlan, chunk: Chunk) -> np.ndarray:
     else:
         add_sparse(hashes, block.indptr, block.indices, block.data)
     for column in texts:
-        hashes += _hashed(_as_numbers(table, column), column)
+        hashes += _hashed(_as_numbers(plan, table, column), column)
     return _key(hashes)
 
 
@@ -83,7 +84,7 @@ class Repeats:
         else:
             values, found = [block.data], [block.indices if table.indexed else places[block.indices]]
         for column in texts:
-            numbers = _as_numbers(table, column)
+            numbers = _as_numbers(plan, table, column)
             values.append(numbers[numbers != 0])
             found.append(np.full(len(values[-1]), column))
         columns = np.concatenate(found).astype(np.uint64)
@@ -128,7 +129,7 @@ def _used(plan: ColumnPlan, table: Table) -> tuple[Any, np.ndarray, np.ndarray, 
     return block, slots, columns, [at for at in used if at in table.texts]
 
 
-def _as_numbers(table: Table, column: int) -> np.ndarray:
+def _as_numbers(plan: ColumnPlan, table: Table, column: int) -> np.ndarray:
     """A number for each cell of text. One that spells a number gets that, as in a chunk of numbers only."""
 
     def number(value: str | None) -> float:
@@ -138,6 +139,10 @@ def _as_numbers(table: Table, column: int) -> np.ndarray:
         return _text_number(value) if spelled is None else spelled
 
     text = table.texts[column]
+    if any(term.name == table.columns[column] for term, _ in plan.texts):
+        from linsep.features.vocabulary import fingerprints
+
+        return fingerprints(Packed.of(text.values).take(text.codes))
     numbers, present = np.zeros(len(text.values)), np.flatnonzero(text.counts())
     numbers[present] = [number(text.values[code]) for code in present.tolist()]
     return numbers[text.codes]

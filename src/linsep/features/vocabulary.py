@@ -11,12 +11,12 @@ from linsep.compiled.jit import direct
 from linsep.compiled.rows import read_only
 from linsep.compiled.text import vocabulary as kernels
 from linsep.compiled.text.vocabulary import END, ROWS, START, Scratch, Vocabulary
-from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, copy_all, rewrite_all
+from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, copy_all, hash_texts, rewrite_all
 from linsep.features.phrases import EMPTY, spelling
 from linsep.features.sample import lots_of
 from linsep.read_ahead import read_ahead
 from linsep.readers.packed import Packed
-from linsep.threads import CORES
+from linsep.threads import CORES, in_threads
 
 SAMPLE_BYTES = 16_000_000  # the vocabulary comes from about this much text
 SAMPLED_LENGTH = 100_000  # bytes of any one text
@@ -57,6 +57,16 @@ def compact(texts: Packed) -> Packed:
     out = _room(int(texts.sizes.sum()), len(texts))
     copy_all(_for_kernel(texts), out)
     return Packed(*out)
+
+
+def fingerprints(texts: Packed) -> np.ndarray:
+    """A number for each text, which its copies share."""
+
+    def of_slab(slab: Packed) -> np.ndarray:
+        hash_texts(_for_kernel(compact(slab)), hashes := np.empty(len(slab), np.uint64))
+        return (hashes >> np.uint64(11)).astype(np.float64)
+
+    return np.concatenate(in_threads(of_slab, list(texts.slabs(SLAB_BYTES))))
 
 
 def rewritten(texts: Packed) -> Packed:

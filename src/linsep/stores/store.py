@@ -74,8 +74,9 @@ class RowStore(ABC):
                 shown.detail = f"epoch {training.epoch:,} done"
                 on_epoch(training)
 
+            examples.has_words = bool(plan.texts)
             # Millions of names such as x17 would cost more than the weights.
-            names = None if plan.indices else plan.feature_names
+            names = None if plan.indices or plan.texts else plan.feature_names
             return learner.fit_examples(examples, class_array(self.labels), names, note)
 
     def encoded_bytes(self, table: Table) -> int:
