@@ -12,6 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures
 import linsep
 from linsep.data import Selection, load, open_source
 from linsep.errors import InputError
+from linsep.features.formulas import OPERATIONS, Constants
 from linsep.features.lifts.bins import between, find_steps
 from linsep.features.lifts.shapes import Curve, Pair, Shape
 from linsep.features.plan import ColumnPlan
@@ -190,3 +191,42 @@ def test_any_small_table_gets_finite_features(rows):
     X = dense(data.plan.encode(data.table).X)
     assert np.isfinite(X).all()
     assert X.shape[1] == len(data.plan.feature_names)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_scores_and_explanations_are_those_of_the_features(mixed, n_classes):
+    days = pl.datetime(2024, 1, 1) + pl.duration(hours=pl.int_range(pl.len()) * 7)
+    frame = mixed.select(pl.when(pl.col("c") > -2).then(days).alias("when"), pl.all())
+    frame = frame.with_columns(y=pl.col("y") + (n_classes - 2) * (pl.col("c") > 1))
+    model = linsep.train(frame, curves=True, pairs=40, degree=2, epochs=2, holdout=0).model
+    new = pl.concat(
+        [frame, frame.head(5).with_columns(colour=pl.lit("pink"), a=None, b=1e6)], how="vertical_relaxed"
+    )
+    expected = model.planes.scores(model.plan.encode(new).X)
+    np.testing.assert_allclose(model.scores(new), expected, rtol=1e-9, atol=1e-7)
+    explanation = model.explain(new)
+    assert "a × b" in explanation.columns
+    np.testing.assert_allclose(explanation.score, expected.max(axis=1), rtol=1e-9, atol=1e-7)
+
+
+def test_the_strongest_are_whole_terms_with_the_spread_of_their_contributions(mixed):
+    frame = mixed.with_columns(
+        pl.col("a", "b", "c", "wave").round(1), rise=pl.int_range(pl.len()) % 9 - pl.col("y")
+    )
+    frame = frame.select("a", "b", "wave", "rise", "y")
+    model = linsep.train(frame, curves=True, pairs=1, learner="logistic", C=0.1, holdout=0).model
+    effects, explanation = {effect.feature: effect for effect in model.strongest()}, model.explain(frame)
+    assert set(effects) == set(explanation.columns) == {"a", "b", "wave", "rise", "a × b"}
+    for name, amounts in zip(explanation.columns, explanation.contributions.T, strict=True):
+        assert effects[name].effect == pytest.approx(amounts.std(), rel=0.02)
+    assert [effects[name].favours for name in ("rise", "wave", "a × b")] == [0, None, None]
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=30, unique=True))
+@settings(max_examples=50)
+def test_the_quick_bucket_agrees_with_a_search(edges):
+    edges = np.unique(edges)
+    near = [edges, np.nextafter(edges, -np.inf), np.nextafter(edges, np.inf), [-1e308, 1e308]]
+    values = np.concatenate([*near, np.linspace(edges[0] - 1, edges[-1] + 1, 1001)])
+    found = OPERATIONS["bucket"](values, Constants(edges.tolist()))
+    assert found.tolist() == np.searchsorted(edges, values, "right").tolist()

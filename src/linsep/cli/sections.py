@@ -180,13 +180,15 @@ def add_words(page: Page, model: Model, most: int, most_classes: int | None = No
 def add_strongest(page: Page, model: Model, most: int) -> None:
     if not (effects := model.strongest(most)):
         return
-    rows = [
-        [e.feature, e.favours, _figure(e.weight), _figure(e.effect), _bar(e, effects[0])] for e in effects
-    ]
+    rows = [[e.feature, *_direction(e), _figure(e.effect), _bar(e, effects[0])] for e in effects]
     measure = "|weight|; the columns' spread is unknown" if model.spread is None else "weight × spread"
     grid = table(["feature", "favours", "weight", "effect", measure], rows, left=2)
     grid.columns[-1].justify = "left"
     page.add("Strongest", grid)
+
+
+def _direction(effect: Effect) -> list[object]:
+    return ["(varies)", ""] if effect.favours is None else [effect.favours, _figure(effect.weight)]
 
 
 def _figure(value: float) -> str:

@@ -16,6 +16,8 @@ import numpy as np
 
 from linsep.readers.table import Table
 
+GRID_CELLS = 4096
+
 
 class Constants(tuple[Any, ...]):
     """A table of numbers within a formula. It is hashed, and made an array, only once."""
@@ -31,6 +33,35 @@ class Constants(tuple[Any, ...]):
     def __hash__(self) -> int:
         return self._hash
 
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        return self.array
+
+    @cached_property
+    def buckets(self) -> np.ndarray:
+        """As edges: the bucket of each of `_cells`, or -1 for a cell that holds an edge."""
+        taken = _cells(self.array, self)
+        buckets = np.searchsorted(taken, np.arange(GRID_CELLS + 1))
+        buckets[taken] = -1
+        return buckets
+
+
+@np.errstate(over="ignore")
+def _cells(values: np.ndarray, edges: Constants) -> np.ndarray:
+    """Equal cells from the first edge to the last. A larger value never gets an earlier cell."""
+    places = (values - edges[0]) * ((GRID_CELLS - 2) / (edges[-1] - edges[0])) + 1.5
+    return places.clip(0, GRID_CELLS, out=places).astype(np.intp)
+
+
+def _bucket(values: Any, edges: Any) -> np.ndarray:
+    """Many values are placed by a look-up, and only those right beside an edge by the slower search."""
+    is_worth_it = np.size(values) > 1000 and isinstance(edges, Constants) and len(edges) > 1
+    if not (is_worth_it and 1e-100 < edges[-1] - edges[0] < 1e100):
+        return np.searchsorted(edges, values, "right")
+    buckets = edges.buckets.take(_cells(values, edges))
+    beside = np.flatnonzero(buckets < 0)
+    buckets[beside] = edges.array.searchsorted(values[beside], "right")
+    return buckets
+
 
 # An argument is a formula or a number. `edges` and `table` are tuples of numbers.
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -44,8 +75,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "fill": lambda value, instead: np.where(np.isnan(value), instead, value),
     "is_missing": lambda value: np.isnan(value).astype(np.float64),
     # How many of the rising edges are at or below the value.
-    "bucket": lambda value, edges: np.searchsorted(edges, value, "right"),
-    "look_up": lambda position, table: np.take(table, np.asarray(position, np.intp)),
+    "bucket": _bucket,
+    "look_up": lambda position, table: np.asarray(table).take(np.asarray(position, np.intp)),
 }
 
 
@@ -135,7 +166,7 @@ class Inputs:
                     self._columns[formula] = formula.read(self)
                 return self._columns[formula][rows]
             if not isinstance(formula, Apply):
-                return formula.array if isinstance(formula, Constants) else formula
+                return formula
             if (values := known.get(formula)) is None:
                 values = known[formula] = OPERATIONS[formula.operation](*map(evaluate, formula.arguments))
             return values

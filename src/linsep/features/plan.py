@@ -17,7 +17,7 @@ from linsep.features.encode import Encoded, Encoder, checked_matrix, encode_indi
 from linsep.features.formulas import Inputs
 from linsep.features.lifts.lifting import Lifts, plain_terms
 from linsep.features.lifts.products import Product
-from linsep.features.lifts.shapes import Curve, Pair
+from linsep.features.lifts.shapes import Curve, Pair, Shape
 from linsep.features.numbers import Number
 from linsep.features.sample import RowSample
 from linsep.features.stored import checked, checked_list, from_plain, loading, to_plain
@@ -137,6 +137,12 @@ class ColumnPlan:
         """The terms for free text, each with the place of its features."""
         terms = () if self.indices else enumerate(self.terms)
         return [(term, slice(*self.starts[at : at + 2])) for at, term in terms if isinstance(term, FreeText)]
+
+    @cached_property
+    def shapes(self) -> list[tuple[Shape, slice]]:
+        """The curves and pairs, each with its place among the features."""
+        terms = enumerate(() if self.indices else self.terms)
+        return [(term, slice(*self.starts[at : at + 2])) for at, term in terms if isinstance(term, Shape)]
 
     @cached_property
     def prescaled(self) -> np.ndarray | None:

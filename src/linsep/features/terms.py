@@ -58,6 +58,13 @@ class Term(ABC):
         """What it computes. A term that sets any number of features in a row has a `transform` instead."""
         return ()
 
+    def condensed(self, weights: np.ndarray) -> tuple[Sequence[Entry], np.ndarray]:
+        """As few entries as give the same scores as its features do with these weights, and their weights.
+
+        Both sets of weights are planes × features.
+        """
+        return self.entries, weights
+
     def transform(self, inputs: Inputs) -> Any:
         """The features of a term without `entries`, as a CSR array."""
         raise NotImplementedError

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from linsep.features.encode import Encoded
+from linsep.features.lifts.lifting import plain_terms
 from linsep.features.numbers import Number, NumberBlock
 from linsep.features.plan import ColumnPlan
+from linsep.features.scoring import TermScorer
 from linsep.readers.names import quoted
 from linsep.readers.table import Table
 from linsep.wording import listed, percent
@@ -27,15 +29,18 @@ class Drift:
         self.plan, self.rows, self.sampled = plan, 0, 0.0
         self.new: Counter[str] = Counter()
         self.missing: Counter[str] = Counter()
-        numbers = [term for term in (() if plan.indices else plan.terms) if isinstance(term, Number)]
+        numbers = [
+            term for term in (() if plan.indices else plain_terms(plan.terms)) if isinstance(term, Number)
+        ]
         self.numbers = [term for term in numbers if len(set(term.seen)) == 2]
         self.outside = np.zeros((len(FAR_OFF), len(self.numbers)))
         self.lowest, self.highest = np.full((2, len(self.numbers)), np.nan)
 
-    def encode(self, table: Table) -> Encoded:
+    def encode(self, table: Table, scorer: TermScorer | None = None) -> Encoded:
+        """The table's features; or with a `scorer`, what they add to the scores."""
         if self.numbers and len(table) and not table.is_sparse:
             self._check_ranges(table)  # first, since encoding overwrites the numbers
-        features = self.plan.encode(table, consume=True)
+        features = scorer(self.plan.match(table)) if scorer else self.plan.encode(table, consume=True)
         self.rows += len(table)
         self.new.update(features.new_categories)
         self.missing.update(features.missing)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from linsep.features.lifts.shapes import Shape
 from linsep.hyperplanes import REST, Hyperplanes
 from linsep.matrices import Matrix
 from linsep.model.words import by_word, shared_among_words
@@ -18,9 +19,15 @@ if TYPE_CHECKING:
 
 # Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
 WIDEST_CENTRED = 1000
+LEAST_TREND = 0.6  # the correlation of a curve with its column, from which it is said to rise or fall
 
 
 class Effect(NamedTuple):
+    """A curve or pair counts as one feature. Its effect is the standard deviation of what it adds to a score.
+
+    A curve that mostly rises or falls has its mean slope as its weight. Others favour None, and weigh 0.
+    """
+
     feature: str
     favours: Any  # the class that a larger value speaks for
     weight: float  # in that class's score; with two classes, in the one score
@@ -87,12 +94,34 @@ def strongest(model: "Model", most: int) -> list[Effect]:
         # What every class gains alike decides nothing.
         weight, favoured = weights.max(axis=0) - weights.mean(axis=0), weights.argmax(axis=0)
     effect = np.abs(weight) * (1 if model.spread is None else model.spread)
-    names = model.plan.feature_names
-    return [
-        Effect(names[j], classes[favoured[j]], float(weight[j]), float(effect[j]))
-        for j in _largest(effect, most).tolist()
-        if effect[j]
-    ]
+    names, effects = model.plan.feature_names, []
+    for shape, place in model.plan.shapes:
+        effects.append(shape_effect(shape, weights[:, place], classes))
+        effect[place] = 0
+    for j in _largest(effect, most).tolist():
+        effects.append(Effect(names[j], classes[favoured[j]], float(weight[j]), float(effect[j])))
+    return sorted((each for each in effects if each.effect), key=lambda each: -each.effect)[:most]
+
+
+def centred_heights(shape: Shape, weights: np.ndarray) -> np.ndarray:
+    """What a shape adds to each class's score, beyond its mean over the training rows and the classes."""
+    heights = shape.heights(weights - weights.mean(axis=0) * (len(weights) > 1))
+    bins = tuple(range(1, heights.ndim))
+    return heights - (heights * shape.counts).sum(axis=bins, keepdims=True) / shape.counts.sum()
+
+
+def shape_effect(shape: Shape, weights: np.ndarray, classes: Sequence[Any]) -> Effect:
+    shares = shape.counts.ravel() / shape.counts.sum()
+    heights = centred_heights(shape, weights).reshape(len(weights), -1)
+    stds = np.sqrt(heights**2 @ shares)
+    if len(shape.axes) == 1:
+        (axis,) = shape.axes
+        covariances = heights @ (shares * (np.append(axis.values, axis.mean) - axis.mean)) / axis.std
+        best = int(covariances.argmax())
+        if abs(covariances[best]) > LEAST_TREND * stds[best]:
+            favoured = classes[best if len(weights) > 1 else int(covariances[0] > 0)]
+            return Effect(shape.name, favoured, float(covariances[best] / axis.std), float(stds.max()))
+    return Effect(shape.name, None, 0.0, float(stds.max()))
 
 
 def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:

@@ -13,6 +13,7 @@ from linsep.data import open_source
 from linsep.errors import InputError
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
+from linsep.features.scoring import TermScorer
 from linsep.features.stored import loading
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
@@ -86,6 +87,8 @@ class Model:
 
     def predict(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's class."""
+        if self.scorer:
+            return self.classes_.take(self.planes.choose(self.scores(data, **reading)))
         return np.concatenate([self.planes.predict(X) for X in self._matrices(data, reading)])
 
     def predict_one(self, row: Any) -> Any:
@@ -105,7 +108,19 @@ class Model:
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
         """w·x + b, as rows × planes."""
+        if self.scorer:
+            tables = self.open(data, **reading).chunks(chunk_bytes=None)
+            return (
+                np.concatenate([sums for _, sums in encoded(self.plan, tables, self.scorer)])
+                + self.intercept_
+            )
         return np.concatenate([self.planes.scores(X) for X in self._matrices(data, reading)])
+
+    @cached_property
+    def scorer(self) -> TermScorer | None:
+        """The shorter way to the scores of a model with curves or pairs."""
+        plan = self.plan
+        return TermScorer(plan.terms, plan.starts, self.coef_) if plan.shapes and not plan.texts else None
 
     def decision_function(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's score; with more than two classes, one for each class."""
@@ -184,11 +199,13 @@ class Model:
         return (X for _, X in encoded(self.plan, self.open(data, **reading).chunks(chunk_bytes=None)))
 
 
-def encoded(plan: ColumnPlan, tables: Iterable[Table]) -> Iterator[tuple[Table, Matrix]]:
+def encoded(
+    plan: ColumnPlan, tables: Iterable[Table], scorer: TermScorer | None = None
+) -> Iterator[tuple[Table, Matrix]]:
     """Each table with its features. At the end, tell how the rows were unlike those of training."""
     drift = Drift(plan)
     for table in tables:
-        yield table, drift.encode(table).X
+        yield table, drift.encode(table, scorer).X
     for notice in drift.notices():
         logging.getLogger("linsep").warning(notice)
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -88,7 +89,7 @@ class RowStore(ABC):
 
 
 def _on_table(work: Callable[[Table, np.ndarray], Any], chunk: Chunk) -> Any:
-    return work(chunk.table, chunk.y)
+    return work(replace(chunk.table, weights=chunk.weights), chunk.y)
 
 
 def unless_empty(work: Callable[[Chunk], Any], chunk: Chunk) -> Any:

@@ -44,9 +44,12 @@ def predictions(
     else:
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
     width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
-    for table, X in encoded(model.plan, _watched(source.chunks(cells=bool(carried)))):
+    scorer = None if reasons else model.scorer  # reasons need the features themselves
+    for table, X in encoded(model.plan, _watched(source.chunks(cells=bool(carried))), scorer):
         for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):
-            columns = _answers(model, X[rows], scores, probabilities, reasons)
+            raw = X[rows] + model.intercept_ if scorer else model.planes.scores(X[rows])
+            columns = _answers(model, raw, scores, probabilities)
+            columns += _reasons(model, X[rows], reasons) if reasons else []
             kept = [] if table.cells is None else [table.cells.to_series(at)[rows] for at in carried]
             # Where names clash, the carried column gives way.
             names = unique_names(column.name for column in columns + kept)
@@ -70,8 +73,8 @@ def _watched(tables: Iterable[Table]) -> Iterator[Table]:
         yield table
 
 
-def _answers(model: Model, X: Matrix, scores: bool, probabilities: bool, reasons: int) -> list[pl.Series]:
-    labels, raw = model.labels.classes, model.planes.scores(X)
+def _answers(model: Model, raw: np.ndarray, scores: bool, probabilities: bool) -> list[pl.Series]:
+    labels = model.labels.classes
     classes = pl.Series("prediction", list(map(str, labels)) if model.classes_.dtype == object else labels)
     columns = [classes.gather(model.planes.choose(raw))]
     if scores:
@@ -79,7 +82,7 @@ def _answers(model: Model, X: Matrix, scores: bool, probabilities: bool, reasons
         columns += map(pl.Series, names, raw.T)
     if probabilities:
         columns += map(pl.Series, [f"probability_{label}" for label in labels], model.probabilities(raw).T)
-    return columns + (_reasons(model, X, reasons) if reasons else [])
+    return columns
 
 
 def _reasons(model: Model, X: Matrix, most: int) -> list[pl.Series]:

@@ -53,8 +53,9 @@ class Lifts:
         """The plain `terms`, with curves in the place of numbers, followed by the products and the pairs."""
         weights = np.ones(len(y)) if inputs.table.weights is None else inputs.table.weights
         if not weights.all():
-            inputs = Inputs(inputs.table.take(np.flatnonzero(weights)), inputs.positions)
-        rows = Rows(inputs, y[weights > 0].astype(np.intp), weights[weights > 0])
+            kept = np.flatnonzero(weights)
+            inputs, y, weights = Inputs(inputs.table.take(kept), inputs.positions), y[kept], weights[kept]
+        rows = Rows(inputs, y.astype(np.intp), weights / weights.mean())
         variables = list(Variable.all_of(terms, inputs))
         made = products(variables, self.degree, inputs) if self.degree > 1 else []
         needed = variables if self.curves or self.pairs else []

@@ -67,6 +67,20 @@ class Shape(Term):
         """What it adds to the scores in each combination of bins, as planes × bins (× bins)."""
         return sum(_heights(layer, own) for layer, own in zip(self.layers, self._split(weights), strict=True))
 
+    def condensed(self, weights: np.ndarray) -> tuple[Sequence[Entry], np.ndarray]:
+        """The layers that depend on the bins alone add up to one table, in which a row looks up its cell."""
+        blocks, kept, tabled = [], [], []
+        for layer, block, own in zip(self.layers, self._blocks, self._split(weights), strict=True):
+            if any(basis.exact for basis in layer):
+                blocks.append(block)
+                kept.append(own)
+            else:
+                tabled.append(_heights(layer, own).reshape(len(own), -1))
+        if tabled:
+            blocks.append(reduce(Block.times, [Block(len(a.counts), [Entry(a.bin)]) for a in self.axes]))
+            kept.append(sum(tabled))
+        return reduce(Block.beside, blocks[::-1]).entries, np.hstack(kept[::-1])
+
     def _split(self, weights: np.ndarray) -> list[np.ndarray]:
         return np.split(weights, np.cumsum([block.width for block in self._blocks])[:-1], axis=1)
 

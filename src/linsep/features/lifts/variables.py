@@ -78,7 +78,8 @@ class Variable:
             return entry.value
         places = np.full(self.term.width + 1, len(self.categories))
         places[np.add(self.categories, 1)] = range(len(self.categories))
-        return look_up(entry.feature + 1, places)
+        # The entry's value is 1, or 0 where it sets no feature.
+        return look_up((entry.feature + 1) * entry.value, places)
 
     @cached_property
     def block(self) -> Block:

@@ -9,7 +9,6 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.model import Model
-from linsep.model.words import by_word
 from linsep.views.geometry import colour
 from linsep.views.geometry.sample import std_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
@@ -91,26 +90,32 @@ def strongest(
     """A bar for each of the features that move the scores most, and the class that it favours."""
     subject = Subject.of(model, X, y, feature_names)
     std = feature_std(subject, X, y)
-    # A plan that names each feature by its position lets `feature_names` apply.
-    plan = ColumnPlan.for_indices(range(len(subject.names)))
-    planes = subject.planes
-    if subject.model:
-        planes = replace(planes, coef=by_word(subject.model.plan, planes.coef))
-    effects = Model(planes, subject.labels, plan, "", spread=std).strongest(most)
-    features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
+    has_shapes = subject.model and subject.model.plan.shapes
+    if subject.model and feature_names is None:
+        effects = replace(subject.model, spread=std).strongest(most)
+        features = [effect.feature for effect in effects]
+    else:
+        # A plan that names each feature by its position lets `feature_names` apply.
+        plan = ColumnPlan.for_indices(range(len(subject.names)))
+        effects = Model(subject.planes, subject.labels, plan, "", spread=std).strongest(most)
+        features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
     ticks = short_names(features, among=subject.names)
-    favoured = [f"→ {name}" for name in short_names([effect.favours for effect in effects], 28, places)]
+    names = short_names([effect.favours for effect in effects], 28, places)
+    favoured = [
+        "varies" if e.favours is None else f"→ {name}" for e, name in zip(effects, names, strict=True)
+    ]
     left, right = (max(map(width_of, texts), default=0) for texts in (ticks, favoured))
     drawing = panels(ax, figure, size=(max(5.6, 2.6 + 0.08 * (left + right)), 1.0 + 0.3 * len(effects)))
     ax = drawing.ax
-    colours = [colour(places[str(effect.favours)]) for effect in effects]
+    colours = ["grey" if e.favours is None else colour(places[str(e.favours)]) for e in effects]
     bars = ax.barh(range(len(effects)), [effect.effect for effect in effects], 0.7, color=colours)
     ax.bar_label(bars, favoured, padding=4, size="small", **literal())
     ax.set_yticks(range(len(effects)), ticks, **literal())
     ax.yaxis.set_inverted(True)
     ax.margins(x=max(0.3, right / 40), y=0.02)
-    name_axes(ax, "|weight|" if std is None else "|weight| × the feature's standard deviation")
+    measure = "|weight|" if std is None else "|weight| × the feature's standard deviation"
+    name_axes(ax, "standard deviation of its part in the score" if has_shapes else measure)
     set_title(ax, "A larger value favours the class named" if effects else "No feature has any effect")
     return drawing
 
