@@ -13,7 +13,7 @@ import polars as pl
 
 from linsep.read_ahead import read_ahead
 from linsep.readers.cells import GAPS, is_number
-from linsep.readers.dialect import UnclosedQuote, find_delimiter, fitted, split_rows, without_notes
+from linsep.readers.records import UnclosedQuote, find_delimiter, fitted, split_rows, without_notes
 from linsep.readers.frames import from_polars
 from linsep.readers.layout import SAMPLE_ROWS, Row, find_layout
 from linsep.readers.options import Expected, ReadOptions
