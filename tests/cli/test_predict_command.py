@@ -192,8 +192,8 @@ def test_the_training_files_decimal_mark_holds_only_for_its_like(sh):
 
 def test_a_skipped_line_is_told_of(sh, shop):
     sh.write("gap.csv", "price,town", "10,north", ",", "40,south", "", "9,north")
-    assert len(sh.csv("predict shop.linsep gap.csv")) == 3
-    assert sh.err.count("gets no prediction") == sh.err.count("line 3 ") == 1
+    assert len(sh.csv("predict shop.linsep gap.csv")) == 4
+    assert sh.err.count("gets no prediction") == sh.err.count("line 5:") == 1
     sh.write("whole.csv", "price,town,note", '10,north,"two', 'lines"', "40,south,", "")
     assert (len(sh.csv("predict shop.linsep whole.csv")), sh.err) == (2, "")
 
@@ -202,3 +202,34 @@ def test_an_output_holds_what_its_name_promises(sh, shop, tmp_path):
     sh("predict shop.linsep shop.csv --carry town -o out.tsv")
     assert (tmp_path / "out.tsv").read_text().startswith("town\tprediction\n")
     assert "Name a .csv" in sh.error("predict shop.linsep shop.csv -o out.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("files", "rows"),
+    [
+        ([["price,town", ",", "1.0,north", "NA,NA"]], 3),
+        ([["price\ttown", "1\tnorth", "\t"]], 2),
+        ([["price,town,note", '1,north,"two', 'lines"', ",,", "2,south,x"]], 3),
+        ([["price,town", "1,north", ","], ["price,town", ",", ","]], 4),
+    ],
+)
+def test_a_record_of_missing_cells_gets_a_prediction(sh, shop, files, rows):
+    for number, lines in enumerate(files):
+        sh.write(f"new{number}.csv", *lines)
+    assert len(sh.csv("predict shop.linsep " + " ".join(f"new{n}.csv" for n in range(len(files))))) == rows
+    assert "no prediction" not in sh.err
+
+
+def test_a_model_trained_without_a_header_takes_the_first_row_for_data(sh):
+    sh.write("old.csv", *["red,s,A", "blue,m,B"] * 20)
+    sh.write("new.csv", "pink,xl", *["red,s", "blue,m"] * 15)
+    sh("train old.csv -o m")
+    assert len(sh.csv("predict m new.csv")) == 31
+
+
+def test_a_comment_in_arff_moves_no_prediction(sh):
+    sh.write(
+        "a.arff", "@relation r", "@attribute a real", "@attribute y {p,q}", "@data", "1,p", "% so", "-1,q"
+    )
+    sh("train a.arff -o m")
+    assert (sh("predict m a.arff").split(), sh.err) == (["prediction", "p", "q"], "")

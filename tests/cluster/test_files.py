@@ -24,7 +24,7 @@ from linsep.stores.cluster.tasks import each, gather
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(partitions, "SMALL_PIECE_BYTES", 1000)
+    monkeypatch.setattr("linsep.readers.pieces.SMALL_PIECE_BYTES", 1000)
 
 
 @pytest.fixture(scope="module")

@@ -244,3 +244,80 @@ def test_a_cut_off_row_is_no_footer(learn, ending):
 def test_a_codec_that_reads_no_files_is_refused():
     with pytest.raises(InputError, match="--encoding 'idna' is unknown"):
         ReadOptions(encoding="idna")
+
+
+@given(
+    st.text(st.characters(min_codepoint=128, exclude_categories=["Cs", "Zs", "Zl", "Zp", "Cc"]), min_size=1)
+)
+def test_valid_utf8_is_utf8(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "symbols.csv").write_bytes(f"x,y\n1,a{text}\n".encode())
+    assert open_source(path).read(cells=True).cells["y"].to_list() == [f"a{text}"]
+
+
+def test_a_model_keeps_the_encoding_that_it_was_given(learn, write):
+    plan = learn("x,y\nда,1\nнет,0\n".encode("cp1251"), {"encoding": "cp1251"}).plan
+    for encoding in "cp1251", "utf-8":
+        assert open_source(write("x\nда\n".encode(encoding)), plan=plan).read().text(0).values == ["да"]
+
+
+STRAY_QUOTES = {
+    "ditto": "shop,x,y\n" + 'North,1,a\n",2,b\n",3,a\n' * 4,
+    "far apart": "note\tx\ty\n" + "p\t1\ta\n" * 4 + '"so\t2\tb\n' + "p\t1\tb\n" * 6 + 'so"\t2\ta\n',
+    "text after": 'y\tnote\na\t"so\n' + "b\tp\na\tq\n" * 5 + 'b\tsaid "no" then\n',
+    "never closed": 'x,note,y\n1,"so,a\n' + "2,p,b\n" * 11,
+    "other column": 'x,note,y\n1,"so,a\n' + "2,p,b\n" * 10 + '3,q,b"\n',
+}
+
+
+@pytest.mark.parametrize("content", STRAY_QUOTES.values(), ids=STRAY_QUOTES)
+def test_stray_quotes_never_swallow_rows(write, content):
+    line = content[: content.index('"')].count("\n") + 1
+    for chunk_bytes in 1, 10_000:
+        with pytest.raises(InputError, match=f"line {line}: .*--quote none"):
+            list(open_source(write(content)).chunks(chunk_bytes=chunk_bytes))
+    assert len(open_source(write(content), ReadOptions(quote="none")).read()) == 12
+
+
+def test_a_message_of_two_lines_with_a_comma_is_one_row(write):
+    table = open_source(write("text,y\n" + 'hi,a\nho,b\n"well, then\nbye",a\n' * 4)).read()
+    assert table.lines[:4].tolist() == [2, 3, 4, 6]
+
+
+def test_quotes_tell_a_value_from_a_missing_one(write):
+    for padding in "", " ":
+        table = open_source(
+            write(f'p,q\n{padding}"NA",NA\nNA,"say ""NA"""\nEU,b\n'), ReadOptions(True)
+        ).read()
+        assert table.quoted == {0: {"NA"}}
+        assert [table.text(0).values[code] for code in table.text(0).codes] == ["NA", None, "EU"]
+
+
+@pytest.mark.parametrize(
+    ("top", "rows", "lines"),
+    [
+        ('a,b,c,y\nHow?,"Why\nso?",When?,Again?\nQ1,Q2,Q3,Q4\n', "1,2,3,No\n4,5,6,Yes\n", "2,3,4"),
+        ("id,a,b,y\n,Response,Response,Response\n", "1,p,q,No\n2,q,p,Yes\n", "2"),
+        ("mass,length,y\nkg,cm,\n", "1,2,No\n4,5,Yes\n", "2"),
+    ],
+)
+def test_further_header_rows_are_a_question(learn, top, rows, lines):
+    with pytest.raises(InputError, match=f"--skip-lines {lines},"):
+        learn(top + rows * 6)
+    assert learn(top + rows * 6, {"skip_lines": lines.split(",")}).findings.class_counts == (6, 6)
+
+
+def test_what_is_skipped_is_noted_and_can_be_kept(write):
+    path = write("shop,y\np,a\nq,b\nshop,y\n" + "p,a\nq,b\n" * 9 + "Total,b\n")
+    notes = open_source(path).read().notes
+    assert [note.split(": ")[0].rpartition(", ")[2] for note in notes] == ["line 4", "line 23"]
+    assert all("--skip-lines none" in note for note in notes)
+    assert len(open_source(path, ReadOptions(skip_lines="none")).read()) == 22
+
+
+def test_a_footer_is_found_wherever_the_chunks_are_cut(write):
+    source = open_source(write(SAVED_AS["footer"]))
+    assert sum(map(len, source.chunks(chunk_bytes=1))) == 4
+
+
+def test_text_that_begins_like_compressed_data(write):
+    assert open_source(write("f,v\nx^2,1\ny,2\n")).read().text(0).values == ["x^2", "y"]

@@ -227,7 +227,7 @@ def test_column_names_are_never_patterns(learn, tmp_path):
 
 
 def test_parquet_in_slices(tmp_path, monkeypatch):
-    monkeypatch.setattr("linsep.readers.formats.PARQUET_SLICE_BYTES", 8 * 25)
+    monkeypatch.setattr("linsep.readers.parquet.SLICE_BYTES", 8 * 25)
     pl.DataFrame({"x": range(100)}).write_parquet(tmp_path / "x.parquet", row_group_size=30)
     chunks = list(open_source(tmp_path / "x.parquet").chunks(chunk_bytes=8 * 10))
     assert max(map(len, chunks)) == 10

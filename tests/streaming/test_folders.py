@@ -23,6 +23,7 @@ def test_files_of_no_bytes_in_a_folder_are_passed_over(frame, tmp_path):
 
 
 def test_a_folder_of_folders_is_explained(frame, tmp_path):
-    frame[:100].write_parquet(tmp_path, partition_by="colour")
+    for year in "2023", "2024":
+        frame[:100].write_parquet(tmp_path / year / "rows.parquet", mkdir=True)
     with pytest.raises(linsep.InputError, match="folders inside it are not searched"):
         open_source(tmp_path)

@@ -165,7 +165,7 @@ class Survey:
             reasons,
             tuple(self.columns),
             self.columns[self.roles.label],
-            replace(self.settled, decimal=self.summary.decimal, day_first=None, sheet=None, skip_lines=()),
+            replace(self.settled, decimal=self.summary.decimal, day_first=None, sheet=None, skip_lines=None),
             {name: count / self.summary.rows for name, count in gaps.items()},
         )
         return plan, gaps, judge.notes

@@ -23,7 +23,7 @@ class DaskFrameReader(Reader):
         parts, rows = self._frame.to_delayed(), 0
         for done, part in enumerate(parts, 1):
             reader = frame_reader(part.compute(), self._options, rows)
-            self.progress, rows = done / len(parts), rows + reader.frame.height
+            self.done, rows = done / len(parts), rows + reader.frame.height
             yield from reader.chunks(request)
 
 

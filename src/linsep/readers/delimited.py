@@ -2,164 +2,321 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
 from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from linsep.errors import InputError
 from linsep.read_ahead import read_ahead
 from linsep.readers.cells import GAPS, is_number
-from linsep.readers.records import UnclosedQuote, find_delimiter, fitted, split_rows, without_notes
-from linsep.readers.frames import from_polars
-from linsep.readers.layout import SAMPLE_ROWS, Row, find_layout
+from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, column_checks, find_layout
+from linsep.readers.names import Finder, quoted
 from linsep.readers.options import Expected, ReadOptions
-from linsep.readers.reader import Reader, Request
+from linsep.readers.reader import Request, TextReader
+from linsep.readers.records import NO_DELIMITER, Dialect, Row, find_delimiter, stray_quote
 from linsep.readers.table import Table
-from linsep.readers.text import TextFile
+from linsep.readers.text import LF, Block, TextFile, count_of
 from linsep.threads import CORES
 
 THREADS = min(CORES, 4)
-SPACE, LF = b" \n"
+SPACE = ord(" ")
+MARK = "\x1e"  # a character that no text holds
 
 
-class DelimitedReader(Reader):
+class Parsed(NamedTuple):
+    frame: pl.DataFrame
+    lines: np.ndarray  # where each row begins
+    skipped: dict[str, list[int]]  # the lines that are no rows, under a sentence that says why
+
+
+class DelimitedReader(TextReader):
+    may_have_totals = True
+
     def __init__(self, text: TextFile, options: ReadOptions, expected: Expected | None) -> None:
-        self.text, self.name = text, text.name
-        self.delimiter = options.delimiter or find_delimiter(text.head, expected.used if expected else ())
-        self.layout = find_layout(self._first_rows(), self.name, options, expected, self.delimiter)
-        self.columns, self.named = self.layout.columns, self.layout.named
-        self.settled = {
-            "encoding": text.encoding,
-            "delimiter": self.delimiter,
-            "decimal": self.layout.decimal,
-        }
+        quote = options.quote or _trained_quote(text.head, expected)
+        mark = None if quote == "none" else quote
+        self.dialect = Dialect(options.delimiter or _delimiter(text.head, mark, expected), mark)
+        self.skips_notes = options.skip_lines != ()
+        self.skipped_lines = options.skip_lines or ()
+        # A model owes an answer even to a row of empty cells. Training has nothing to learn from one.
+        self.keeps_empty_rows = expected is not None
+        rows = self.dialect.first_rows(text.head, SAMPLE_ROWS)
+        if not rows and text.head.strip():
+            next(self.dialect.rows(text.head, text.name))  # names the quote that is open
+        self.layout = find_layout(rows, text.name, options, expected, self.dialect.delimiter)
+        self.named = self.layout.named
+        super().__init__(text, self.layout.columns, 8 * len(self.layout.columns) + 8)
+        self.settled |= {"delimiter": self.dialect.delimiter, "quote": quote, "decimal": self.layout.decimal}
         sample = [row.cells for row in self.layout.sample[:100]]
         self.raw_width = mode(map(len, sample)) if sample else len(self.columns)
+        self.missing = GAPS.difference([""]) if options.missing is None else frozenset(options.missing)
         self.numeric = {j for j in range(len(self.columns)) if self._parses(sample, j)}
-        gaps = Counter(cell for row in sample for cell in row if cell and cell in GAPS)
-        self.gap = max(gaps, key=gaps.__getitem__, default=None)  # how this file spells a gap
-        if text.file.size is not None:
-            rows = text.file.size * (text.head.count("\n") + 1) // len(text.file.head)
-            self.memory_estimate = rows * 8 * (len(self.columns) + 1)
-
-    def _first_rows(self) -> list[Row]:
-        rows: list[Row] = []
-        # The head may end inside a quote. If the file does too, reading it says so.
-        with contextlib.suppress(UnclosedQuote):
-            rows.extend(islice(split_rows(self.text.head, self.delimiter, self.name), SAMPLE_ROWS))
-        return rows
+        spellings = Counter(cell for row in sample for cell in row if cell in self.missing)
+        self.usual_missing = max(spellings, key=spellings.__getitem__, default=None)
+        self.asks_about_quotes = options.quote is None
 
     def _parses(self, sample: list[list[str]], column: int) -> bool:
         """Whether Polars can be expected to read the column as numbers."""
-        cells = [row[column] for row in sample if column < len(row) and row[column] not in GAPS]
+        cells = [row[column] for row in sample if column < len(row) and row[column] not in self.missing]
         try:
-            return bool([float(cell.replace(self.layout.decimal or ".", ".")) for cell in cells])
+            return bool([float(cell.replace(self.layout.decimal or ".", ".")) for cell in cells if cell])
         except ValueError:
             return False
 
     def chunks(self, request: Request) -> Iterator[Table]:
-        self.progress = self.text.file.progress
-        for table in read_ahead(
-            lambda job: self._parse(*job, request), self._blocks(request), THREADS, THREADS
-        ):
-            self.progress = self.text.file.progress
-            yield table
+        skipped: dict[str, list[int]] = {}
+        last = None
+        jobs = self._blocks(request)
+        for table, lines in read_ahead(lambda job: self._table(*job, request), jobs, THREADS, THREADS):
+            if last is not None:
+                yield last
+            last = table
+            for why, numbers in lines.items():
+                first, count = skipped.get(why, (numbers[0], 0))
+                skipped[why] = [first, count + len(numbers)]
+        assert last is not None
+        notes = [] if request.span.start else list(self.layout.notes)
+        for why, (first, count) in skipped.items():
+            more = f" and {count - 1:,} more" if count > 1 else ""
+            notes.append(f"{self.name}, line {first:,}{more}: {why}")
+        yield replace(last, notes=tuple(notes))
 
-    def _blocks(self, request: Request) -> Iterator[tuple[bytes, int, int]]:
-        """Blocks of the rows below the header, each with its first line and number of lines."""
-        line, any_rows = 1, False
-        for block in self.text.blocks(request.size(len(self.columns)), quote=b'"'):
-            if line < self.layout.first_line:
-                *above, block = block.split(b"\n", self.layout.first_line - line)
-                line += len(above)
-            if block:
-                count, any_rows = _count(block, "\n"), True
-                yield block, line, count
-                line += count
-        if not any_rows:
-            yield b"", line, 0
+    def _blocks(self, request: Request) -> Iterator[tuple[Block, bytes]]:
+        """Blocks of the records below the header, each with the line before it."""
+        before = None
+        blocks = self.text.blocks(request.size(len(self.columns)), request.span)
+        for block in self.dialect.whole_records(blocks, self.name):
+            if (above := min(self.layout.first_line - block.first_line, block.lines)) > 0:
+                rest = block.text.split(b"\n", above)[-1]
+                block = Block(rest, block.first_line + above, block.lines - above)
+            if block.lines:
+                yield block, before or self.dialect.delimiter.join("xx").encode()
+                before = block.text[block.text.rfind(b"\n", 0, -1) + 1 :]
+        if before is None:
+            yield Block(b"", self.layout.first_line, 0), b""
 
-    def _parse(self, block: bytes, first_line: int, count: int, request: Request) -> Table:
+    def _table(self, block: Block, before: bytes, request: Request) -> tuple[Table, dict[str, list[int]]]:
         numeric = set() if request.cells else self.numeric.difference(request.spelled)
         # Polars takes a point for a decimal mark even where it separates thousands.
-        if self.layout.decimal == "," and b"." in block:
+        if self.layout.decimal == "," and b"." in block.text:
             numeric = set()
-        lines = np.arange(first_line, first_line + count)
-        frame = self._with_polars(block, count, numeric)
-        if frame is None:
-            squeezed, filled = _squeezed(block, self.delimiter)
-            lines = lines[filled]
-            if squeezed != block:
-                frame = self._with_polars(squeezed, len(lines), numeric)
-            if frame is None and numeric:
-                frame = self._with_polars(squeezed, len(lines), set())
-        if frame is None:
-            found = split_rows(block.decode(), self.delimiter, self.name, first_line)
-            rows = without_notes(found, len(self.columns), self.name)
-            cells = [fitted(row, len(self.columns), self.delimiter, self.name) for row in rows]
-            frame = pl.DataFrame(cells, dict.fromkeys(self.columns, pl.String), orient="row")
-            lines = np.array([row.line for row in rows], np.int64)
-        if self.named and len(repeats := _repeats(self.layout.header, frame)):
+        frame, lines, skipped = self._parse(block, before, numeric)
+        frame, in_quotes = self._quoted_missing(frame, block, before, numeric)
+        if self.named and self.skips_notes and len(repeats := _repeats(self.layout.header, frame)):
+            skipped[f"skipped a repeat of the header. {KEEP_LINES}"] = lines[repeats].tolist()
             frame, lines = frame[np.delete(np.arange(len(lines)), repeats)], np.delete(lines, repeats)
-        return from_polars(
-            frame,
-            request.spelled,
-            name=self.name,
-            columns=self.columns,
-            lines=lines,
-            missing=request.missing,
-            named=self.named,
-            decimal=self.layout.decimal,
-            cells=frame if request.cells else None,
-        )
+        return self.table(frame, lines, request, decimal=self.layout.decimal, quoted=in_quotes), skipped
 
-    def _with_polars(self, block: bytes, count: int, numeric: set[int]) -> pl.DataFrame | None:
-        """The block as a frame, or None unless each line is exactly one row."""
-        mark, width = self.delimiter, len(self.columns)
-        quotes = b'"' in block
-        # Polars takes a quote after padding for text, and a tab among spaces too.
-        if (b"\t" in block if mark == " " else quotes and b' "' in block) or self.raw_width < width:
+    def _parse(self, block: Block, before: bytes, numeric: Collection[int]) -> Parsed:
+        return self._with_polars(block, numeric) or self._with_csv(block, before)
+
+    def _quoted_missing(
+        self, frame: pl.DataFrame, block: Block, before: bytes, numeric: Collection[int]
+    ) -> tuple[pl.DataFrame, dict[int, set[str]]]:
+        """For each column, which spellings such as NA stand in quotes. Beside those, a bare one is empty.
+
+        Parsers drop the quotes, so the block is parsed again with a mark inside them.
+        """
+        if not (quote := self.dialect.quote) or quote.encode() not in block.text:
+            return frame, {}
+        marked = block.text
+        for spelling in set().union(*_cells_among(frame, self.missing).values()):
+            marked = marked.replace(*(f"{quote}{mark}{spelling}{quote}".encode() for mark in ("", MARK)))
+        if marked == block.text:
+            return frame, {}
+        again = self._parse(block._replace(text=marked), before, numeric).frame
+        found = _cells_among(again, [MARK + spelling for spelling in self.missing])
+        found = {column: {cell.removeprefix(MARK) for cell in cells} for column, cells in found.items()}
+        for column, cells in found.items():
+            frame = frame.with_columns(frame[:, column].set(again[:, column].is_in(list(cells)), None))
+        return frame, found
+
+    def _with_polars(self, block: Block, numeric: Collection[int]) -> Parsed | None:
+        """None unless Polars is sure to read the block as the csv module does."""
+        text, quotes = block.text, self.dialect.paired_quotes(block.text)
+        if quotes is None or self.raw_width < len(self.columns) or not text:
             return None
+        if self.dialect.delimiter == " ":
+            if len(quotes) and b"\t" in text:
+                return None
+            text = text if len(quotes) else _single_spaced(text)
+        array = np.frombuffer(text, np.uint8)
+        ends = np.flatnonzero(array == LF)
+        # The lines that end a record, those that begin one, and where in the text they do.
+        lasts = np.flatnonzero(np.searchsorted(quotes, ends) % 2 == 0)
+        firsts, stops = np.r_[0, lasts[:-1] + 1], ends[lasts] + 1
+        starts, lines = np.r_[0, stops[:-1]], block.first_line + firsts
+        for at in np.flatnonzero(lasts > firsts).tolist():
+            self._check_quotes(text[starts[at] : stops[at]], lines[at])
+        if (blank := stops - starts == 1).any():
+            text = np.delete(array, starts[blank]).tobytes()
+        count = len(lines) - int(blank.sum())
+        frame = self._frame(text, count, bool(len(quotes)), numeric)
+        if frame is None and numeric:
+            frame = self._frame(text, count, bool(len(quotes)), ())
+        if frame is None:
+            return None
+        return Parsed(frame, lines[~blank], self._blank_lines(lines[blank].tolist(), lines[~blank]))
+
+    def _frame(self, text: bytes, count: int, quotes: bool, numeric: Collection[int]) -> pl.DataFrame | None:
+        """The records as a frame, or None unless each has a cell for each column."""
+        mark, width = self.dialect.delimiter, len(self.columns)
         schema = {str(j): pl.Float64 if j in numeric else pl.String for j in range(self.raw_width)}
         try:
             frame = pl.read_csv(
-                block,
+                b"\n" + text,  # or Polars takes text that begins with x^ for compressed data
+                skip_lines=1,
                 has_header=False,
                 separator=mark,
                 schema=schema,
-                quote_char='"' if quotes else None,
-                null_values={str(j): self.gap for j in numeric} if self.gap else None,
+                quote_char=self.dialect.quote if quotes else None,
+                null_values={str(j): self.usual_missing for j in numeric} if self.usual_missing else None,
                 decimal_comma=self.layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
             return None
         if frame.height != count or any(frame[:, j].count() for j in range(width, self.raw_width)):
             return None
-        if (mark == " " and any(frame.null_count().row(0))) or _has_blank_row(frame):
+        if mark == " " and any(frame.null_count().row(0)):
+            return None
+        if (width == 1 or not self.keeps_empty_rows) and _has_empty_row(frame):
+            return None
+        # Polars reads NaN as a missing number, whatever --missing says.
+        if "NaN" not in self.missing and any(frame[:, j].is_nan().any() for j in numeric):
             return None
         # Polars pads a short row without a word, but then some delimiters are missing.
         if frame[:, -1].has_nulls():
             texts = (series for series in frame if quotes and series.dtype == pl.String)
             in_cells = sum(series.str.count_matches(mark, literal=True).sum() for series in texts)
-            if _count(block, mark) - in_cells != count * (frame.width - 1):
+            if count_of(text, ord(mark)) - in_cells != count * (frame.width - 1):
                 return None
-        return frame[:, :width].rename(dict(zip(schema, self.columns, strict=False)))
+        return frame[:, :width]
+
+    def _with_csv(self, block: Block, before: bytes) -> Parsed:
+        text, width = block.text.decode(), len(self.columns)
+        lines = [before.decode().removesuffix("\n"), *text.split("\n")]
+        rows, blank, next_line = [], [], block.first_line
+        skipped: dict[str, list[int]] = {}
+        for row in self.dialect.rows(text, self.name, block.first_line):
+            at = row.line - block.first_line + 1
+            blank += range(next_line, row.line)
+            if (next_line := row.next_line) > row.line + 1:
+                record = "\n".join(lines[at : at + next_line - row.line]) + "\n"
+                self._check_quotes(record.encode(), row.line)
+            if not "".join(row.cells).strip():
+                rows += [Row(row.line, [""] * width)] * self.keeps_empty_rows
+            elif len(row.cells) != width and self.skips_notes and self._is_note(row, lines[at - 1]):
+                why = f"skipped the note {quoted(row.cells[0])}. As a row it would need {width:,} cells."
+                skipped.setdefault(next(iter(skipped), why), []).append(row.line)
+            else:
+                rows.append(Row(row.line, self._fitted(row, lines[at])))
+        schema = {str(j): pl.String for j in range(width)}
+        frame = pl.DataFrame([row.cells for row in rows], schema, orient="row")
+        numbers = np.array([row.line for row in rows], np.int64)
+        return Parsed(frame, numbers, skipped | self._blank_lines(blank, numbers))
+
+    def _blank_lines(self, blank: list[int], rows: np.ndarray) -> dict[str, list[int]]:
+        """Blank lines matter only above a row that is predicted, as its answer then moves up."""
+        if not self.keeps_empty_rows or not len(rows):
+            return {}
+        above = [line for line in blank if line < rows[-1] and line not in self.skipped_lines]
+        return (
+            {"a blank line gets no prediction. --carry adds columns to match rows by.": above}
+            if above
+            else {}
+        )
+
+    def _is_note(self, row: Row, above: str) -> bool:
+        """Whether it is a comment, or a lone text that is set apart from the table, as a footer is."""
+        mark = self.dialect.delimiter
+        apart = not above.replace(mark, "").strip() or (mark not in above and not above.endswith('"'))
+        lone = len(row.cells) == 1 and not is_number(row.cells[0].strip())
+        return (lone and apart) or row.cells[0].partition(" ")[0] == "#"
+
+    def _fitted(self, row: Row, line: str) -> list[str]:
+        """The row's cells, which must be as many as the table's columns."""
+        cells, width, delimiter = row.cells, len(self.columns), self.dialect.delimiter
+        if len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip()):
+            return cells[:width]
+        # Columns lined up by eye take two tabs after a short value.
+        if len(cells) > width and delimiter == "\t" and row.filled == width:
+            return [cell for cell in cells if cell.strip()]
+        found = f"expected {width:,} cells separated by {delimiter!r}, but found {len(cells):,}"
+        if row.next_line > row.line + 1 or line.count(delimiter) == width - 1:
+            raise stray_quote(self.name, row.line, f"joins cells: {found}")
+        mend = "Complete the line" if len(cells) < width else "Put quotes around text that holds one"
+        raise InputError(
+            f"{self.name}, line {row.line:,}: {found}. {mend}, pass over it with --skip-lines {row.line}, "
+            "or give another --delimiter."
+        )
+
+    def _check_quotes(self, record: bytes, line: int) -> None:
+        """Refuse a record of several lines that may be rows, which two stray quotes have joined."""
+        if self.asks_about_quotes and (
+            not self.dialect.closes_cleanly(record) or self._could_be_rows(record)
+        ):
+            last = line + record.count(LF) - 1
+            problem = f"makes one row of the lines up to {last:,}"
+            raise stray_quote(self.name, line, problem, ". If they are one row, give --quote double")
+
+    def _could_be_rows(self, record: bytes) -> bool:
+        """Whether each line, with its quotes taken as text, has a fitting cell for each column."""
+        mark = self.dialect.delimiter
+        if self.raw_width < 2 or (
+            mark != " " and record.count(mark.encode(), 0, record.index(LF)) < self.raw_width - 1
+        ):
+            return False
+        rows = [row.cells for row in Dialect(mark, None).rows(record.decode(), self.name)]
+        if any(len(cells) != self.raw_width for cells in rows):
+            return False
+        judged = [
+            (column, fits)
+            for column, fits in self._column_checks.items()
+            if not any(str(self.dialect.quote) in cells[column] for cells in rows)
+        ]
+        if not judged:
+            return len(rows) > 3
+        verdicts = [fits(cells[column]) for column, fits in judged for cells in rows]
+        return sum(verdicts) > 0.9 * len(verdicts)
+
+    @cached_property
+    def _column_checks(self) -> dict[int, Callable[[str], bool]]:
+        return column_checks(self.layout.sample, min(len(self.columns), self.raw_width))
 
 
-def _squeezed(block: bytes, delimiter: str) -> tuple[bytes, np.ndarray]:
-    """The block without empty lines or runs of delimiting spaces, and a mask of the lines that remain."""
-    runs = delimiter == " " and b'"' not in block
-    text = np.frombuffer(b"\n" + (block.replace(b"\t", b" ") if runs else block), np.uint8)
-    if runs:
-        text = np.append(text[:1], text[1:][(text[1:] != SPACE) | ((text[:-1] != SPACE) & (text[:-1] != LF))])
-        text = np.append(text[:-1][(text[:-1] != SPACE) | (text[1:] != LF)], text[-1:])
-    ends = text == LF
-    empty = ends[1:] & ends[:-1]
-    return text[1:][~empty].tobytes(), ~empty[ends[1:]]
+def _trained_quote(head: str, expected: Expected | None) -> str:
+    """The --quote that training was given holds for files that are delimited like its own."""
+    trained = expected.settled if expected else ReadOptions()
+    alike = trained.delimiter and trained.delimiter in head
+    return trained.quote if trained.quote and alike else '"'
+
+
+def _delimiter(head: str, quote: str | None, expected: Expected | None) -> str:
+    if expected and len(expected.used) == 1:
+        first = head.lstrip().partition("\n")[0].strip().strip('"')
+        if Finder(expected.used, "").position(first) is not None:
+            return NO_DELIMITER  # the spaces and commas below a lone name are part of the cells
+    return find_delimiter(head, quote, expected.settled.delimiter if expected else None)
+
+
+def _single_spaced(text: bytes) -> bytes:
+    """The lines with one space between their cells, and none around them."""
+    array = np.frombuffer(b"\n" + text.replace(b"\t", b" "), np.uint8)
+    array = array[np.r_[True, (array[1:] != SPACE) | ((array[:-1] != SPACE) & (array[:-1] != LF))]]
+    return array[np.r_[(array[:-1] != SPACE) | (array[1:] != LF), True]][1:].tobytes()
+
+
+def _cells_among(frame: pl.DataFrame, wanted: Collection[str]) -> dict[int, set[str]]:
+    """For each column of text that has any of the wanted cells, which it has."""
+    texts = ((column, series) for column, series in enumerate(frame) if series.dtype == pl.String)
+    found = {column: set(series.filter(series.is_in(list(wanted))).unique()) for column, series in texts}
+    return {column: cells for column, cells in found.items() if cells}
 
 
 def _repeats(header: list[str], frame: pl.DataFrame) -> np.ndarray:
@@ -174,17 +331,9 @@ def _repeats(header: list[str], frame: pl.DataFrame) -> np.ndarray:
     return rows
 
 
-def _has_blank_row(frame: pl.DataFrame) -> bool:
+def _has_empty_row(frame: pl.DataFrame) -> bool:
     if any(not series.has_nulls() for series in frame if series.dtype != pl.String):
         return False
-    blank = (pl.col(name).cast(pl.String).str.strip_chars().fill_null("") == "" for name in frame.columns)
+    empty = (pl.col(name).cast(pl.String).str.strip_chars().fill_null("") == "" for name in frame.columns)
     last = frame[:, -1].cast(pl.String).str.strip_chars().fill_null("") == ""
-    return bool(last.any()) and frame.filter(last).select(pl.all_horizontal(blank).any()).item()
-
-
-def _count(block: bytes, character: str) -> int:
-    """Several times as fast as `bytes.count`, and it lets other threads run."""
-    text, step = np.frombuffer(block, np.uint8), 2**18
-    return sum(
-        int(np.count_nonzero(text[at : at + step] == ord(character))) for at in range(0, len(text), step)
-    )
+    return bool(last.any()) and frame.filter(last).select(pl.all_horizontal(empty).any()).item()

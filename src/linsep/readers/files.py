@@ -1,42 +1,66 @@
-"""The bytes of a file, a pipe or standard input, with gzip undone."""
+"""The bytes of a file, a pipe or standard input, with any compression undone."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import sys
 import tempfile
 import weakref
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from linsep.errors import InputError
 from linsep.readers.limits import MAX_LINE_BYTES
+from linsep.readers.names import listing
 from linsep.threads import let_ctrl_c_end_waits
 
 HEAD_BYTES = 2**20
 HEAD_LINES = 8
-GZIP = b"\x1f\x8b"
+MAGIC_BYTES = 8
+PACKINGS = {"gzip": rb"\x1f\x8b", "bzip2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ", "zip": rb"PK\x03\x04"}
+UNPACK: dict[str, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+
+
+class Span(NamedTuple):
+    """A part of a file: bytes of text, or rows of Parquet. A `stop` of None is the end."""
+
+    start: int = 0
+    stop: int | None = None
+    first_line: int = 1
+
+
+WHOLE = Span()
 
 
 class File:
     """Knows its first bytes, and can be read from the start: again and again, or once if it is a pipe."""
 
-    def __init__(self, path: Path | None) -> None:
-        self.path, self.name = path, str(path or "standard input")
-        self.size: int | None = None  # of the content; an estimate for gzip
+    def __init__(self, path: Path | None, name: str | None = None) -> None:
+        self.path, self.name = path, name or str(path or "standard input")
+        self.size: int | None = None  # of the content; an estimate if that is packed
+        self.packing: str | None = None
         self._pipe: Any = None
         self._raw: Any = None
-        self._unread = True
         self._copy: Any = None
+        self._unread = True
+        if path is None and sys.stdin is None:
+            raise InputError("Cannot read standard input: it is closed.")
         let_ctrl_c_end_waits()
         with self._explained(), ExitStack() as closing:
             self.is_regular = path is not None and path.is_file()
             raw: Any = closing.enter_context(path.open("rb")) if path else sys.stdin.buffer
-            magic = raw.read(len(GZIP))
-            self.is_gzip = magic == GZIP
-            stream = self._unzipped(_resumed(magic, raw))
+            magic = raw.read(MAGIC_BYTES)
+            self.packing = next((name for name, start in PACKINGS.items() if re.match(start, magic)), None)
+            if self.is_regular:
+                raw.seek(0)
+            stream = self._unpacked(raw if self.is_regular else _resumed(magic, raw))
             self.head: bytes = stream.read(HEAD_BYTES)
             wanted = HEAD_BYTES
             while len(self.head) == wanted < 2 * MAX_LINE_BYTES and _line_ends(self.head) < HEAD_LINES:
@@ -52,15 +76,17 @@ class File:
             self.size = len(self.head)
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, span: Span = WHOLE) -> Iterator[BinaryIO]:
+        """Only a regular file that is not packed can be read in spans."""
         with self._explained():
             if self.is_short:
-                yield io.BytesIO(self.head)
+                yield io.BytesIO(self.head[span.start : span.stop])
             elif self.path and self.is_regular:
                 with self.path.open("rb") as self._raw:
-                    yield self._unzipped(self._raw)
+                    self._raw.seek(span.start)
+                    yield self._unpacked(self._raw) if span.stop is None else _up_to(span.stop, self._raw)
             elif self._copy:
-                yield io.BufferedReader(_Copying(self._copy, self._pipe))
+                yield _copying(self._pipe, self._copy)
             elif self._unread:
                 self._unread = False
                 with self._closing:
@@ -77,8 +103,9 @@ class File:
 
     def whole(self) -> Path | bytes:
         """For libraries that jump about in a file: its path if they can, else its content."""
-        if self.path and self.is_regular and not self.is_gzip:
+        if self.path and self.is_regular and not self.packing:
             return self.path
+        self.keep()  # a change of options opens it anew
         with self.open() as stream:
             return stream.read()
 
@@ -88,54 +115,77 @@ class File:
             return 1.0 if self.is_short else 0.0 if self.is_regular else None
         return 1.0 if self._raw.closed else self._raw.tell() / self._stored
 
-    def _unzipped(self, raw: Any) -> Any:
-        return gzip.GzipFile(fileobj=raw) if self.is_gzip else raw
+    def _unpacked(self, raw: Any) -> Any:
+        if self.packing != "zip":
+            return UNPACK[self.packing](raw) if self.packing else raw
+        # A zip archive lists its files at its end, so all of a pipe is needed first.
+        raw = raw if self.is_regular else io.BytesIO(raw.read())
+        archive = zipfile.ZipFile(raw)
+        if WORKBOOK_PARTS.intersection(archive.namelist()):
+            raw.seek(0)
+            return raw
+        names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.\w|__MACOSX)", name)]
+        if len(names) != 1:
+            raise InputError(
+                f"{self.name} is a zip archive of {len(names):,} files: {listing(names)}. "
+                "Unpack it, and name the ones to read."
+            )
+        try:
+            return archive.open(names[0])
+        except RuntimeError:
+            raise InputError(f"{self.name} has a password or an unusual compression. Unpack it.") from None
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError(
-                f"{self.name} is a gzip file that is truncated or damaged. Copy or download it again."
-            ) from None
-        except OSError as error:
-            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            if self.packing and getattr(error, "errno", None) is None:
+                kind = "zip archive or workbook" if self.packing == "zip" else f"{self.packing} file"
+                raise InputError(
+                    f"{self.name} is a truncated or damaged {kind}. Copy or download it again."
+                ) from None
+            raise InputError(f"Cannot read {self.name}: {getattr(error, 'strerror', 0) or error}.") from None
 
 
 def _line_ends(data: bytes) -> int:
     return data.count(b"\n") or data.count(b"\r")
 
 
-class _Resumed(io.RawIOBase):
-    def __init__(self, start: bytes, rest: Any) -> None:
-        self.start, self.rest = io.BytesIO(start), rest
+class _Stream(io.RawIOBase):
+    """A stream made from a function that fills a buffer, and returns how many bytes it put there."""
+
+    def __init__(self, fill: Callable[[memoryview], int]) -> None:
+        self._fill = fill
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self.start.readinto(buffer) or self.rest.readinto(buffer)
-
-
-class _Copying(io.RawIOBase):
-    """Reads what has been copied from a pipe so far, and then reads and copies the rest."""
-
-    def __init__(self, copy: Any, pipe: Any) -> None:
-        self.copy, self.pipe, self.position = copy, pipe, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self.copy.seek(self.position)
-        if not (count := self.copy.readinto(buffer)):
-            count = self.pipe.readinto(buffer)
-            self.copy.write(buffer[:count])
-        self.position += count
-        return count
+        return self._fill(memoryview(buffer))
 
 
 def _resumed(start: bytes, rest: Any) -> BinaryIO:
     """The stream `rest`, with the bytes that were already taken from it put back."""
-    return io.BufferedReader(_Resumed(start, rest))
+    taken = io.BytesIO(start)
+    return io.BufferedReader(_Stream(lambda buffer: taken.readinto(buffer) or rest.readinto(buffer)))
+
+
+def _up_to(stop: int, raw: Any) -> BinaryIO:
+    return io.BufferedReader(_Stream(lambda buffer: raw.readinto(buffer[: stop - raw.tell()])))
+
+
+def _copying(pipe: Any, copy: Any) -> BinaryIO:
+    """Read what has been copied from the pipe so far, and then read and copy the rest."""
+    position = 0
+
+    def fill(buffer: memoryview) -> int:
+        nonlocal position
+        copy.seek(position)
+        if not (count := copy.readinto(buffer)):
+            count = pipe.readinto(buffer)
+            copy.write(buffer[:count])
+        position += count
+        return count
+
+    return io.BufferedReader(_Stream(fill))

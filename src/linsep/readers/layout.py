@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, takewhile
 
 from linsep.errors import InputError
-from linsep.readers.cells import decimal_mark, decimal_marks, is_number, tidy
+from linsep.readers.cells import NUMBER_GAPS, decimal_mark, decimal_marks, is_missing, is_number, tidy
 from linsep.readers.limits import MAX_COLUMNS
-from linsep.readers.names import Finder, listing, unique_names
+from linsep.readers.names import Finder, listing, unique_names, unnamed
 from linsep.readers.options import Expected, ReadOptions
+from linsep.readers.records import Row
 
 SAMPLE_ROWS = 500
 MAX_TITLE_ROWS = 50
 JUDGED_COLUMNS = 40  # from each end of a wide table
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
+MAX_HEADER_ROWS = 4
+KEEP_LINES = "--skip-lines none keeps every line."
 
 
 @dataclass(frozen=True)
@@ -37,12 +29,14 @@ class Layout:
     first_line: int  # where the data begins
     decimal: str | None
     sample: list[Row]  # the first rows of the data
+    notes: tuple[str, ...]
 
 
 def find_layout(
-    rows: list[Row], name: str, options: ReadOptions, expected: Expected | None, delimiter: str = ""
+    records: list[Row], name: str, options: ReadOptions, expected: Expected | None, delimiter: str = ""
 ) -> Layout:
-    """`rows` are the first rows that are not blank. `expected` says what the training file was like."""
+    """`records` are the first ones of the file. `expected` says what the training file was like."""
+    rows = [row for row in records if "".join(row.cells).strip()] or (records if expected else [])
     if not rows:
         raise InputError(f"{name} is empty. It needs a row for each example.")
     width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
@@ -53,24 +47,25 @@ def find_layout(
             f"{name} has {width:,} columns, above the limit of {MAX_COLUMNS:,}. Save wide data as LIBSVM."
         )
     start, named = _find_start(rows, width, name, options, expected)
-    if start:
-        logging.getLogger("linsep").info(f"{name}: skipped the text above line {rows[start].line}.")
+    notes = (f"{name}: skipped the text above line {rows[start].line}. {KEEP_LINES}",) if start else ()
     body = rows[start + named :]
+    if named and options.skip_lines != ():
+        _refuse_further_headers(body, name, options, expected)
     header = _complete(rows[start], body, width) if named else [""] * width
     while len(header) > 1 and _is_unused(len(header) - 1, header, body):
         if not named and expected and len(header) in expected.orders:
             break
         header.pop()
-    first_line = body[0].line if body else rows[-1].line + 1
+    first_line = rows[start].next_line if named else rows[start].line if start else records[0].line
     decimal = options.decimal or _decimal(body, expected.settled.decimal if expected else None, delimiter)
-    return Layout(header, unique_names(header), named, first_line, decimal, body)
+    return Layout(header, unique_names(header), named, first_line, decimal, body, notes)
 
 
 def _find_start(
     rows: list[Row], width: int, name: str, options: ReadOptions, expected: Expected | None
 ) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
-    top = rows[:MAX_TITLE_ROWS]
+    top = rows[: 1 if options.skip_lines == () else MAX_TITLE_ROWS]
     if expected and options.header is not False:
         for start, row in enumerate(top):
             if _names_columns_of(expected, row):
@@ -79,12 +74,14 @@ def _find_start(
     # Notes and the names of groups of columns fill fewer cells than the header below them.
     most = max(row.filled for row in top if len(row.cells) <= width + 1 or row is top[0])
     full = next((at for at, row in enumerate(top) if _is_full(row, width, most)), titles)
+    if expected and not expected.settled.header and options.header is None:
+        # A new category may stand out in the first row, so only names above numbers make a header.
+        start = full if _is_above_numbers(rows[full:]) else titles
+        return start, _is_above_numbers(rows[start:]) or rows[start].cells[0].strip() == unnamed(1)
     if full > titles and options.header is not False and _is_header(rows[full:], sure=True):
         return full, True
     if options.header is not None:
         return titles, options.header
-    if expected and not expected.settled.header:
-        return titles, bool(_is_header(rows[titles:], sure=True))
     named = _is_header(rows[titles:])
     if named is None:
         raise InputError(
@@ -92,6 +89,62 @@ def _find_start(
             "columns or a row of data. Say which with --header or --no-header."
         )
     return titles, named
+
+
+def _is_above_numbers(rows: list[Row]) -> bool:
+    """Whether the first row holds no number, and has text above a column of numbers."""
+    texts = {j: cell for j, cell in enumerate(map(tidy, rows[0].cells[:1000])) if cell}
+    if any(is_number(cell) or cell in NUMBER_GAPS for cell in texts.values()):
+        return False
+    return any(_is_numeric(_column(rows[1:], j)) for j in texts) and bool(_is_header(rows, sure=True))
+
+
+def _refuse_further_headers(
+    body: list[Row], name: str, options: ReadOptions, expected: Expected | None
+) -> None:
+    """Survey tools and instruments put questions, codes or units in rows below the names."""
+    top = list(
+        takewhile(lambda row: not any(map(is_number, map(str.strip, row.cells))), body[:MAX_HEADER_ROWS])
+    )
+    below = body[len(top) :]
+    if not top or len(below) < MAX_HEADER_ROWS:
+        return
+    columns = {j: _column(below, j) for j in range(min(len(top[0].cells), JUDGED_COLUMNS))}
+    numeric = {j for j, cells in columns.items() if _is_numeric(cells)}
+
+    def is_header(row: Row) -> bool:
+        cells = {j: tidy(cell) for j, cell in zip(columns, row.cells, strict=False)}
+        texts = {j: cell for j, cell in cells.items() if not is_missing(cell, options.missing, True) and cell}
+        if any(cell in columns[j] for j, cell in texts.items()):
+            return False
+        # To a trained model, a row of new categories is data like any other.
+        strangers = 0 if expected else sum(_is_few(columns[j]) for j in texts)
+        return (len(texts) > 1 and not numeric.isdisjoint(texts)) or strangers > 2
+
+    if headers := list(takewhile(is_header, top)):
+        lines = [line for row in headers for line in range(row.line, row.next_line)]
+        skip = ",".join(map(str, sorted({*lines, *(options.skip_lines or ())})))
+        place = f"line {lines[0]}" if len(lines) == 1 else f"lines {lines[0]} to {lines[-1]}"
+        raise InputError(
+            f"{name}, {place}: this looks like more of the header, not like the rows below: "
+            f"{listing(list(filter(tidy, headers[0].cells)), 3)}. Pass over it with --skip-lines {skip}, "
+            "or take it as data with --skip-lines none."
+        )
+
+
+def column_checks(sample: list[Row], width: int) -> dict[int, Callable[[str], bool]]:
+    """For each column of numbers or of a few values, a test of whether a cell could belong in it."""
+    checks: dict[int, Callable[[str], bool]] = {}
+    for j in range(min(width, JUDGED_COLUMNS)):
+        if _is_numeric(cells := _column(sample, j)):
+            checks[j] = lambda cell: is_number(tidy(cell) or "0")
+        elif _is_few(cells):
+            checks[j] = lambda cell, known={None, *cells}: tidy(cell) in known  # type: ignore[misc]
+    return checks
+
+
+def _is_few(cells: Counter[str]) -> bool:
+    return 0 < len(cells) <= cells.total() / 4
 
 
 def _names_columns_of(expected: Expected, row: Row) -> bool:

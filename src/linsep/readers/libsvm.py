@@ -15,6 +15,9 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.read_ahead import read_ahead
+from linsep.readers.files import File
+from linsep.readers.reader import Reader, Request, with_cells
+from linsep.readers.table import Table, Text
 from linsep.threads import CORES
 
 if TYPE_CHECKING:
@@ -27,7 +30,7 @@ THREADS = min(CORES, 8)  # more would only wait for the one that reads
 
 _NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _ROW_WITH_FEATURES = re.compile(
-    rb"(?:[-+.\w]+(?:,\d+)*[ \t]+)?(?:qid:\S+[ \t]+)?\d+:%b(?:[ \t]+|$)" % _NUMBER
+    rb"(?:[-+.\w]+(?:, *\d+)*[ \t]+)?(?:qid:\S+[ \t]+)?\d+:%b(?:[ \t]+|$)" % _NUMBER
 )
 
 
@@ -39,6 +42,29 @@ class SparseChunk(NamedTuple):
 
 class _Fault(Exception):
     """Raised with a line, counted from 0 in its block, and what is wrong there."""
+
+
+class LibsvmReader(Reader):
+    columns = ("label",)
+    named, indexed = False, True
+
+    def __init__(self, file: File) -> None:
+        self.file, self.name = file, file.name
+        if file.size is not None:
+            head_in_memory = 12 * file.head.count(b":") + 20 * file.head.count(b"\n")
+            self.memory_estimate = file.size * head_in_memory // len(file.head)
+
+    @property
+    def progress(self) -> float | None:
+        return self.file.progress
+
+    def chunks(self, request: Request) -> Iterator[Table]:
+        size = request.chunk_bytes or CHUNK_BYTES
+        with self.file.open(request.span) as stream:
+            for X, labels, lines in read_libsvm(stream, self.name, size, request.span.first_line):
+                texts = {0: Text.of_numbers(labels)}
+                table = Table(self.name, self.columns, X, np.array([-1]), texts, lines, False, indexed=True)
+                yield with_cells(table) if request.cells else table
 
 
 def looks_like_libsvm(head: bytes) -> bool:
@@ -53,11 +79,12 @@ def looks_like_libsvm(head: bytes) -> bool:
     return bool(pair) and all(b":" in field for field in (fields[:-1] if head.endswith(first) else fields))
 
 
-def read_libsvm(stream: BinaryIO, name: str, chunk_bytes: int = CHUNK_BYTES) -> Iterator[SparseChunk]:
+def read_libsvm(
+    stream: BinaryIO, name: str, chunk_bytes: int = CHUNK_BYTES, first_line: int = 1
+) -> Iterator[SparseChunk]:
     """Yield the rows of about `chunk_bytes` of text at a time. A chunk is as wide as its largest index."""
     # Once it has freed a large block, glibc recycles the chunks' memory instead of asking for fresh pages.
     np.empty(31 << 20, np.uint8)
-    first_line = 1
     try:
         for chunk, line_count in read_ahead(_parse, _blocks(stream, chunk_bytes), THREADS, 2 * THREADS):
             if len(chunk.labels):
@@ -129,8 +156,10 @@ def _parse(block: bytearray | None) -> tuple[SparseChunk, int]:
 
 def _explain(field: bytes) -> str:
     index, colon, value = field.partition(b":")
-    if re.fullmatch(rb"\d+(,\d+)+", field):
-        return f"{_quoted(field)} is a list of labels. Give each row a single label."
+    if re.fullmatch(rb"\d+(,\d*)+", field):
+        return (
+            f"{_quoted(field)} is a list of labels, as in multi-label LIBSVM. Give each row a single label."
+        )
     if not colon or not index.isdigit():
         return f"cannot read {_quoted(field)}. Write a numeric label, then pairs such as 3:0.5."
     if re.fullmatch(_NUMBER, value) and (len(index) > 19 or int(index) > MAX_INDEX):

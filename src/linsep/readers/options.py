@@ -8,6 +8,7 @@ from typing import Any
 from linsep.errors import InputError
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+WHOLE_LINES = "none"  # the delimiter of a file in which each line is one text
 QUOTES = {"none": "none", "double": '"', "single": "'", '"': '"', "'": "'"}
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
@@ -24,27 +25,27 @@ class ReadOptions:
     sheet: str | int | None = None
     missing: Sequence[str] | None = None  # the only spellings of a missing value, beside an empty cell
     quote: str | None = None  # the quotation mark, or "none" if it is an ordinary character
-    skip_lines: Sequence[int] = ()  # counted from 1
+    skip_lines: Sequence[int] | None = None  # counted from 1. If empty, no title or note is skipped either
 
     def __post_init__(self) -> None:
         if self.missing is not None:
             spellings = (str(spelling).strip() for spelling in _several(self.missing))
             object.__setattr__(self, "missing", tuple(filter(None, spellings)))
-        lines = _several(self.skip_lines)
-        if not all(str(line).strip().isdecimal() and int(line) > 0 for line in lines):
-            given = ",".join(map(str, lines))
-            raise InputError(f"--skip-lines takes line numbers from 1, such as 2,3, not {given!r}.")
-        object.__setattr__(self, "skip_lines", tuple(sorted(set(map(int, lines)))))
+        if self.skip_lines is not None:
+            object.__setattr__(self, "skip_lines", _line_numbers(_several(self.skip_lines)))
         if self.quote is not None:
             if str(self.quote).lower() not in QUOTES:
                 raise InputError(f"--quote takes 'double', 'single' or 'none', not {self.quote!r}.")
             object.__setattr__(self, "quote", QUOTES[self.quote.lower()])
         if self.delimiter is not None:
             delimiter = DELIMITERS.get(self.delimiter.lower(), self.delimiter)
-            if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+            is_mark = len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'
+            if not is_mark and delimiter != WHOLE_LINES:
                 raise InputError(
-                    f"--delimiter takes one ASCII character, 'tab' or 'space', not {self.delimiter!r}."
+                    f"--delimiter takes an ASCII character, tab, space or none, not {self.delimiter!r}."
                 )
+            if delimiter == self.quote:
+                raise InputError("--delimiter and --quote must differ.")
             object.__setattr__(self, "delimiter", delimiter)
         if self.decimal is not None:
             if self.decimal.lower() not in DECIMAL_MARKS:
@@ -61,9 +62,16 @@ class ReadOptions:
 
 def _several(values: Any) -> tuple[Any, ...]:
     """A list option as a tuple. One value may stand alone."""
-    return (
-        () if values is None else (values,) if isinstance(values, str | Integral | float) else tuple(values)
-    )
+    return (values,) if isinstance(values, str | Integral | float) else tuple(values)
+
+
+def _line_numbers(values: tuple[Any, ...]) -> tuple[int, ...]:
+    given = ",".join(map(str, values))
+    if given.lower() in ("", "none"):
+        return ()
+    if not all(line.strip().isdecimal() and int(line) > 0 for line in given.split(",")):
+        raise InputError(f"--skip-lines takes line numbers from 1, such as 2,3, or 'none', not {given!r}.")
+    return tuple(sorted(set(map(int, given.split(",")))))
 
 
 @dataclass(frozen=True)
@@ -76,3 +84,8 @@ class Expected:
     # For each width that a table without names may have, the names that its columns then stand for.
     orders: Mapping[int, Sequence[str]] = field(default_factory=dict)
     settled: ReadOptions = ReadOptions()  # the training source's `settled`
+
+    @property
+    def takes_plain_text(self) -> bool:
+        """Whether the model learned from lines of text or from documents, which have no columns."""
+        return self.settled.delimiter == WHOLE_LINES

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from linsep.readers.files import WHOLE, Span
 from linsep.readers.frames import from_polars
 from linsep.readers.names import unique_names
 from linsep.readers.table import Table
+from linsep.readers.text import TextFile
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +25,7 @@ class Request:
     cells: bool
     chunk_bytes: int | None  # None lets data that is already in memory come in one piece
     missing: Sequence[str] | None = None  # the spellings of a missing value, if not the usual ones
+    span: Span = WHOLE
 
     def size(self, width: int) -> int:
         """Bytes to read at a time. Wide tables get more, since each column costs time in each chunk."""
@@ -38,13 +41,44 @@ class Reader:
     columns: Sequence[str]
     named = True
     indexed = False
+    may_have_totals = False  # in a last row, as a table that people read does
+    unit = "row"  # what a message counts in
+    typed = True  # whether the data has types of its own, so that a label "1" stays text
     memory_estimate: int | None = None  # bytes that the whole table takes
-    progress: float | None = 0.0
+    done: float = 0.0  # the share that has been read
     settled: Mapping[str, Any] = {}  # the read options that it has worked out
 
     def chunks(self, request: Request) -> Iterator[Table]:
         """Yield at least one table, which may be empty."""
         raise NotImplementedError
+
+    @property
+    def progress(self) -> float | None:
+        return self.done
+
+    def table(self, frame: pl.DataFrame, lines: np.ndarray, request: Request, **fields: Any) -> Table:
+        """A table from the cells of some rows."""
+        fields |= {"name": self.name, "columns": self.columns, "named": self.named, "unit": self.unit}
+        cells = frame.rename(dict(zip(frame.columns, self.columns, strict=True))) if request.cells else None
+        return from_polars(
+            frame, request.spelled, self.typed, lines=lines, cells=cells, missing=request.missing, **fields
+        )
+
+
+class TextReader(Reader):
+    unit, typed = "line", False
+
+    def __init__(self, text: TextFile, columns: Sequence[str], row_bytes: float) -> None:
+        """`row_bytes` is roughly the memory that a line takes once it is read."""
+        self.text, self.name, self.columns = text, text.name, columns
+        self.settled: dict[str, Any] = {"encoding": text.encoding}
+        if text.file.size is not None:
+            lines = text.file.size * (text.head.count("\n") + 1) // max(len(text.file.head), 1)
+            self.memory_estimate = int(lines * row_bytes)
+
+    @property
+    def progress(self) -> float | None:
+        return self.text.file.progress
 
 
 class FrameReader(Reader):
@@ -52,37 +86,28 @@ class FrameReader(Reader):
         self, frame: pl.DataFrame, name: str, lines: np.ndarray | None = None, **fields: Any
     ) -> None:
         self.name, self.frame, self.fields = name, frame, fields
-        self.columns, self.named = unique_names(frame.columns), fields.get("named", True)
+        self.columns, self.named = unique_names(frame.columns), fields.pop("named", True)
         self.lines = np.arange(1, frame.height + 1) if lines is None else lines
         self.settled = {"decimal": fields.get("decimal")}
         self.memory_estimate = 8 * frame.height * frame.width
 
     def chunks(self, request: Request) -> Iterator[Table]:
         for rows in request.slices(self.frame.height, 8 * self.frame.width):
-            self.progress = rows.stop / max(self.frame.height, 1)
-            yield typed_table(self, self.frame[rows], self.lines[rows], request, **self.fields)
-
-
-def typed_table(
-    reader: Reader, frame: pl.DataFrame, lines: np.ndarray, request: Request, **more: Any
-) -> Table:
-    """A table from a frame whose types are the data's own, so that a label `"1"` stays text."""
-    fields = {"name": reader.name, "columns": reader.columns, "lines": lines, "unit": "row"}
-    cells = frame.rename(dict(zip(frame.columns, reader.columns, strict=True))) if request.cells else None
-    return from_polars(frame, request.spelled, True, cells=cells, missing=request.missing, **fields | more)
+            self.done = rows.stop / max(self.frame.height, 1)
+            yield self.table(self.frame[rows], self.lines[rows], request, **self.fields)
 
 
 class TableReader(Reader):
     def __init__(self, table: Table) -> None:
-        self.table, self.name, self.columns, self.named = table, table.name, table.columns, table.named
+        self.whole, self.name, self.columns, self.named = table, table.name, table.columns, table.named
         self.indexed = table.indexed
         self.memory_estimate = table.nbytes
 
     def chunks(self, request: Request) -> Iterator[Table]:
-        whole = self.table
+        whole = self.whole
         slices = request.slices(len(whole), (self.memory_estimate or 0) / max(len(whole), 1))
         for rows in slices:
-            self.progress = rows.stop / max(len(whole), 1)
+            self.done = rows.stop / max(len(whole), 1)
             table = whole.take(rows) if len(slices) > 1 else replace(whole, owned=False)
             yield with_cells(table) if request.cells else table
 

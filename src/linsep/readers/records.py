@@ -1,100 +1,183 @@
-"""Split delimited text into cells with Python's csv module, which copes with the oddest files."""
+"""Where the records and cells of delimited text begin and end, by the rules of Python's csv module."""
 
+import contextlib
 import csv
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.cells import is_number
-from linsep.readers.layout import Row
 from linsep.readers.limits import MAX_LINE_BYTES
-from linsep.readers.names import Finder, quoted
+from linsep.readers.text import LF, Block
 
+DELIMITERS = "\t;|,"  # of two that fit a file equally well, the earlier is taken
 NO_DELIMITER = "\x1f"  # a character that no text holds
+SNIFFED_ROWS = 100
 
 
-def find_delimiter(head: str, columns: Sequence[str] = ()) -> str:
-    """`columns` are those that a model needs."""
-    first = head.lstrip().partition("\n")[0].strip().strip('"')
-    if len(columns) == 1 and Finder(columns, "").position(first) is not None:
-        return NO_DELIMITER  # the spaces and commas below a lone name are part of the cells
-    if declared := re.match(r'"?sep=(.)"?\n', head):
-        return declared[1]
-    lines = [line[:5000] for line in head.split("\n", 100)[:100] if line.strip()]
-    candidates = [mark for mark in ",;\t|" if sum(mark in line for line in lines) >= len(lines) / 2]
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def next_line(self) -> int:
+        return self.line + 1 + "".join(self.cells).count("\n")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A quote opens a cell only at its start, after any spaces. Elsewhere it is text, like an inch mark."""
+
+    delimiter: str  # a space stands for any run of spaces and tabs
+    quote: str | None = '"'
+
+    def rows(self, text: str, name: str, first_line: int = 1) -> Iterator[Row]:
+        """Yield the records, each with the line where it begins. A blank line is none."""
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+        lines = text.removesuffix("\n").split("\n")
+        if self.delimiter == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        reader = csv.reader(
+            (line + "\n" for line in [*lines, ""]),  # a quote that never closes swallows the extra line too
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+        )
+        done = 0
+        for cells in reader:
+            if cells and reader.line_num > len(lines):
+                raise stray_quote(name, first_line + done, "opens and never closes")
+            if len(cells) > 1 or (cells and lines[done].strip()):
+                yield Row(first_line + done, cells)
+            done = reader.line_num
+
+    def first_rows(self, head: str, count: int) -> list[Row]:
+        rows: list[Row] = []
+        # The head may end inside a quote. If the file does too, reading it says so.
+        with contextlib.suppress(InputError):
+            rows.extend(islice(self.rows(head, ""), count))
+        return rows
+
+    def whole_records(self, blocks: Iterable[Block], name: str) -> Iterator[Block]:
+        """The same lines, in blocks that never end inside quotes."""
+        rest = Block(b"", 0, 0)
+        for block in blocks:
+            if rest.text:
+                block = Block(rest.text + block.text, rest.first_line, rest.lines + block.lines)
+            end = self.last_end(block.text)
+            done = block.lines - block.text.count(LF, end)
+            rest = Block(block.text[end:], block.first_line + done, block.lines - done)
+            if end:
+                yield Block(block.text[:end], block.first_line, done)
+            if len(rest.text) > MAX_LINE_BYTES:
+                limit = f"stays open past the limit of {MAX_LINE_BYTES >> 20} MB for a row"
+                raise stray_quote(name, rest.first_line, limit)
+        if rest.text:
+            raise stray_quote(name, rest.first_line, "opens and never closes")
+
+    def last_end(self, text: bytes) -> int:
+        """Where the last whole record ends, or 0. The text is whole lines, and begins with a record."""
+        end = len(text)
+        while self.quote and (last := text.rfind(self.quote.encode(), 0, end)) >= 0:
+            # Only the cells after the last certain point need a look, and those are few.
+            certain = self._outside.match(text, 0, last + 2)
+            stop = text.index(b"\n", last) + 1
+            reached = self._cells.match(text, certain.end() if certain else 0, stop).end()  # type: ignore[union-attr]
+            if reached == stop:
+                break
+            end = text.rfind(b"\n", 0, reached) + 1
+        return end
+
+    def _pattern(self, pattern: str) -> re.Pattern[bytes]:
+        """Compile a pattern in which D stands for the delimiter and Q for the quote."""
+        marks = {"D": self._delimiters, "Q": self.quote or ""}
+        return re.compile(re.sub("[DQ]", lambda mark: re.escape(marks[mark[0]]), pattern).encode(), re.DOTALL)
+
+    @property
+    def _delimiters(self) -> str:
+        return " \t" if self.delimiter == " " else self.delimiter
+
+    @cached_property
+    def _outside(self) -> re.Pattern[bytes]:
+        """Up to the last odd run of quotes after other text. It closes a cell or is text: it opens none."""
+        return self._pattern(r".*[^D\nQ ]Q(?:QQ)*+(?!Q)")
+
+    @cached_property
+    def _cells(self) -> re.Pattern[bytes]:
+        """Whole cells, up to the end or to one whose quote stays open. It may start after a quote."""
+        return self._pattern(r"(?:(?<=Q)[^D\n]*+[D\n])?+(?: *+(?:Q(?:[^Q]++|QQ)*+Q|(?!Q))[^D\n]*+[D\n])*+")
+
+    def closes_cleanly(self, record: bytes) -> bool:
+        """Whether each cell of several lines ends at its closing quote."""
+        return bool(self._clean.fullmatch(record))
+
+    @cached_property
+    def _clean(self) -> re.Pattern[bytes]:
+        return self._pattern(r"(?: *+(?:Q(?:[^Q]++|QQ)*+Q *|(?:Q(?:[^Q\n]++|QQ)*+Q|(?!Q))[^D\n]*+)[D\n])*+")
+
+    def paired_quotes(self, text: bytes) -> np.ndarray | None:
+        """Where the quotes are, if they pair up around whole cells, as a program writes them.
+
+        There are none if no quote opens a cell. None means that they are irregular.
+        """
+        if not self.quote or self.quote.encode() not in text:
+            return np.empty(0, int)
+        array = np.frombuffer(text, np.uint8)
+        quotes = np.flatnonzero(array == ord(self.quote))
+        borders = np.zeros(256, bool)
+        borders[[LF, ord(self.delimiter), ord(self.quote)]] = True
+        # The byte "before" the first is the last, which is a line feed.
+        if (
+            len(quotes) % 2 == 0
+            and borders[array[quotes[::2] - 1]].all()
+            and borders[array[quotes[1::2] + 1]].all()
+        ):
+            return quotes
+        borders[list(b" \t")] = True
+        return None if borders[array[quotes - 1]].any() else quotes[:0]
+
+
+def stray_quote(name: str, line: int, problem: str, more: str = "") -> InputError:
+    return InputError(
+        f"{name}, line {line:,}: a quotation mark {problem}. Correct it, or give --quote none if quotation "
+        f"marks are ordinary text in this file{more}."
+    )
+
+
+def find_delimiter(head: str, quote: str | None, trained: str | None = None) -> str:
+    """The character that splits the most rows into equally many cells. A model's own is tried too."""
+    if declared := re.match(r'"?sep=([^\n"])"?\n', head):
+        return declared[1] if declared[1].isascii() else ","
+    head = head[: max(2**17, head.find("\n") * 4)]
+    marks = DELIMITERS + ("" if trained in (None, " ", "none") else trained)
+    fits = {mark: _fit(head, Dialect(mark, quote)) for mark in marks if mark in head}
+    best = max(fits, key=fits.__getitem__, default=None)
+    if best and best != "," and fits[best][0]:
+        return best
+    lines = [line[:5000] for line in head.split("\n", SNIFFED_ROWS)[:SNIFFED_ROWS] if line.strip()]
     spaced = sum(bool(re.search(r"[^\s,;|][ \t]+[^\s,;|]", line)) for line in lines) > len(lines) / 2
-    if not candidates:
-        return " " if spaced else ","
-    if spaced and candidates == [","]:
-        words = (word for line in lines for word in line.split() if "," in word)
-        return " " if all(re.fullmatch(r"[-+]?\d+,\d+", word) for word in words) else ","
-    if len(candidates) == 1:
-        return candidates[0]
-    # Imported only for a real choice, since that takes longer than reading a small file.
-    from clevercsv import Detector
-
-    sample = "\n".join(lines[-30:]).replace("\0", "") + "\n"
-    dialect = Detector().detect(sample, delimiters=candidates)
-    return dialect.delimiter if dialect and dialect.delimiter in candidates else candidates[-1]
+    # Between spaces, commas may all be decimal marks.
+    words = (word for line in lines for word in line.split() if "," in word)
+    commas_part = best and fits[best][0] and not all(re.fullmatch(r"[-+]?\d+,\d+", word) for word in words)
+    return " " if spaced and not commas_part else ","
 
 
-def split_rows(text: str, delimiter: str, name: str, first_line: int = 1) -> Iterator[Row]:
-    """Yield the rows that are not blank, each with the line where it begins."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-    lines = text.removesuffix("\n").split("\n")
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    # A quote that is never closed swallows this extra line too.
-    reader = csv.reader((line + "\n" for line in [*lines, ""]), delimiter=delimiter, skipinitialspace=True)
-    done = 0
-    for cells in reader:
-        if cells and reader.line_num > len(lines):
-            raise UnclosedQuote(
-                f"{name}, line {first_line + done:,}: a quotation mark opens and never closes. "
-                "Close or remove it."
-            )
-        if "".join(cells).strip():
-            yield Row(first_line + done, cells)
-        done = reader.line_num
-
-
-class UnclosedQuote(InputError):
-    pass
-
-
-def without_notes(rows: Iterable[Row], width: int, name: str) -> list[Row]:
-    """Leave out comments, and lone texts that an empty line sets apart from the table, as a footer is."""
-    kept: list[Row] = []
-    notes: list[Row] = []
-    for row in rows:
-        cells = row.cells
-        apart = bool(kept) and row.line > kept[-1].line + 1 + "".join(kept[-1].cells).count("\n")
-        lone = len(cells) == 1 and apart and not is_number(cells[0].strip())
-        (notes if len(cells) != width and (lone or cells[0].partition(" ")[0] == "#") else kept).append(row)
-    if notes:
-        more = f", and {len(notes) - 1:,} more" if len(notes) > 1 else ""
-        logging.getLogger("linsep").warning(
-            f"{name}, line {notes[0].line:,}: skipped the note {quoted(notes[0].cells[0])}{more}."
-        )
-    return kept
-
-
-def fitted(row: Row, width: int, delimiter: str, name: str) -> list[str]:
-    """The row's cells, which must be as many as the table's columns."""
-    cells = row.cells
-    if len(cells) > width:
-        if not "".join(cells[width:]).strip():
-            return cells[:width]
-        # Columns lined up by eye take two tabs after a short value.
-        if delimiter == "\t" and row.filled == width:
-            return [cell for cell in cells if cell.strip()]
-    if len(cells) != width:
-        mend = (
-            "Complete or remove the line" if len(cells) < width else "Put quotes around text that holds one"
-        )
-        raise InputError(
-            f"{name}, line {row.line:,}: expected {width:,} cells separated by {delimiter!r}, but found "
-            f"{len(cells):,}. {mend}, or give another --delimiter."
-        )
-    return cells
+def _fit(head: str, dialect: Dialect) -> tuple[float, float]:
+    """The share of rows that have the commonest width, and that of cells that hold no other delimiter."""
+    rows = [row.cells for row in dialect.first_rows(head, SNIFFED_ROWS)]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths or widths.total() < len(rows) / 2:
+        return 0, 0
+    clean = [not re.search(r"[\t;|]|(?<!\d),|,(?!\d)", cell) for cells in rows for cell in cells[:20]]
+    return max(widths.values()) / len(rows), sum(clean) / len(clean)

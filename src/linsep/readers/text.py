@@ -2,104 +2,163 @@
 
 import codecs
 import io
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.files import File
+from linsep.readers.files import WHOLE, File, Span
 from linsep.readers.limits import MAX_LINE_BYTES
+from linsep.readers.options import Expected, ReadOptions
 
 # Left to choose freely, the detector garbles short Western text.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+LF = ord("\n")
 
 
-def encoding_of(data: bytes, name: str) -> str:
-    if data.isascii() and b"\0" not in data[:2]:
-        return "utf_8"
-    from charset_normalizer import from_bytes
+class Block(NamedTuple):
+    """Whole lines, each of which ends in a line feed."""
 
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
-    if not fitting or b"\0" in data[:2]:
+    text: bytes
+    first_line: int
+    lines: int
+
+
+def telling_line(data: bytes) -> bytes | None:
+    """The first line that is not ASCII. It settles the encoding, so that chunk sizes play no part."""
+    if b"\0" in data[:2]:  # UTF-16 or UTF-32 without a byte-order mark
+        return data[:1000]
+    if data.isascii():
+        return None
+    at = int((np.frombuffer(data, np.uint8) > 127).argmax())
+    return data[at : at + 2**16].splitlines()[0] + b"\n"
+
+
+def encoding_of(line: bytes, name: str, options: ReadOptions, expected: Expected | None) -> str:
+    """The encoding of a text with this `telling_line`."""
+    if options.encoding:
+        return options.encoding
+    import chardet
+
+    found = chardet.detect(line, include_encodings=ENCODINGS)["encoding"]
+    found = found and codecs.lookup(found).name
+    trained = expected and expected.settled.encoding
+    # Nearly any bytes are valid Windows-1252, so the --encoding that training was given is the better bet.
+    if trained and found in (None, "cp1252") and codecs.lookup(trained).name not in ENCODINGS:
+        return trained
+    if not found:
         raise InputError(f"{name} is not UTF-8, Windows-1252 or marked as UTF-16. Give its --encoding.")
-    return "utf_8" if "utf_8" in fitting else fitting[0]
+    return found.removesuffix("-sig")
 
 
 class TextFile:
-    def __init__(self, file: File, encoding: str | None) -> None:
-        self.file, self.name = file, file.name
-        head = file.head
-        self.encoding = encoding or encoding_of(head if file.is_short else _whole_characters(head), file.name)
-        # A file that begins as ASCII can still turn out to be Windows-1252.
-        self.undecided = encoding is None and head.isascii() and self.encoding == "utf_8"
-        text = head.decode(self.encoding, errors="replace").removeprefix("\ufeff")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.head = text if file.is_short or "\n" not in text else text[: text.rindex("\n") + 1]
-        self._check_length(len(text) - text.rfind("\n"))
+    def __init__(self, file: File, options: ReadOptions, expected: Expected | None) -> None:
+        self.file, self.name, self._skipped = file, file.name, options.skip_lines or ()
+        self._detect = partial(encoding_of, name=file.name, options=options, expected=expected)
+        self.encoding = options.encoding  # None for as long as the file has shown only ASCII
+        self.settle(file.head)
+        head = file.head.decode(self.encoding or "ascii", "replace").removeprefix("\ufeff").encode()
+        head = _with_line_feeds(head)
+        check_length(len(head) - head.rfind(b"\n"), self.name)
+        head = head if file.is_short or b"\n" not in head else head[: head.rindex(b"\n") + 1]
+        self.head = blanked(head, 1, self._skipped).decode()
 
-    def blocks(self, size: int, quote: bytes | None = None) -> Iterator[bytes]:
-        """Yield about `size` bytes at a time. A block ends in a line feed, and not inside `quote`s."""
-        with self.file.open() as stream:
-            block = rest = b""
-            for piece in self._pieces(stream, size):
-                if block:
-                    yield self._in_utf8(block)
-                if b"\r" in piece:
-                    piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                piece = rest + piece
-                end = _cut(piece, quote)
-                block, rest = piece[:end], piece[end:]
-                self._check_length(len(rest))
-            if block := block + rest:
-                yield self._in_utf8(block if block.endswith(b"\n") else block + b"\n")
+    def settle(self, data: bytes) -> None:
+        """Settle the encoding, unless that is done or the data is all ASCII."""
+        if self.encoding is None and (line := telling_line(data)):
+            self.encoding = self._detect(line)
 
-    def _check_length(self, unfinished_line: int) -> None:
-        if unfinished_line > MAX_LINE_BYTES:
-            raise InputError(
-                f"{self.name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. "
-                "Put each row on a line of its own."
-            )
+    @property
+    def is_bytewise(self) -> bool:
+        """Whether a byte below 128 is always that ASCII character, so that bytes can be cut into lines."""
+        characters = bytes(range(256)).decode(self.encoding or "ascii", "replace")
+        return len(characters) == 256 and characters[:128].encode() == bytes(range(128))
 
-    def _pieces(self, stream: BinaryIO, size: int) -> Iterator[bytes]:
-        if self.undecided:
-            while piece := stream.read(size) + stream.readline(2**16):
-                # Never part a CR from its LF.
-                while piece.endswith(b"\r") and (more := stream.read(1)):
-                    piece += more
-                yield piece
-            return
-        text = io.TextIOWrapper(stream, self.encoding)
+    def blocks(self, size: int, span: Span = WHOLE) -> Iterator[Block]:
+        """Yield about `size` bytes at a time. The lines of --skip-lines come blank."""
+        line, bytewise = span.first_line, self.is_bytewise
+        with self.file.open(span) as stream:
+            for text in whole_lines(
+                parts_of(stream, size) if bytewise else self._recoded(stream, size), self.name
+            ):
+                text = _with_line_feeds(text if text.endswith((b"\n", b"\r")) else text + b"\n")
+                text = blanked(text.removeprefix(codecs.BOM_UTF8) if line == 1 else text, line, self._skipped)
+                block = Block(self._in_utf8(text, line) if bytewise else text, line, count_of(text, LF))
+                line += block.lines
+                yield block
+
+    def _in_utf8(self, text: bytes, first_line: int) -> bytes:
+        if text.isascii():
+            return text
+        self.settle(text)
         try:
-            yield text.read(size).removeprefix("\ufeff").encode()
-            while more_text := text.read(size):
-                yield more_text.encode()
+            decoded = text.decode(str(self.encoding))
+        except UnicodeDecodeError as error:
+            line = first_line + text.count(LF, 0, error.start)
+            raise self._not_encoded(f"{self.name}, line {line:,}") from None
+        return text if self.encoding == "utf-8" else decoded.encode()
+
+    def _recoded(self, stream: BinaryIO, size: int) -> Iterator[bytes]:
+        characters = io.TextIOWrapper(stream, self.encoding)
+        try:
+            while part := characters.read(size):
+                yield part.encode()
         except UnicodeError:
-            raise InputError(
-                f"{self.name} is not {self.encoding} text throughout. Give its encoding with --encoding."
-            ) from None
+            raise self._not_encoded(self.name) from None
 
-    def _in_utf8(self, block: bytes) -> bytes:
-        if not self.undecided or block.isascii():
-            return block
-        return block.decode(encoding_of(block, self.name)).encode()
-
-
-def _whole_characters(head: bytes) -> bytes:
-    end = max(head.rfind(b"\n"), head.rfind(b"\r"))
-    return (
-        head[: end - end % 2] if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else head[:end]
-    )
+    def _not_encoded(self, place: str) -> InputError:
+        return InputError(
+            f"{place}: some of the text is not {self.encoding}. Give the file's --encoding or, if it mixes "
+            "two, save all of it as UTF-8."
+        )
 
 
-def _cut(piece: bytes, quote: bytes | None) -> int:
-    """Where the last whole row ends."""
-    end = piece.rfind(b"\n") + 1
-    if quote is None or quote not in piece:
-        return end
-    cut, quotes = end, piece.count(quote, 0, end)
-    while quotes % 2 and cut:
-        previous = piece.rfind(b"\n", 0, cut - 1) + 1
-        quotes -= piece.count(quote, previous, cut)
-        cut = previous
-    # A quote that stays open this long is a stray one, such as an inch mark.
-    return cut if end - cut < 2**20 else end
+def parts_of(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    # A part that ends with its line need not be cut and joined again.
+    return iter(lambda: stream.read(size) + stream.readline(2**16), b"")
+
+
+def whole_lines(parts: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """The same bytes, cut only after line ends."""
+    rest = b""
+    for part in parts:
+        part = rest + part
+        # A CR at the very end may be half of a CRLF.
+        last_feed = part.rfind(b"\n")
+        end = max(last_feed, part.rfind(b"\r", last_feed + 1, -1)) + 1
+        rest = part[end:]
+        check_length(len(rest), name)
+        if end:
+            yield part[:end]
+    if rest:
+        yield rest
+
+
+def check_length(unfinished_line: int, name: str) -> None:
+    if unfinished_line > MAX_LINE_BYTES:
+        raise InputError(
+            f"{name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. "
+            "Put each row on a line of its own."
+        )
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def blanked(text: bytes, first_line: int, numbers: Sequence[int]) -> bytes:
+    """The text with spaces in place of the lines of these rising numbers. No byte moves."""
+    if not numbers or numbers[-1] < first_line:
+        return text
+    lines = text.split(b"\n", numbers[-1] - first_line + 1)
+    for at in (number - first_line for number in numbers if 0 <= number - first_line < len(lines)):
+        lines[at] = b" " * len(lines[at])
+    return b"\n".join(lines)
+
+
+def count_of(text: bytes, byte: int) -> int:
+    """Several times as fast as `bytes.count`, and it lets other threads run."""
+    array, step = np.frombuffer(text, np.uint8), 2**18
+    return sum(int(np.count_nonzero(array[at : at + step] == byte)) for at in range(0, len(array), step))

@@ -1,83 +1,125 @@
 """Read a sheet of an Excel or OpenDocument workbook."""
 
-from __future__ import annotations
-
-import logging
-from collections.abc import Iterator
+import datetime
+import io
 from itertools import islice
+from typing import Any
 
-import fastexcel
 import numpy as np
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from linsep.errors import InputError
+from linsep.readers.cells import spell
 from linsep.readers.files import File
-from linsep.readers.layout import SAMPLE_ROWS, Row, find_layout
+from linsep.readers.layout import SAMPLE_ROWS, find_layout
 from linsep.readers.names import listing
 from linsep.readers.options import Expected, ReadOptions
-from linsep.readers.reader import FrameReader, Request
-from linsep.readers.table import Table
+from linsep.readers.reader import FrameReader
+from linsep.readers.records import Row
+
+Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first cell and its last, from 0
 
 
 class SheetReader(FrameReader):
-    def chunks(self, request: Request) -> Iterator[Table]:
-        for table in super().chunks(request):
-            # In a sheet, a number that is stored as text is still a number.
-            table.declared = {column: kind for column, kind in table.declared.items() if kind != "text"}
-            yield table
+    typed = False  # in a sheet, a number that is stored as text is still a number
+    may_have_totals = True
 
 
 def open_workbook(file: File, options: ReadOptions, expected: Expected | None) -> SheetReader:
+    grid, merged, notes = _read_sheet(file, options.sheet)
+    # Down its first column, a merged cell may be part of the header too.
+    _fill(grid, [((top, left), (bottom, left)) for (top, left), (bottom, _) in merged])
+    skipped = set(options.skip_lines or ())
+    lines = [line for line in range(1, len(grid) + 1) if line not in skipped]
+    filled = [line for line in lines if grid[line - 1].count("") < len(grid[line - 1])]
+    left = min((_first_filled(grid[line - 1]) for line in filled), default=0)
+    # A cell of several lines is still in one row.
+    rows = (Row(line, [_text(cell).replace("\n", " ") for cell in grid[line - 1][left:]]) for line in filled)
+    layout = find_layout(list(islice(rows, SAMPLE_ROWS)), file.name, options, expected)
+    _fill(grid, [cells for cells in merged if cells[0][0] + 1 >= layout.first_line])
+    # A model owes an answer even to a row of empty cells.
+    lines = [line for line in (lines if expected else filled) if layout.first_line <= line <= filled[-1]]
+    columns = {
+        name: _series([grid[line - 1][column] for line in lines], layout.decimal)
+        for column, name in enumerate(layout.columns, left)
+    }
+    fields = {"named": layout.named, "decimal": layout.decimal, "notes": (*notes, *layout.notes)}
+    return SheetReader(pl.DataFrame(columns), file.name, np.array(lines, np.int64), **fields)
+
+
+def _read_sheet(file: File, wanted: str | int | None) -> tuple[list[list[Any]], list[Range], list[str]]:
+    """The cells from A1 on, of which empty ones and errors are "", the merged ranges, and any note."""
+    content = file.whole()
     try:
-        with file.open() as stream:
-            book = fastexcel.read_excel(stream.read())
-        sheet, top = _choose_sheet(book, file.name, options.sheet)
-        rows = (Row(line, [cell or "" for cell in cells]) for line, cells in enumerate(top.iter_rows(), 1))
-        sample = list(islice((row for row in rows if row.filled), SAMPLE_ROWS))
-        layout = find_layout(sample, file.name, options, expected)
-        # Read again below the header, so that numbers come as numbers and keep all their digits.
-        frame = top.clear()
-        if layout.sample:
-            skip = layout.first_line - 1
-            frame = book.load_sheet(
-                sheet, header_row=None, skip_rows=skip, schema_sample_rows=None
-            ).to_polars()
-    except fastexcel.FastExcelError:
+        book = CalamineWorkbook.from_filelike(
+            io.BytesIO(content if isinstance(content, bytes) else content.read_bytes())
+        )
+        name = _choose_sheet(book, file.name, wanted)
+        # The library cannot tell the merged cells of OpenDocument.
+        sheet = book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in file.head[:100])
+        grid = sheet.to_python(skip_empty_area=False)
+    except CalamineError:
         raise InputError(
-            f"{file.name} is a zip archive, or a workbook that is damaged or has a password. "
-            "Unpack it, or save it again as xlsx or CSV."
+            f"{file.name} is no workbook, or one that is damaged or has a password. "
+            "Save it again as xlsx or CSV."
         ) from None
-    frame = frame[:, : len(layout.columns)]
-    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    lines = np.flatnonzero(filled.to_numpy()) + layout.first_line
-    frame = frame.filter(filled)
-    # A sheet stores every number as a float, but shows 1 and not 1.0.
-    floats = (series for series in frame if series.dtype == pl.Float64)
-    frame = frame.with_columns(s.cast(pl.Int64) for s in floats if ((s % 1 == 0) & (s.abs() < 2**53)).all())
-    frame.columns = layout.columns
-    return SheetReader(frame, file.name, lines, named=layout.named, decimal=layout.decimal)
+    note = f"{file.name}: read the sheet {name!r}. --sheet picks another."
+    return grid, sheet.merged_cell_ranges or [], [note] * (wanted is None and len(book.sheet_names) > 1)
 
 
-def _choose_sheet(
-    book: fastexcel.ExcelReader, name: str, wanted: str | int | None
-) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, or else the first that holds a table; with its top rows as text."""
-
-    def top(sheet: str) -> pl.DataFrame:
-        loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=2 * SAMPLE_ROWS, dtypes="string")
-        return loaded.to_polars()
-
+def _choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
+    """The sheet asked for, or else the first visible one that holds a table."""
     sheets = book.sheet_names
     if wanted is not None:
         by_number = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
         by_name = {sheet.casefold(): sheet for sheet in sheets} if isinstance(wanted, str) else {}
         if (sheet := (by_number | by_name).get(str(wanted).casefold())) is None:
             raise InputError(f"{name} has no sheet {wanted!r} for --sheet. Its sheets are {listing(sheets)}.")
-        return sheet, top(sheet)
-    tops = {sheet: top(sheet) for sheet in sheets}
-    sizes = {sheet: sum(series.count() for series in rows) for sheet, rows in tops.items()}
+        return sheet
+    shown = (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+    visible = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == shown]
+    if not visible:
+        raise InputError(f"{name} has no visible sheet of cells. Give --sheet one of {listing(sheets)}.")
+    if len(visible) == 1:
+        return visible[0]
+    loaded = (book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in visible)
+    sizes = [
+        sum(len(row) - row.count("") for row in sheet.to_python(nrows=2 * SAMPLE_ROWS)) for sheet in loaded
+    ]
     # Beside the data, a sheet of notes has next to no cells.
-    sheet = next(sheet for sheet in sheets if sizes[sheet] >= max(sizes.values()) / 5)
-    if len(sheets) > 1:
-        logging.getLogger("linsep").info(f"{name}: reading the sheet {sheet!r}; --sheet picks another.")
-    return sheet, tops[sheet]
+    return next(sheet for sheet, size in zip(visible, sizes, strict=True) if size >= max(sizes) / 5)
+
+
+def _fill(grid: list[list[Any]], ranges: list[Range]) -> None:
+    """Give all the cells of each range the value of its first."""
+    width = len(grid[0]) if grid else 0
+    for (top, left), (bottom, right) in ranges:
+        if top < len(grid) and left < width:
+            stop = min(right + 1, width)
+            for row in grid[top : bottom + 1]:
+                row[left:stop] = [grid[top][left]] * (stop - left)
+
+
+def _first_filled(row: list[Any]) -> int:
+    return next(column for column, cell in enumerate(row) if cell != "")
+
+
+def _text(cell: Any, decimal: str | None = None) -> str:
+    """A number keeps every digit."""
+    return spell(cell, decimal) if isinstance(cell, float) else str(cell)
+
+
+def _series(cells: list[Any], decimal: str | None) -> pl.Series:
+    """A column in the type that all its cells share, or else as text."""
+    cells = [None if cell == "" else cell for cell in cells]
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
+        # A sheet stores every number as a float, but shows 1 and not 1.0.
+        return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
+    if kinds == {datetime.date, datetime.datetime}:  # a time of midnight comes as a bare date
+        return pl.Series([cell and datetime.datetime.fromisoformat(cell.isoformat()) for cell in cells])
+    if len(kinds) == 1:
+        return pl.Series(cells)
+    return pl.Series([None if cell is None else _text(cell, decimal) for cell in cells], dtype=pl.String)

@@ -1,6 +1,5 @@
 """Predictions as tables, chunk by chunk, and their way into CSV, Parquet or JSON."""
 
-import logging
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -17,7 +16,6 @@ from linsep.model.explanation import WIDEST_CENTRED, explain
 from linsep.model.model import encoded
 from linsep.readers.names import Finder, quoted, unique_names
 from linsep.readers.source import Source
-from linsep.readers.table import Table
 from linsep.threads import split
 from linsep.wording import FORMULA, HARMLESS, printable, spreadsheet_text
 
@@ -45,7 +43,7 @@ def predictions(
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
     width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
     scorer = None if reasons else model.scorer  # reasons need the features themselves
-    for table, X in encoded(model.plan, _watched(source.chunks(cells=bool(carried))), scorer):
+    for table, X in encoded(model.plan, source.chunks(cells=bool(carried)), scorer):
         for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):
             raw = X[rows] + model.intercept_ if scorer else model.planes.scores(X[rows])
             columns = _answers(model, raw, scores, probabilities)
@@ -55,22 +53,6 @@ def predictions(
             names = unique_names(column.name for column in columns + kept)
             named = [column.alias(name) for column, name in zip(columns + kept, names, strict=True)]
             yield pl.DataFrame(named[len(columns) :] + named[: len(columns)])
-
-
-def _watched(tables: Iterable[Table]) -> Iterator[Table]:
-    """Tell once if lines were skipped, since the predictions cannot then be pasted beside the rows."""
-    told, last = False, np.empty(0, int)
-    for table in tables:
-        lines = np.concatenate([last, table.lines])
-        if not told and len(jumps := np.flatnonzero(np.diff(lines) > 1)):
-            texts = (value for text in table.texts.values() for value in text.values)
-            if told := not any(value and "\n" in value for value in texts):
-                logging.getLogger("linsep").warning(
-                    f"{table.name}, {table.unit} {lines[jumps[0]] + 1:,} holds no data and gets no "
-                    "prediction, so later ones move up. --carry adds columns to match them by."
-                )
-        last = lines[-1:]
-        yield table
 
 
 def _answers(model: Model, raw: np.ndarray, scores: bool, probabilities: bool) -> list[pl.Series]:

@@ -1,0 +1,116 @@
+"""Which files of a folder hold data, and what the names of the folders inside it say about them."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from linsep.errors import InputError
+from linsep.readers.builtin import BUILT_IN
+from linsep.readers.documents import Documents
+from linsep.readers.options import Expected
+
+Constants = dict[str, str | None]  # columns that have one value throughout a file
+
+PACKED = r"(\.(gz|bz2|xz|zip))?"
+TABLE = re.compile(
+    rf".*\.(csv|tsv|data?|parquet|pq|xlsx?|ods|arff|libsvm|svm|svmlight|jsonl|ndjson){PACKED}|part-[\w-]+{PACKED}",
+    re.IGNORECASE,
+)
+TEXT = re.compile(rf".*\.txt{PACKED}", re.IGNORECASE)
+NOT_DATA = re.compile(r"[._~]|(readme|licen[cs]e|notes?)(\.\w+)?$|(thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+NOTES = re.compile(r"(readme|licen[cs]e|notes?)\b", re.IGNORECASE)
+PARTITION = re.compile(r"([^=]+)=(.*)")  # how Spark, Hive and pyarrow name a folder after a column's value
+NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its files and its folders, with part-2 before part-10."""
+    try:
+        entries = [entry for entry in os.scandir(folder) if not NOT_DATA.match(entry.name)]
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror or error}.") from None
+    entries.sort(
+        key=lambda entry: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name), entry.name)
+    )
+    return [Path(e) for e in entries if e.is_file()], [Path(e) for e in entries if e.is_dir()]
+
+
+def tables_in(folder: Path) -> list[Path]:
+    """The data files of a folder, and of the folders such as `year=2024` inside it."""
+    files, folders = _entries(folder)
+    files = [
+        f for f in files if (TABLE.fullmatch(f.name) or TEXT.fullmatch(f.name)) and not NOTES.match(f.name)
+    ]
+    return files + [file for inner in folders if PARTITION.fullmatch(inner.name) for file in tables_in(inner)]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file of the folder that training would read."""
+    documents = documents_in([folder], None)
+    return list(documents.paths) if documents else tables_in(folder)
+
+
+def data_files(path: Path) -> list[Path]:
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        raise InputError(
+            f"There is no file {path}. Check the path, or use built-in data: {', '.join(BUILT_IN)}."
+        )
+    if not path.is_dir():
+        return [path]
+    if not (files := tables_in(path)):
+        nested = any(entry.is_dir() for entry in path.iterdir())
+        raise InputError(
+            f"{path} is a folder with no data files in it, such as .csv or .parquet. "
+            + (
+                "The folders inside it are not searched, unless each holds the texts of one class or has a "
+                "name such as year=2024. Name one of them, or their files."
+                if nested
+                else "Name a file."
+            )
+        )
+    # Hadoop and Spark write a file of no bytes for a partition with no rows.
+    return [file for file in files if file.stat().st_size] or files
+
+
+def folder_columns(given: Sequence[Path], files: Sequence[Path]) -> dict[str, Constants]:
+    """Under each file's name, the columns that folders such as `year=2024` give it.
+
+    Folders that hold all of what was `given` say nothing: they may be named so for other reasons.
+    """
+    if not any("=" in file.absolute().parent.name for file in files):
+        return {}
+    root = os.path.commonpath(
+        [path.absolute() if path.is_dir() else path.absolute().parent for path in given]
+    )
+
+    def columns(file: Path) -> Constants:
+        names = reversed(file.absolute().parent.relative_to(root).parts)
+        found = reversed([*takewhile(bool, map(PARTITION.fullmatch, names))])
+        return {
+            unquote(pair[1]): None if pair[2] in (NO_VALUE, "") else unquote(pair[2])
+            for pair in found
+            if pair
+        }
+
+    return {str(file): columns(file) for file in files}
+
+
+def documents_in(given: Sequence[Path], expected: Expected | None) -> Documents | None:
+    """The texts in a folder that has a folder for each class or, for a model of such texts, in any folder."""
+    if len(given) > 1 or not os.path.isdir(folder := given[0]):  # noqa: PTH112 (as for `exists` above)
+        return None
+    files, folders = _entries(folder)
+    if any(TABLE.fullmatch(file.name) for file in files) or any(PARTITION.fullmatch(f.name) for f in folders):
+        return None
+    classes = [inside for inner in folders if (inside := _entries(inner)[0])]
+    labelled = [file for inside in classes for file in inside]
+    takes_text = bool(expected and expected.takes_plain_text)
+    # A few loose files beside the classes are notes on them. Many are the data.
+    has_classes = len(classes) >= (1 if takes_text else 2) and len(labelled) > len(files)
+    paths = labelled if has_classes else files if takes_text else []
+    if not paths or sum(bool(TABLE.fullmatch(path.name)) for path in paths) >= len(paths) / 2:
+        return None
+    return Documents(str(folder), paths, [path.stat().st_size for path in paths], has_classes)

@@ -1,0 +1,82 @@
+"""Read JSON Lines: one object on each line, whose keys are the columns."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.readers.cells import GAPS
+from linsep.readers.limits import MAX_COLUMNS
+from linsep.readers.names import quoted, unique_names
+from linsep.readers.reader import Request, TextReader
+from linsep.readers.table import Table
+from linsep.readers.text import TextFile
+
+# Numbers stay as they are written, so that they are read as those of a CSV file are, in any chunk.
+_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False).decode
+
+
+def looks_like_json_lines(head: str) -> bool:
+    """A whole JSON document may be on one line too, but it keeps its rows in lists or objects."""
+    first, _, rest = head.lstrip().partition("\n")
+    with suppress(ValueError, RecursionError):
+        if first.startswith("{") and (values := _decode(first).values()):
+            return bool(rest.strip()) or not all(isinstance(value, list | dict) for value in values)
+    return False
+
+
+class JsonLinesReader(TextReader):
+    def __init__(self, text: TextFile) -> None:
+        self.name = text.name
+        objects = list(self._objects(text.head, 1).values())
+        # The last key of the fullest object stays last, since that is where the label is expected.
+        *fullest, last = max(objects, key=len)
+        keys = dict.fromkeys([*fullest, *(key for found in objects for key in found if key != last), last])
+        if len(keys) > MAX_COLUMNS:
+            raise InputError(f"{text.name} has {len(keys):,} keys, above the limit of {MAX_COLUMNS:,}.")
+        self.keys = keys.keys()
+        self.nested = {key for found in objects for key in found if isinstance(found[key], list | dict)}
+        super().__init__(text, unique_names(keys), 8 * len(keys) + 8)
+
+    def _objects(self, text: str, first_line: int) -> dict[int, dict[str, Any]]:
+        objects = {}
+        for number, line in enumerate(text.split("\n"), first_line):
+            if line.strip():
+                with suppress(ValueError, RecursionError):
+                    objects[number] = _decode(line)
+                if not isinstance(objects.get(number), dict):
+                    raise InputError(
+                        f"{self.name}, line {number:,}: this is not one whole JSON object. Correct it, or "
+                        f"pass over it with --skip-lines {number}."
+                    )
+        return objects
+
+    def chunks(self, request: Request) -> Iterator[Table]:
+        import polars as pl
+
+        for block in self.text.blocks(request.size(1), request.span):
+            objects = self._objects(block.text.decode(), block.first_line)
+            columns = [[_cell(found.get(key)) for found in objects.values()] for key in self.keys]
+            frame = pl.DataFrame(
+                columns, dict.fromkeys(map(str, range(len(columns))), pl.String), orient="col"
+            )
+            in_quotes = {j: found for j, cells in enumerate(columns) if (found := set(cells) & GAPS - {""})}
+            notes = tuple(
+                f"Left out the key {quoted(key)}, which the first lines lack. To use it, put it on line 1."
+                for key in sorted(set().union(*objects.values()) - self.keys)[:5]
+            )
+            table = self.table(
+                frame, np.array(list(objects), np.int64), request, quoted=in_quotes, notes=notes
+            )
+            table.declared |= {j: "unusable" for j, key in enumerate(self.keys) if key in self.nested}
+            yield table
+
+
+def _cell(value: Any) -> str | None:
+    if isinstance(value, str):
+        # An escape can spell half of a character, which is no valid text.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return None if value is None else json.dumps(value)
