@@ -13,6 +13,7 @@ from linsep.errors import InputError
 from linsep.readers.cells import is_missing, is_number
 from linsep.readers.moments import CLOCK, seconds_of, start_of_day, time_of_day
 from linsep.readers.names import quoted
+from linsep.readers.packed import PackedCells
 from linsep.readers.table import Cell, Table
 
 MOST_STRAYS = 20  # different cells that are no dates, in a column that is taken for dates
@@ -91,7 +92,8 @@ class DateCounts:
         """Unless the column is `declared` to hold dates, a glance at a few cells may rule that out."""
         text = table.text(position)
         glance = filter(None, text.values[:: len(text.values) // 16 + 1])
-        if not (declared or self.dates or any(map(_is_date, glance))):
+        needed = 4 if isinstance(text.values, PackedCells) else 1  # one of many messages may be a date
+        if not (declared or self.dates or sum(map(_is_date, glance)) >= needed):
             return
         text = text.compact()
         readings, counts, chunk = both_readings(text.values), text.counts(), DateCounts()

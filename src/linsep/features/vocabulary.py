@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.compiled.jit import direct
-from linsep.compiled.rows import read_only
 from linsep.compiled.text import vocabulary as kernels
 from linsep.compiled.text.vocabulary import END, ROWS, START, Scratch, Vocabulary
-from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, copy_all, hash_texts, rewrite_all
+from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, hash_texts, rewrite_all
 from linsep.features.phrases import EMPTY, spelling
 from linsep.features.sample import lots_of
 from linsep.read_ahead import read_ahead
@@ -44,26 +43,11 @@ def learn_to_spell(character: int) -> None:
         ALPHABET.sizes[code] = len(spelled) + 1  # last, since other threads may be reading
 
 
-def _for_kernel(texts: Packed) -> Texts:
-    return Texts(*map(read_only, (texts.data, texts.starts, texts.ends)))
-
-
-def _room(n_bytes: int, n_texts: int) -> Texts:
-    return Texts(np.empty(n_bytes + ROOM, np.uint8), *np.empty((2, n_texts), np.int64))
-
-
-def compact(texts: Packed) -> Packed:
-    """A copy that holds only the bytes of these texts, end to end."""
-    out = _room(int(texts.sizes.sum()), len(texts))
-    copy_all(_for_kernel(texts), out)
-    return Packed(*out)
-
-
 def fingerprints(texts: Packed) -> np.ndarray:
     """A number for each text, which its copies share."""
 
     def of_slab(slab: Packed) -> np.ndarray:
-        hash_texts(_for_kernel(compact(slab)), hashes := np.empty(len(slab), np.uint64))
+        hash_texts(slab.compact().for_kernel(), hashes := np.empty(len(slab), np.uint64))
         return (hashes >> np.uint64(11)).astype(np.float64)
 
     return np.concatenate(in_threads(of_slab, list(texts.slabs(SLAB_BYTES))))
@@ -71,9 +55,9 @@ def fingerprints(texts: Packed) -> np.ndarray:
 
 def rewritten(texts: Packed) -> Packed:
     """Each text as ` <start> its words in lower case <end> `."""
-    out, row = _room(GROWTH * int(texts.sizes.sum()) + ROOM * len(texts), len(texts)), 0
+    out, row = Texts.with_room(GROWTH * int(texts.sizes.sum()) + ROOM * len(texts), len(texts)), 0
     while row < len(texts):
-        row, lacking = rewrite_all(_for_kernel(texts), ALPHABET, out, row)
+        row, lacking = rewrite_all(texts.for_kernel(), ALPHABET, out, row)
         if lacking >= 0:
             learn_to_spell(lacking)
     return Packed(*out)
@@ -119,7 +103,7 @@ class TextSample:
         has_room = (held.cumsum(axis=1) - held < room).ravel()
         kept = [(part, np.flatnonzero(has_room[own])) for part, own in zip(self.parts, cells, strict=True)]
         return Drawn(
-            Packed.joined([compact(part.texts.take(rows)) for part, rows in kept]),
+            Packed.joined([part.texts.take(rows).compact() for part, rows in kept]),
             np.concatenate([part.y[rows] for part, rows in kept]),
             np.concatenate([part.levels[rows] for part, rows in kept]),
         )
@@ -138,7 +122,7 @@ def choose_phrases(sample: TextSample) -> tuple[list[tuple[float, str]], bool]:
     phrases, rarity = phrases.take(chosen), 1 + np.log(len(y) / rows[chosen])
     weights = (rarity * np.where(are_runs(phrases), RUN_WEIGHT, 1)).round(4)
     order = weights.argsort(kind="stable")
-    lines = compact(Packed(texts.data, phrases.starts[order], phrases.ends[order] + 1))
+    lines = Packed(texts.data, phrases.starts[order], phrases.ends[order] + 1).compact()
     lines.data[lines.ends - 1] = ord("\n")
     distinct, firsts, sizes = np.unique(weights[order], return_index=True, return_counts=True)
     groups = Packed(lines.data, lines.starts[firsts], lines.ends[firsts + sizes - 1])
@@ -157,7 +141,7 @@ def _repeated_phrases(texts: Packed, runs: bool) -> tuple[Packed, np.ndarray]:
     table = np.zeros(min(COUNTING_SLOTS, _slots_for(texts.ends[-1])), np.uint64)
     found = np.empty((len(table) // 2, 4), np.uint32)
     count = kernels.count_phrases(
-        _for_kernel(texts), runs, Scratch.for_texts(texts.sizes.max()), table, found
+        texts.for_kernel(), runs, Scratch.for_texts(texts.sizes.max()), table, found
     )
     starts, ends, rows = (found[:count, fact].astype(np.int64) for fact in (START, END, ROWS))
     return Packed(texts.data, starts, ends), rows
@@ -178,7 +162,7 @@ class PhraseFinder:
 
     def __init__(self, phrases: Packed, weights: np.ndarray, runs: bool) -> None:
         table = np.zeros(_slots_for(len(phrases)), np.uint64)
-        kernels.fill_table(_for_kernel(compact(phrases)), table)
+        kernels.fill_table(phrases.compact().for_kernel(), table)
         self.vocabulary, self.width = Vocabulary(table, weights, runs), len(phrases)
 
     def encode(self, texts: Packed) -> Any:
@@ -210,7 +194,7 @@ class PhraseFinder:
             np.empty(len(texts), int),
         )
         scratch = Scratch.for_texts(texts.sizes.max(initial=0))
-        filled = kernels.encode_texts(_for_kernel(texts), self.vocabulary, scratch, values, features, counts)
+        filled = kernels.encode_texts(texts.for_kernel(), self.vocabulary, scratch, values, features, counts)
         return values[:filled], features[:filled], counts
 
 

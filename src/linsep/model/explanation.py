@@ -132,6 +132,7 @@ def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:
     weights = by_word(plan, class_scorers(model.planes)[0])[:, features]
     weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights - weights.mean(axis=0)
     effects = np.maximum(weights, 0) * (1 if model.spread is None else model.spread[features])
+    effects *= np.concatenate([term.weights for term, _ in plan.texts])  # so that "and" and "the" give way
     name = plan.feature_names.__getitem__ if plan.texts[1:] else plan.texts[0][0].spelled
     numbers = features if plan.texts[1:] else np.arange(len(features))
     return {

@@ -80,6 +80,20 @@ class Packed(Sequence[Any]):
         """The first so many bytes of each string."""
         return type(self)(self.data, self.starts, np.minimum(self.ends, self.starts + most))
 
+    def compact(self) -> Self:
+        """A copy that holds only the bytes of these strings, end to end, and then some spare ones."""
+        from linsep.compiled.text.words import Texts, copy_all
+
+        out = Texts.with_room(int(self.sizes.sum()), len(self))
+        copy_all(self.for_kernel(), out)
+        return type(self)(*out)
+
+    def for_kernel(self) -> Any:
+        from linsep.compiled.rows import read_only
+        from linsep.compiled.text.words import Texts
+
+        return Texts(*map(read_only, (self.data, self.starts, self.ends)))
+
     def slabs(self, size: int) -> Iterator[Packed]:
         """The strings in groups of about this many bytes, or of one longer string."""
         cuts = np.flatnonzero(np.diff((self.sizes + 16).cumsum() // size)) + 1

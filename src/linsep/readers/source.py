@@ -251,7 +251,7 @@ def _without_totals(tables: Iterator[Table]) -> Iterator[Table]:
         return
     seen = False
     for table in tables:
-        seen = seen or (0 in last.texts and not TOTALS.isdisjoint(last.texts[0].values))
+        seen = seen or (0 in last.texts and last.texts[0].has_any(TOTALS))
         yield last
         last = table
     text = last.texts.get(0)

@@ -39,8 +39,15 @@ class Text(NamedTuple):
         """For a sample: without the values that no row holds, and with long texts cut short."""
         used, codes = np.unique(self.codes, return_inverse=True)
         if isinstance(self.values, PackedCells):
-            return Text(list(self.values.take(used).cut(SAMPLED_BYTES)), codes.astype(np.int32))
+            return Text(self.values.take(used).cut(SAMPLED_BYTES).compact(), codes.astype(np.int32))
         return Text([self.values[code] for code in used.tolist()], codes.astype(np.int32))
+
+    def has_any(self, wanted: frozenset[str]) -> bool:
+        """Whether any of these is among the values."""
+        values = self.values
+        if isinstance(values, PackedCells):
+            values = values.take(values.sizes <= max(len(value.encode()) for value in wanted))
+        return not wanted.isdisjoint(values)
 
     @property
     def nbytes(self) -> int:

@@ -28,7 +28,7 @@ def advice(run: "Run") -> str:
     if not run.train_scores.wrong:
         return ""
     if run.model.plan.texts:
-        return "With a feature for each word, nearly any rows can be separated. Go by the test accuracy."
+        return "Separability is not checked for text, where it says little. Go by the test accuracy."
     multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
         return "Whether the rows can be separated is open. `linsep check` looks for a proof."

@@ -35,6 +35,10 @@ class Texts(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
 
+    @classmethod
+    def with_room(cls, n_bytes: int, n_texts: int) -> "Texts":
+        return cls(np.empty(n_bytes + ROOM, np.uint8), *np.empty((2, n_texts), np.int64))
+
 
 @inline
 def rewrite(text: np.ndarray, alphabet: Alphabet, out: np.ndarray, at: int) -> tuple[int, int]:
