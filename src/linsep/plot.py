@@ -10,6 +10,7 @@ from linsep.views.plots.canvas import Drawing
 from linsep.views.plots.confusion import confusion
 from linsep.views.plots.curves import errors, loss, updates
 from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
+from linsep.views.plots.shapes import curves, pairs
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import boundary, data, regions
 from linsep.views.plots.weights import strongest, weights
@@ -21,11 +22,13 @@ __all__ = [
     "boundary",
     "calibration",
     "confusion",
+    "curves",
     "cutoff",
     "data",
     "errors",
     "lift",
     "loss",
+    "pairs",
     "precision_recall",
     "regions",
     "roc",

@@ -32,6 +32,8 @@ KINDS = {
     "loss": set(),
     "weights": set(),
     "strongest": set(),
+    "curves": {"terms"},
+    "pairs": {"terms"},
     **{kind: {"test", "holdout"} for kind in TESTED},
 }
 NEED_ROWS = ("boundary", "regions", "snapshots", "animation", *TESTED)
@@ -51,6 +53,7 @@ def _epochs(text: str) -> list[int]:
     "Options", "--axes", "A,B[,C]", "Show these features, and hold the others at their means.", parse=names_in
 )
 @shared("Options", "--at", "N,N", "The epochs of the snapshots; 0 is the start.", parse=_epochs)
+@shared("Options", "--terms", "A,B*C", "The curves or pairs to draw; else the strongest.", parse=names_in)
 @click.option("--dpi", metavar="N", type=click.IntRange(30, 600), help="Pixels per inch.")
 @column_options
 @lift_options
@@ -73,6 +76,7 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
       updates, errors, loss   per epoch
       weights     each weight's path over the epochs
       strongest   the features that matter most
+      curves, pairs   what each curve or pair adds to the score
       confusion   rows by true and predicted class
       roc, precision-recall, lift   how well the scores rank the rows
       calibration probabilities against what came true
@@ -93,7 +97,9 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     check_outputs([output], [*data, options.get("test")])
     _refuse((options.keys() & set().union(*KINDS.values())) - KINDS[kind], f"a plot of {kind}")
     settings = {
-        name: options.pop(key) for key, name in [("axes", "features"), ("at", "epochs")] if key in options
+        name: options.pop(key)
+        for key, name in [("axes", "features"), ("at", "epochs"), ("terms", "terms")]
+        if key in options
     }
     size = {"dpi": dpi} if dpi else {}
     with progress():
@@ -142,6 +148,8 @@ def _saved(
     model = load(path)
     if test:
         settings["test"] = model.open(test, **reading).read(), label
+    if kind in ("curves", "pairs"):
+        return [model]  # it knows its training rows' distribution
     if not data and kind in NEED_ROWS:
         raise InputError(f"A plot of {kind} needs rows. Name a data file after {path}.")
     return [model, model.open(data, **reading).read(), label] if data else [model]

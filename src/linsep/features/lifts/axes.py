@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from linsep.features.categories import Boolean
 from linsep.features.formulas import Constants, Formula, Inputs
 from linsep.features.lifts.bins import between, entropy, even_starts, find_steps, positions, typical_jump
 from linsep.features.lifts.variables import Block, Variable
@@ -39,11 +40,19 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Features of one axis. `table` has their values in each bin; `exact` ones also vary within a bin."""
+    """Features of one axis. `table` has their values in each bin."""
 
     table: np.ndarray
-    block: Block
-    exact: bool = False
+    bin: Formula
+    exact: Formula | None = None  # the value of a single feature that also varies within a bin
+
+    @property
+    def width(self) -> int:
+        return self.table.shape[1]
+
+    @cached_property
+    def block(self) -> Block:
+        return Block(1, [Entry(0, self.exact)]) if self.exact else Block.of_table(self.bin, self.table)
 
 
 @dataclass(frozen=True)
@@ -126,6 +135,16 @@ class Axis:
     def is_two_valued(self) -> bool:
         return np.count_nonzero(self.counts) == 2
 
+    @property
+    def bin_names(self) -> list[str]:
+        if self.is_number:
+            return [*(f"{value:g}" for value in self.values), "?"]
+        prefix = f"{self.variable.name}="
+        names = [
+            n.removeprefix(prefix) if n.startswith(prefix) else "yes" for n in self.variable.feature_names
+        ]
+        return [*names, "no" if isinstance(self.variable.term, Boolean) else "(other)"]
+
     @cached_property
     def bin(self) -> Formula:
         if not self.is_number:
@@ -149,11 +168,11 @@ class Axis:
         return (middles - middles[0]) / (np.ptp(middles) or 1)
 
     def basis(self, table: np.ndarray) -> Basis:
-        """Features with these values in each bin. Missing cells get one of their own, if there were any."""
-        if len(table) < len(self.counts):
-            table = np.pad(table, [(0, 1), (0, bool(self.counts[-1]))])
-            table[-1, -1] = bool(self.counts[-1])
-        return Basis(table, Block.of_table(self.bin, table))
+        """Features with these values in a number's bins, and one for missing cells if there were any."""
+        has_missing = self.counts[-1] > 0
+        whole = np.zeros((len(table) + 1, table.shape[1] + has_missing))
+        whole[:-1, : table.shape[1]], whole[-1, -1] = table, has_missing
+        return Basis(whole, self.bin)
 
     def line(self, size: float) -> Basis:
         """A number in standard deviations from its mean. Otherwise, a feature for each category."""
@@ -162,12 +181,12 @@ class Axis:
             table, shares = np.zeros((len(self.counts), 1)), np.divide(self.counts, sum(self.counts))
             first, second = np.flatnonzero(shares)
             table[first], table[second] = -shares[second], shares[first]
-            return self.basis(table * np.sqrt(2))
+            return Basis(table * np.sqrt(2), self.bin)
         if not self.is_number:
-            return self.basis(np.eye(len(self.counts))[:, :-1])
+            return Basis(np.eye(len(self.counts))[:, :-1], self.bin)
         value = ((self.variable.value - self.mean) / self.std).then("clip", -REACH, REACH) * size
         table = ((np.append(self.values, self.mean) - self.mean) / self.std).clip(-REACH, REACH) * size
-        return Basis(table[:, None], Block(1, [Entry(0, value)]), exact=True)
+        return Basis(table[:, None], self.bin, value)
 
     def tents(self, pieces: int) -> np.ndarray:
         """A tent at each end of so many equal pieces. Their weighted sum is straight within each piece."""
@@ -177,7 +196,7 @@ class Axis:
         """A 0/1 feature for each run of bins: so many equal pieces, cut again at each step."""
         steps_passed = np.searchsorted(np.sort(self.steps), np.arange(len(self.values)), "right")
         piece = np.minimum((self.position * pieces).astype(int), pieces - 1)
-        cell = np.unique(piece + steps_passed, return_inverse=True)[1]
+        cell = np.append(0, (np.diff(piece + steps_passed) > 0).cumsum())
         return np.eye(cell[-1] + 1)[cell]
 
 

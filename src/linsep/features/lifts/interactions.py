@@ -6,6 +6,7 @@ rough model without pairs is fitted first, and every pair is rated on a coarse g
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -116,7 +117,7 @@ def _features(axis: Axis, pieces: int, line_size: float, cell_size: float) -> np
 
 def _contrasts(axis: Axis, bins: np.ndarray, importance: np.ndarray, curved: bool) -> np.ndarray:
     """A few centred and uncorrelated features of the rows, so that their products can be rated one by one."""
-    few_steps = axis.coarser(len(axis.counts), 2)
+    few_steps = replace(axis, steps=axis.steps[:2])
     table, shares = (
         _features(few_steps, 3 * curved, 0.5, 1.0),
         np.bincount(bins, importance, len(axis.counts)),

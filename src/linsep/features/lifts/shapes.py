@@ -86,7 +86,7 @@ class Shape(Term):
 
 
 def _heights(layer: tuple[Basis, ...], weights: np.ndarray) -> np.ndarray:
-    heights = weights.reshape(len(weights), *(basis.block.width for basis in layer))
+    heights = weights.reshape(len(weights), *(basis.width for basis in layer))
     for basis in layer:
         heights = np.tensordot(heights, basis.table, (1, 1))
     return heights

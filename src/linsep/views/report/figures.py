@@ -16,6 +16,7 @@ from linsep.views.player.scene import votes
 from linsep.views.plots.confusion import confusion
 from linsep.views.plots.curves import loss, updates
 from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
+from linsep.views.plots.shapes import curves, pairs
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import regions
 from linsep.views.plots.weights import strongest, weights
@@ -79,6 +80,11 @@ def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
         tested = run.test_sample is not None
         yield "model", "Regions", partial(regions, run, test=tested, max_points=MOST_POINTS)
     yield "model", "Strongest features", partial(strongest, run)
+    kinds = {shape.kind for shape, _ in run.model.plan.shapes}
+    if "curve" in kinds:
+        yield "model", "Curves", partial(curves, run)
+    if "pair" in kinds:
+        yield "model", "Pairs", partial(pairs, run)
     if not run.learner.history_.loss:
         return
     if isinstance(run.learner, OnlineLearner):
