@@ -1,5 +1,6 @@
 """Spread work that releases the GIL over the cores."""
 
+import math
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -8,10 +9,13 @@ from itertools import pairwise
 from threading import Event
 from typing import TypeVar
 
+from linsep.cgroups import cpu_limit
+
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = math.ceil(min(_ALLOWED, cpu_limit()))
 
 
 def thread_count(n_jobs: int | None) -> int:

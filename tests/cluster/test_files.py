@@ -13,6 +13,7 @@ import polars as pl
 import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
+from held_rows import held_out
 
 import linsep
 from linsep.cli import main
@@ -84,6 +85,20 @@ def test_a_cluster_gives_the_plan_and_accuracy_of_one_machine(client, table, tmp
     assert run.test_scores.rows == alone.test_scores.rows
     assert run.train_accuracy == linsep.evaluate(run.model, file).accuracy
     assert run.train_accuracy == pytest.approx(alone.train_accuracy, abs=0.005)
+
+
+@pytest.mark.parametrize("options", [{}, {"features": ["colour"]}, {"group": "b"}, {"time": "c"}])
+def test_a_seed_picks_the_rows_that_it_picks_in_memory(client, table, tmp_path, options):
+    pl.concat([table[::20]] * 2).write_csv(path := tmp_path / "data.csv")
+    assert (held_out(path, 0.2, 3, cluster=client, **options) == held_out(path, 0.2, 3, **options)).all()
+
+
+def test_weights_reach_the_workers(client, table):
+    data = table[::20].with_columns(number=pl.col("number") % 3)
+    options = {"weight": "number", "learner": "least-squares"}
+    run, alone = linsep.train(data, cluster=client, **options), linsep.train(data, **options)
+    np.testing.assert_allclose(run.model.coef_, alone.model.coef_, atol=1e-7)
+    assert run.test_accuracy == pytest.approx(alone.test_accuracy)
 
 
 def test_a_column_that_turns_to_text_in_the_last_piece_is_a_category(client, tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from linsep import cgroups
 from linsep.errors import InputError
 from linsep.stores import budget
 from linsep.stores.row_cache import RowCache
@@ -61,7 +62,45 @@ def test_a_budget_that_is_no_size_is_refused(memory):
         budget.memory_budget(memory)
 
 
-def test_the_default_budget_heeds_a_container(tmp_path, monkeypatch):
-    (tmp_path / "memory.max").write_text("2000000\n")
-    monkeypatch.setattr(budget, "CONTAINER_LIMITS", [tmp_path / "memory.max", tmp_path / "absent"])
+@pytest.mark.parametrize(
+    ("memberships", "files", "cores"),
+    [
+        ("0::/", {"memory.max": "2000000", "cpu.max": "max 100000"}, np.inf),
+        ("0::/docker/unmounted", {"memory.max": "2000000", "cpu.max": "50000 100000"}, 0.5),
+        (
+            "0::/jobs/7/step",
+            {
+                "jobs/memory.max": "9000000",
+                "jobs/7/memory.high": "2000000",
+                "jobs/7/step/memory.max": "max",
+                "jobs/8/memory.max": "1000",
+                "jobs/cpu.max": "300000 100000",
+                "jobs/7/step/cpu.max": "400000 100000",
+            },
+            3,
+        ),
+        (
+            "5:memory:/jobs/7\n4:cpu,cpuacct:/jobs/7\n3:cpuset:/jobs/8\n0::/",
+            {
+                "memory/memory.limit_in_bytes": "9223372036854771712",
+                "memory/jobs/memory.limit_in_bytes": "2000000",
+                "memory/jobs/7/memory.limit_in_bytes": "3000000",
+                "memory/jobs/8/memory.limit_in_bytes": "1000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+                "cpu,cpuacct/jobs/7/cpu.cfs_quota_us": "150000",
+                "cpu,cpuacct/jobs/7/cpu.cfs_period_us": "100000",
+            },
+            1.5,
+        ),
+    ],
+)
+def test_the_defaults_heed_the_control_group(tmp_path, monkeypatch, memberships, files, cores):
+    monkeypatch.setattr(cgroups, "MEMBERSHIPS", tmp_path / "memberships")
+    monkeypatch.setattr(cgroups, "MOUNTS", tmp_path)
+    assert cgroups.memory_limit() == cgroups.cpu_limit() == np.inf
+    for name, content in {"memberships": memberships, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
     assert budget.memory_budget(None) == 1_000_000
+    assert cgroups.cpu_limit() == cores

@@ -1,16 +1,20 @@
-"""Hash rows of numbers. A row's hash is the sum of its cells', so a table can be hashed a part at a time."""
+"""Hash rows. A row's hash is the sum of its cells', so a table can be hashed a part at a time."""
 
 import numpy as np
 
 from linsep.compiled.jit import inline, kernel
 from linsep.compiled.order import U, _mix
+from linsep.compiled.text.numbers import eight_bytes
+
+ODD = U(0xD1B54A32D192ED03)  # multiplying by an odd number loses no bits
+SPACE = ord(" ")
 
 
 @inline
 def _cell(column: int, value: float) -> np.uint64:
     """Zeros add nothing, so that sparse and dense rows agree. All NaNs are one."""
     bits = np.float64(value).view(U) if value == value else U(1)
-    return _mix(bits + U(column) * U(0xD1B54A32D192ED03)) if value != 0 else U(0)
+    return _mix(bits + U(column) * ODD) if value != 0 else U(0)
 
 
 @kernel
@@ -29,3 +33,22 @@ def add_sparse(hashes: np.ndarray, starts: np.ndarray, columns: np.ndarray, valu
     for row in range(len(hashes)):
         for at in range(starts[row], starts[row + 1]):
             hashes[row] += _cell(columns[at], values[at])
+
+
+@kernel
+def hash_texts(hashes: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> None:
+    """Hash each `data[starts[i] : ends[i]]`, without the white space around it. An empty one gets 0."""
+    for row in range(len(hashes)):
+        start, end = starts[row], ends[row]
+        while start < end and data[start] <= SPACE:
+            start += 1
+        while start < end and data[end - 1] <= SPACE:
+            end -= 1
+        state = U(end - start)
+        while start + 8 <= end:
+            state = (state ^ eight_bytes(data, U(start))) * ODD
+            state ^= state >> U(32)
+            start += 8
+        for at in range(start, end):
+            state = (state ^ U(data[at])) * ODD
+        hashes[row] = state

@@ -3,24 +3,27 @@
 A key depends on its row alone, so it is the same however the rows are chunked and wherever they are kept.
 """
 
-import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from linsep.compiled.hashing import add_dense, add_sparse
+from linsep.compiled.hashing import add_dense, add_sparse, hash_texts
+from linsep.compiled.rows import read_only
 from linsep.errors import InputError
+from linsep.features.date_cells import seconds_in
+from linsep.features.dates import Date
 from linsep.features.plan import ColumnPlan
 from linsep.readers.cells import to_number
 from linsep.readers.names import quoted
 from linsep.readers.packed import Packed
-from linsep.readers.table import Table
+from linsep.readers.table import Table, Text
 from linsep.stores.reading import Chunk
 
 KEY_BITS = 52  # which leaves room for a class code beside a key in an int64
-LONGEST_NUMBER = 40  # characters
 SAMPLE_ROWS, SAMPLE_CELLS = 1000, 1 << 17
+FEW_ROWS = 20  # with no more different rows than this, most must be in training
 
 
 def by_position(chunk: Chunk) -> np.ndarray:
@@ -31,26 +34,25 @@ def by_position(chunk: Chunk) -> np.ndarray:
 def by_values(plan: ColumnPlan, chunk: Chunk) -> np.ndarray:
     """Rows share a key if they agree in every column that the plan uses."""
     table, hashes = chunk.table, np.zeros(len(chunk.y), np.uint64)
-    block, slots, columns, texts = _used(plan, table)
+    block, slots, columns, others = _used(plan, table)
     if isinstance(block, np.ndarray):
         add_dense(hashes, block, slots, columns)
     else:
         add_sparse(hashes, block.indptr, block.indices, block.data)
-    for column in texts:
-        hashes += _hashed(_as_numbers(plan, table, column), column)
+    for column, numbers in others:
+        hashes += _hashed(numbers, column)
     return _key(hashes)
 
 
 def by_group(column: int, chunk: Chunk) -> np.ndarray:
     """The rows that have no group are one group."""
-    text = chunk.table.text(column)
-    return _key(_hashed(np.array([_text_number(value or "") for value in text.values], float)))[text.codes]
+    return _key(_hashed(_numbered(chunk.table.text(column))))
 
 
-def by_time(column: int, chunk: Chunk) -> np.ndarray:
+def by_time(plan: ColumnPlan, column: int, chunk: Chunk) -> np.ndarray:
     """Later rows have larger keys."""
     table = chunk.table
-    times = table.number(column) + 0.0  # which turns -0.0 into 0.0
+    times = _times(plan, table, column) + 0.0  # which turns -0.0 into 0.0
     if (unknown := ~np.isfinite(times)).any():
         raise InputError(
             f"{table.where(int(unknown.argmax()))}: column {quoted(table.columns[column])} has no time. "
@@ -77,14 +79,13 @@ class Repeats:
             SAMPLE_ROWS if table.is_sparse else np.clip(SAMPLE_CELLS // len(table.columns), 100, SAMPLE_ROWS)
         )
         drawn = np.flatnonzero(by_position(chunk) < wanted / rows * 2**KEY_BITS)
-        block, slots, places, texts = _used(plan, table := table.take(drawn))
+        block, slots, places, others = _used(plan, table := table.take(drawn))
         if isinstance(block, np.ndarray):
             block = block[:, slots]
             values, found = [block[block != 0]], [places[block.nonzero()[1]]]
         else:
             values, found = [block.data], [block.indices if table.indexed else places[block.indices]]
-        for column in texts:
-            numbers = _as_numbers(plan, table, column)
+        for column, numbers in others:
             values.append(numbers[numbers != 0])
             found.append(np.full(len(values[-1]), column))
         columns = np.concatenate(found).astype(np.uint64)
@@ -106,10 +107,12 @@ class Repeats:
         zeros = len(self.keys) - np.bincount(column, counts)
         return float(np.prod(np.bincount(column, self._share_of_pairs(counts)) + self._share_of_pairs(zeros)))
 
-    def repeats_are_chance(self, rows: int) -> bool:
+    def are_chance(self, plan: ColumnPlan, rows: int) -> bool:
         """Whether a table of this many rows has so few possible ones that new data would repeat them too."""
-        if self.match_rate > 1 / 20:
+        if self.match_rate > 1 / FEW_ROWS:
             return True
+        if plan.texts:  # there is no end to the possible sentences
+            return False
         # The twins that a row has, and that it would have by chance. Related columns make for a few more.
         twins, by_chance = rows * self.match_rate, rows * self.chance_rate
         return by_chance > min(max(twins / 5, 0.1), 1)
@@ -118,40 +121,49 @@ class Repeats:
         return counts * (counts - 1) / max(len(self.keys) * (len(self.keys) - 1), 1)
 
 
-def _used(plan: ColumnPlan, table: Table) -> tuple[Any, np.ndarray, np.ndarray, list[int]]:
-    """The used numbers: a matrix, its columns that hold them and their positions. Then the used texts."""
-    names = () if table.indexed else set(plan.column_names)
-    used = [at for at, name in enumerate(table.columns) if name in names]
-    columns = np.array([at for at in used if at not in table.texts], np.intp)
-    block, slots = table.numbers, table.slots[columns].astype(np.intp)
-    if table.is_sparse:
-        block = plan.encode(table).X if table.indexed else block[:, slots]
-    return block, slots, columns, [at for at in used if at in table.texts]
+def _used(
+    plan: ColumnPlan, table: Table
+) -> tuple[Any, np.ndarray, np.ndarray, Iterator[tuple[int, np.ndarray]]]:
+    """A matrix, the slots in it that the plan uses and their columns. Then numbers for its other columns."""
+    if table.indexed:
+        return plan.encode(table).X, np.empty(0), np.empty(0), iter(())
+    names, as_text = set(plan.column_names), set(plan.expected.text)
+    used = {at: name in as_text for at, name in enumerate(table.columns) if name in names}
+    columns = np.array([at for at in used if not (used[at] or at in table.texts)], np.intp)
+    slots = table.slots[columns].astype(np.intp)
+    others = (
+        (at, _numbered(table.text(at)) if is_text else _parsed(table.texts[at], table.decimal))
+        for at, is_text in used.items()
+        if is_text or at in table.texts
+    )
+    return table.numbers[:, slots] if table.is_sparse else table.numbers, slots, columns, others
 
 
-def _as_numbers(plan: ColumnPlan, table: Table, column: int) -> np.ndarray:
-    """A number for each cell of text. One that spells a number gets that, as in a chunk of numbers only."""
-
-    def number(value: str | None) -> float:
-        if value is None:
-            return np.nan
-        spelled = to_number(value, table.decimal) if len(value) <= LONGEST_NUMBER else None
-        return _text_number(value) if spelled is None else spelled
-
-    text = table.texts[column]
-    if any(term.name == table.columns[column] for term, _ in plan.texts):
-        from linsep.features.vocabulary import fingerprints
-
-        return fingerprints(Packed.of(text.values).take(text.codes))
-    numbers, present = np.zeros(len(text.values)), np.flatnonzero(text.counts())
-    numbers[present] = [number(text.values[code]) for code in present.tolist()]
-    return numbers[text.codes]
+def _numbered(text: Text) -> np.ndarray:
+    """A number that stands for each row's text. Python's own hash would differ from process to process."""
+    values, codes = Packed.of(text.values), text.codes
+    if len(codes) < len(values):
+        values, codes = values.take(codes), np.arange(len(codes))
+    hashes = np.empty(len(values), np.uint64)
+    hash_texts(hashes, read_only(values.data), values.starts.astype(np.int64), values.ends.astype(np.int64))
+    return (hashes >> np.uint64(11)).astype(float)[codes]
 
 
-def _text_number(value: str) -> int:
-    """Python's own hash differs from process to process."""
-    data = value.encode(errors="surrogatepass")
-    return zlib.crc32(data) << 20 | zlib.crc32(data[::2]) >> 12
+def _parsed(text: Text, decimal: str | None) -> np.ndarray:
+    """Numbers that one chunk holds as text, another may hold as numbers."""
+    values, codes = text.compact()
+    return np.array([to_number(value or "", decimal or ".") for value in values], float)[codes]
+
+
+def _times(plan: ColumnPlan, table: Table, column: int) -> np.ndarray:
+    """Numbers as they are, and dates as seconds. A column that the plan uses is read as it is there."""
+    for term in plan.terms:
+        if isinstance(term, Date) and term.name == table.columns[column]:
+            return seconds_in(table, column, term.day_first, term.missing)
+    try:
+        return table.number(column)
+    except InputError:
+        return seconds_in(table, column)
 
 
 def _hashed(values: np.ndarray, column: int = 0) -> np.ndarray:

@@ -200,19 +200,19 @@ def all_rows(store: RowStore) -> RowSet:
 def _by_unit(store: RowStore) -> RowSet:
     """The units are the groups or times if there are any, and else rows with their copies."""
     schema, n_classes = store.schema, len(store.labels.classes)
-    for role, keys in ("group", row_keys.by_group), ("time", row_keys.by_time):
+    for role, keys in ("group", row_keys.by_group), ("time", partial(row_keys.by_time, schema.plan)):
         if (at := schema.row_columns.get(role)) is not None:
             keyed = partial(keys, at)
             rows = RowSet(store.total(partial(_count, keyed)), keyed, n_classes, role, schema.plan.inputs[at])
             if rows.n_units < 2:
                 rows.refuse_too_few_groups("to hold any out")
             return rows
-    units, sample = store.total(partial(_count_and_sample, schema.plan, store.findings.rows))
+    units, repeats = store.total(partial(_count_and_sample, schema.plan, store.findings.rows))
     rows = RowSet(units, partial(row_keys.by_values, schema.plan), n_classes)
-    if rows.n_units < rows.n_rows and sample.repeats_are_chance(rows.n_rows):
+    if rows.n_units < rows.n_rows and repeats.are_chance(schema.plan, rows.n_rows):
         return RowSet(store.total(partial(_count, row_keys.by_position)), row_keys.by_position, n_classes)
     # A stray pair is kept together too, but is not worth a mention.
-    return replace(rows, kept_together="copies") if sample.match_rate * rows.n_rows > 0.05 else rows
+    return replace(rows, kept_together="copies") if repeats.match_rate * rows.n_rows > 0.05 else rows
 
 
 def _count(keys: Keys, chunk: Chunk) -> Units:

@@ -1,16 +1,14 @@
 """How much memory the data may take."""
 
-import contextlib
 import re
-from pathlib import Path
 
+from linsep.cgroups import memory_limit
 from linsep.errors import InputError
 
 UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 SMALLEST = 2**10
 COPIES = 3  # training in memory holds the table, a copy of it for the hold-out, and their encoding
 SMALLEST_BATCH, LARGEST_BATCH = 2**20, 2**25  # larger ones are no faster
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def memory_budget(memory: int | str | None) -> int:
@@ -30,11 +28,7 @@ def memory_budget(memory: int | str | None) -> int:
 def _available() -> int:
     import psutil
 
-    limits = [psutil.virtual_memory().available]
-    for file in CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):  # no container, or "max"
-            limits.append(int(Path(file).read_text()))
-    return min(limits)
+    return int(min(psutil.virtual_memory().available, memory_limit()))
 
 
 def fits(table_bytes: int, budget: int) -> bool:

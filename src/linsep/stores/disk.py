@@ -117,7 +117,7 @@ class OnDisk(RowStore):
             spool, schema = read_rows(job, source, read)
             yield cls(schema, spool, batch_bytes, checkpoint)
 
-    def _total(self, work: Callable[[Chunk], Any]) -> Any:
+    def total(self, work: Callable[[Chunk], Any]) -> Any:
         with self._each("Going through the rows", work) as results:
             return reduce(add, results, None)
 
@@ -138,7 +138,7 @@ class OnDisk(RowStore):
                     cache.label(self.schema.chunk(table, 0).y)
             else:
                 encode = partial(Chunk.encode, plan=plan, kind=Batch, consume=True)
-                with self._each("Encoding", partial(unless_empty, encode)) as batches:
+                with self._each("Encoding", encode) as batches:
                     for batch in filter(None, batches):
                         cache.append(batch.X, batch.labels, batch.weights)
                 if consume and not self._choices:
@@ -165,14 +165,14 @@ class OnDisk(RowStore):
 
     @contextmanager
     def _each(self, title: str, work: Callable[[Chunk], Any]) -> Iterator[Iterator[Any]]:
-        """The result of `work` for each chunk in turn."""
+        """The result of `work` for each chunk in turn, or None where no row was chosen."""
         starts = self.spool.starts
 
         def visit(number: int) -> Any:
             chunk = self.schema.chunk(self.spool[number], starts[number])
             for choice in self._choices:
                 chunk = chunk.take(choice(chunk))
-            return work(chunk)
+            return unless_empty(work, chunk)
 
         def counted() -> Iterator[Any]:
             for number, result in enumerate(results):

@@ -10,7 +10,7 @@ from linsep.readers.source import Source
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
-from linsep.stores.store import Choice, RowStore
+from linsep.stores.store import Choice, RowStore, unless_empty
 from linsep.training.examples import Batch
 from linsep.training.scaling import ColumnStatistics
 
@@ -44,8 +44,8 @@ class InMemory(RowStore):
         table, schema = read_rows(job, source, read)
         return cls(schema, schema.chunk(table, 0))
 
-    def _total(self, work: Callable[[Chunk], Any]) -> Any:
-        return work(self.chunk)
+    def total(self, work: Callable[[Chunk], Any]) -> Any:
+        return unless_empty(work, self.chunk)
 
     def subset(self, choice: Choice) -> "InMemory":
         return InMemory(self.schema, self.chunk.take(choice(self.chunk)))

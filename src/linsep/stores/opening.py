@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 
 from linsep.data import open_source
@@ -27,11 +27,16 @@ def open_store(job: Job) -> Iterator[RowStore]:
     """Read the training rows. Leaving the block without an error means that the model has been saved."""
     source = open_source(job.data, job.reading, job.saved.plan if job.saved else None)
     check_outputs([job.output], source.paths)
+    opened: AbstractContextManager[RowStore]
     if job.learner is None:
-        yield InMemory.read(job, source)
-        return
-    on_cluster = job.workers is not None or job.cluster is not None or is_dask_frame(job.data)
-    with (_on_cluster if on_cluster else _within_budget)(job, source, job.learner) as store:
+        opened = nullcontext(InMemory.read(job, source))
+    elif job.workers is not None or job.cluster is not None or is_dask_frame(job.data):
+        opened = _on_cluster(job, source, job.learner)
+    else:
+        opened = _within_budget(job, source, job.learner)
+    with opened as store:
+        if job.selection.weight is not None:
+            store.check_weights()
         yield store
     discard_checkpoint(job)
 

@@ -1,7 +1,7 @@
 """Read the training rows and label them, in the same way for every store."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -44,9 +44,8 @@ class Job:
 class Chunk:
     """Some training rows, not yet encoded."""
 
-    table: Table
+    table: Table  # with the rows' weights, if they have any
     y: np.ndarray  # class codes
-    weights: np.ndarray | None
     positions: np.ndarray  # among all the training rows
 
     def __sizeof__(self) -> int:
@@ -54,12 +53,12 @@ class Chunk:
         return self.table.nbytes
 
     def take(self, rows: Any) -> "Chunk":
-        weights = None if self.weights is None else self.weights[rows]
-        return Chunk(self.table.take(rows), self.y[rows], weights, self.positions[rows])
+        return Chunk(self.table.take(rows), self.y[rows], self.positions[rows])
 
     def encode(self, plan: ColumnPlan, kind: type[AnyBatch], consume: bool, **more: Any) -> AnyBatch:
         """With `consume`, the table's numbers may be overwritten to save a copy."""
-        X, weights = plan.encode(self.table, consume).X, UNWEIGHTED if self.weights is None else self.weights
+        X = plan.encode(self.table, consume).X
+        weights = UNWEIGHTED if self.table.weights is None else self.table.weights
         return kind(X, self.y, weights, prescaled=plan.prescaled, **more)
 
 
@@ -79,7 +78,7 @@ class Schema:
         """The rows that begin at position `start`. Those of weight 0 go, so that they touch nothing."""
         y = self.labels.apply(table, self.plan, self.label).y
         weights = weights_in(table, self.row_columns.get("weight"))
-        chunk = Chunk(table, y, weights, np.arange(start, start + len(y)))
+        chunk = Chunk(replace(table, weights=weights), y, np.arange(start, start + len(y)))
         return chunk if weights is None or weights.all() else chunk.take(weights > 0)
 
 

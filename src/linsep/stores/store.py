@@ -17,6 +17,7 @@ from linsep.progress import stage
 from linsep.readers.table import Table
 from linsep.stores.reading import Chunk, Schema
 from linsep.training.examples import Examples
+from linsep.wording import counted
 
 Choice: TypeAlias = Callable[[Chunk], np.ndarray]  # gives a mask of the chunk's rows
 
@@ -30,16 +31,9 @@ class RowStore(ABC):
         self.schema, self.name = schema, schema.name
         self.labels, self.findings = schema.labels, schema.findings
 
-    def total(self, work: Callable[[Chunk], Any]) -> Any:
-        """Add up `work(chunk)` with `+`, in file order, over the chunks that have rows."""
-        result = self._total(partial(unless_empty, work))
-        if result is None:
-            raise InputError(f"Every row of {self.name} has the weight 0, which leaves none to learn from.")
-        return result
-
     @abstractmethod
-    def _total(self, work: Callable[[Chunk], Any]) -> Any:
-        """Join `work(chunk)` with `add`."""
+    def total(self, work: Callable[[Chunk], Any]) -> Any:
+        """Add up `work(chunk)` with `+`, in file order, over the chunks that have rows. None if none has."""
 
     @abstractmethod
     def subset(self, choice: Choice) -> "RowStore":
@@ -80,16 +74,34 @@ class RowStore(ABC):
             names = None if plan.indices or plan.texts else plan.feature_names
             return learner.fit_examples(examples, class_array(self.labels), names, note)
 
+    def check_weights(self) -> None:
+        """Refuse bad weights before any training, and note the rows that a weight of 0 leaves out."""
+        counts = self.total(partial(_class_counts, len(self.labels.classes)))
+        if counts is None or np.count_nonzero(counts) < 2:
+            raise InputError(f"In {self.name}, fewer than two classes have rows with a weight above 0.")
+        if unweighted := self.findings.rows - int(counts.sum()):
+            note = f"{counted(unweighted, 'row')} of weight 0 took no part."
+            self.findings = replace(self.findings, notes=(*self.findings.notes, note))
+
     def encoded_bytes(self, table: Table) -> int:
         """The memory that all the rows take once encoded, judged by a sample of those in `table`."""
-        if self.plan.indices:
+        if self.schema.plan.indices:
             return 0  # they are encoded in place
         X = self.plan.encode(table.take(slice(None, None, len(table) // SAMPLE_ROWS + 1)), consume=True).X
-        return X.size * (8 if isinstance(X, np.ndarray) else 12) * self.findings.rows // X.shape[0]
+        return (
+            X.size
+            * (X.dtype.itemsize + 4 * (not isinstance(X, np.ndarray)))
+            * self.findings.rows
+            // X.shape[0]
+        )
+
+
+def _class_counts(n_classes: int, chunk: Chunk) -> np.ndarray:
+    return np.bincount(chunk.y, minlength=n_classes)
 
 
 def _on_table(work: Callable[[Table, np.ndarray], Any], chunk: Chunk) -> Any:
-    return work(replace(chunk.table, weights=chunk.weights), chunk.y)
+    return work(chunk.table, chunk.y)
 
 
 def unless_empty(work: Callable[[Chunk], Any], chunk: Chunk) -> Any:

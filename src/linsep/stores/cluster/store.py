@@ -25,7 +25,7 @@ from linsep.stores.cluster.examples import Partitioned, check_learner
 from linsep.stores.cluster.shard import Shard
 from linsep.stores.cluster.tasks import LARGE_WORK, each, gather, keep, total
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
-from linsep.stores.store import Choice, RowStore, add
+from linsep.stores.store import Choice, RowStore, add, unless_empty
 
 
 class OnCluster(RowStore):
@@ -56,8 +56,8 @@ class OnCluster(RowStore):
             del parsed, chunks  # lets the workers free them
             yield store
 
-    def _total(self, work: Callable[[Chunk], Any]) -> Any:
-        return total(each(work, self._chunks, nbytes=LARGE_WORK), add)
+    def total(self, work: Callable[[Chunk], Any]) -> Any:
+        return total(each(partial(unless_empty, work), self._chunks, nbytes=LARGE_WORK), add)
 
     def subset(self, choice: Choice) -> "OnCluster":
         return OnCluster(self.schema, each(partial(_chosen, choice), self._chunks, nbytes=LARGE_WORK))
