@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
 from statistics import mode
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ import polars as pl
 from linsep.errors import InputError
 from linsep.read_ahead import read_ahead
 from linsep.readers.cells import GAPS, is_number
-from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, column_checks, find_layout
+from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, find_layout
 from linsep.readers.names import Finder, quoted
 from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import Request, TextReader
@@ -267,27 +266,12 @@ class DelimitedReader(TextReader):
 
     def _could_be_rows(self, record: bytes) -> bool:
         """Whether each line, with its quotes taken as text, has a fitting cell for each column."""
-        mark = self.dialect.delimiter
-        if self.raw_width < 2 or (
-            mark != " " and record.count(mark.encode(), 0, record.index(LF)) < self.raw_width - 1
-        ):
+        mark, width = self.dialect.delimiter, max(self.raw_width, len(self.columns))
+        if width < 2 or (mark != " " and record.count(ord(mark), 0, record.index(LF)) != width - 1):
             return False
         rows = [row.cells for row in Dialect(mark, None).rows(record.decode(), self.name)]
-        if any(len(cells) != self.raw_width for cells in rows):
-            return False
-        judged = [
-            (column, fits)
-            for column, fits in self._column_checks.items()
-            if not any(str(self.dialect.quote) in cells[column] for cells in rows)
-        ]
-        if not judged:
-            return len(rows) > 3
-        verdicts = [fits(cells[column]) for column, fits in judged for cells in rows]
-        return sum(verdicts) > 0.9 * len(verdicts)
-
-    @cached_property
-    def _column_checks(self) -> dict[int, Callable[[str], bool]]:
-        return column_checks(self.layout.sample, min(len(self.columns), self.raw_width))
+        with_quotes = {j for row in rows for j, cell in enumerate(row) if str(self.dialect.quote) in cell}
+        return all(len(row) == width for row in rows) and self.layout.resembles(rows, with_quotes)
 
 
 def _trained_quote(head: str, expected: Expected | None) -> str:

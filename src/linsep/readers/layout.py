@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, takewhile
 
 from linsep.errors import InputError
@@ -30,6 +31,24 @@ class Layout:
     decimal: str | None
     sample: list[Row]  # the first rows of the data
     notes: tuple[str, ...]
+
+    def resembles(self, rows: list[list[str]], ignored: set[int]) -> bool:
+        """Whether rows of the table's width hold what the sample does, outside the `ignored` columns."""
+        numeric, few = self._telling_columns
+        fits = [is_number(tidy(row[j]) or "0") for j in numeric - ignored for row in rows]
+        if not fits:
+            for j in few.keys() - ignored:
+                # A class that the sample lacks shows itself by coming again.
+                cells = Counter(tidy(row[j]) for row in rows)
+                fits += [not cell or cell in few[j] or cells[cell] > 2 for cell in cells.elements()]
+        return sum(fits) > 0.9 * len(fits) if fits else len(rows) > 3
+
+    @cached_property
+    def _telling_columns(self) -> tuple[set[int], dict[int, Counter[str]]]:
+        """Those of numbers, and those of a few values, with these values."""
+        columns = {j: _column(self.sample, j) for j in range(min(len(self.columns), JUDGED_COLUMNS))}
+        numeric = {j for j, cells in columns.items() if _is_numeric(cells)}
+        return numeric, {j: cells for j, cells in columns.items() if _is_few(cells)}
 
 
 def find_layout(
@@ -130,17 +149,6 @@ def _refuse_further_headers(
             f"{listing(list(filter(tidy, headers[0].cells)), 3)}. Pass over it with --skip-lines {skip}, "
             "or take it as data with --skip-lines none."
         )
-
-
-def column_checks(sample: list[Row], width: int) -> dict[int, Callable[[str], bool]]:
-    """For each column of numbers or of a few values, a test of whether a cell could belong in it."""
-    checks: dict[int, Callable[[str], bool]] = {}
-    for j in range(min(width, JUDGED_COLUMNS)):
-        if _is_numeric(cells := _column(sample, j)):
-            checks[j] = lambda cell: is_number(tidy(cell) or "0")
-        elif _is_few(cells):
-            checks[j] = lambda cell, known={None, *cells}: tidy(cell) in known  # type: ignore[misc]
-    return checks
 
 
 def _is_few(cells: Counter[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from linsep.errors import InputError
 from linsep.matrices import Matrix
@@ -99,13 +100,16 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, separator: str = "
 
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    """Polars cannot append to Parquet, so the chunks wait on disk."""
-    with tempfile.TemporaryDirectory(prefix="linsep-") as folder:
-        parts = []
-        for number, frame in enumerate(frames):
-            frame.write_ipc(part := Path(folder, str(number)))
-            parts.append(pl.scan_ipc(part))
-        pl.concat(parts, how="vertical_relaxed").sink_parquet(file)
+    """Carried columns may change their type, so the chunks wait in an unnamed file until all are known."""
+    with tempfile.TemporaryFile() as scratch:
+        sizes, empties = [], []
+        for frame in frames:
+            sizes.append(scratch.write(frame.write_ipc(None).getbuffer()))
+            empties.append(frame.clear())
+        schema = pl.concat(empties, how="vertical_relaxed").schema
+        scratch.seek(0)
+        chunks = (pl.read_ipc(scratch.read(size)).cast(schema) for size in sizes)
+        register_io_source(lambda *_: chunks, schema=schema).sink_parquet(file)
 
 
 def write_json(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
