@@ -112,7 +112,8 @@ class Metrics:
         """The metrics of one model on the rows of both."""
 
         def added(name: str) -> Any:
-            return None if getattr(self, name) is None else getattr(self, name) + getattr(other, name)
+            own, others = getattr(self, name), getattr(other, name)
+            return None if own is None or others is None else own + others
 
         sums = {name: added(name) for name in ("confusion", "summed_log_loss", "weighted", "squared_weights")}
         return replace(self, rankings=tuple(map(operator.add, self.rankings, other.rankings)), **sums)

@@ -32,6 +32,8 @@ def advice(run: "Run") -> str:
     multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
         return "Whether the rows can be separated is open. `linsep check` looks for a proof."
+    if "cutoff" in run.model.training:  # errors are then a choice
+        return verdict.sentence(multiclass)
     if separable:
         return f"{verdict.sentence(multiclass)} {_how_to_separate(run)}"
     if verdict.separable:

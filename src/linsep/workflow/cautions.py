@@ -70,6 +70,8 @@ def _never_predicted(train: Metrics, test: Metrics | None) -> Iterator[str]:
     if never.any():
         where = " among the test rows" * bool(train.confusion[:, never].any())
         remedy = "set a --cutoff, such as balanced or recall=0.8" if two else "try --class-weight balanced"
+        if two and never[0] and rows[0] < rows[1]:
+            remedy = f"add --positive {quoted(train.classes[0])} and {remedy}"
         names = listing([train.classes[code] for code in np.flatnonzero(never)])
         yield f"The model never predicts {names}{where}: to find such rows, {remedy}."
 
