@@ -26,7 +26,7 @@ def svg(command):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_writes_a_file_of_its_own_name(kind, capsys):
-    main(["plot", kind, "t.csv", "--dpi", "30", *["--learner", "logistic"] * (kind == "calibration")])
+    main(["plot", kind, "t.csv", "--dpi", "30"])
     name, start = ("animation.gif", b"GIF8") if kind == "animation" else (f"{kind}.png", b"\x89PNG")
     assert Path(name).read_bytes().startswith(start)
     assert capsys.readouterr().out == ""

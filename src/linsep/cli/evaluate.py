@@ -13,6 +13,7 @@ from linsep.cli.options import Command, data_argument, json_option, reading_opti
 @data_argument
 @shared("Options", "--label", "COL", "The column of true labels, if it is not the one that training used.")
 @shared("Options", "--cutoff", "P", "Predict the second class above this probability.", type=float)
+@shared("Options", "--weight", "COL", "The column with each row's weight.")
 @json_option
 @reading_options
 def command(model_file: str, data: list[str], as_json: bool, options: dict[str, Any]) -> None:

@@ -108,6 +108,8 @@ def _parameter_option(name: str, parameter: Parameter) -> Callable[[Function], F
         for value in _readings(text):
             if parameter.allows(value):
                 return value
+        if "," in text and click.get_current_context().command.name == "compare":
+            return [parse(each.strip()) for each in text.split(",")]
         raise InputError(f"{flag} must be {parameter.allowed.replace('None', repr('none'))}, not {text!r}.")
 
     metavar = "|".join([forms] * (parameter.values is not None) + words)
@@ -117,6 +119,16 @@ def _parameter_option(name: str, parameter: Parameter) -> Callable[[Function], F
 
 data_argument = click.argument("data", nargs=-1, required=True, callback=lambda _, __, paths: list(paths))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+
+decision_options = together(
+    shared("Options", "--calibrate", None, "Also learn to turn scores into probabilities."),
+    shared(
+        "Options",
+        "--cutoff",
+        "RULE",
+        "Where the second class begins: a probability, balanced, f1, recall=0.8, precision=0.5 or cost=10.",
+    ),
+)
 
 reading_options = together(
     shared("Reading", "--header/--no-header", None, "Whether the first row names the columns."),

@@ -10,6 +10,7 @@ from linsep.cli.options import (
     Command,
     column_options,
     data_argument,
+    decision_options,
     learner_options,
     lift_options,
     names_in,
@@ -55,6 +56,7 @@ def _epochs(text: str) -> list[int]:
 @shared("Options", "--at", "N,N", "The epochs of the snapshots; 0 is the start.", parse=_epochs)
 @shared("Options", "--terms", "A,B*C", "The curves or pairs to draw; else the strongest.", parse=names_in)
 @click.option("--dpi", metavar="N", type=click.IntRange(30, 600), help="Pixels per inch.")
+@decision_options
 @column_options
 @lift_options
 @shared("Testing", "--holdout", "F", "Also show this share of the rows, with a separate fit.", type=float)
@@ -128,7 +130,7 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
         settings["test"] = True
     run = train(data, **(options if kind in TESTED else {"holdout": 0, **options}))
     if kind == "calibration" and not run.model.has_probabilities:
-        run = train(data, calibrate=True, **options)
+        run = train(data, **options | {"calibrate": True})
     return [run]
 
 

@@ -9,6 +9,7 @@ from linsep.cli.options import (
     Command,
     column_options,
     data_argument,
+    decision_options,
     json_option,
     learner_options,
     lift_options,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="MODEL", help="Save the model.")
 @click.option("--report", metavar="FILE", help="Write an HTML report that replays the run.")
 @click.option("--steps", metavar="FILE", help="Write each step's arithmetic as CSV.")
-@shared("Options", "--calibrate", None, "Also learn to turn scores into probabilities.")
+@decision_options
 @shared("Options", "--resume", "MODEL", "Go on training this model, or finish the run that was to write it.")
 @json_option
 @column_options

@@ -1,85 +1,130 @@
-"""Turn scores into probabilities: a logistic regression on the scores of rows that their fit had not seen.
+"""Turn scores into probabilities: a logistic regression from the scores of unseen rows to their labels.
 
 J. Platt (1999), "Probabilistic outputs for support vector machines".
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from linsep.errors import InputError
-from linsep.evaluation.cross_validation import Split, cross_validate
-from linsep.evaluation.sample import Sample, assess
-from linsep.evaluation.splits import all_rows
-from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import LinearClassifier
+from linsep.hyperplanes import REST, Hyperplanes
 from linsep.learners.logistic import Logistic
-from linsep.stores.store import RowStore
+from linsep.model.cutoff import unchanged_odds
 from linsep.training.examples import Batch
 
-FOLDS = 5
-ENOUGH_ROWS = 20_000  # a few numbers are learned, so more held-out rows than this add nothing
-FEWEST_IN_CLASS = 2
 CHOICES_OF_C = (0.01, 0.1, 1.0, 10.0)
 AMPLE = 500  # rows for each score, with which the loosest penalty does not overfit
+SLOPES = np.geomspace(0.001, 30, 19)  # in log-odds for a standard deviation of the scores
 
 
-def held_out_scores(store: RowStore, learner: LinearClassifier) -> tuple[np.ndarray, np.ndarray]:
-    """Standardised scores, since each fit's weights have a size of their own; and labels."""
-    counts = store.findings.class_counts
-    if min(counts) < FEWEST_IN_CLASS:
-        raise InputError(
-            f"--calibrate needs {FEWEST_IN_CLASS} rows of each class, but "
-            f"{store.labels.classes[np.argmin(counts)]!r} has {min(counts)}. Leave it out with --classes."
-        )
-    rows = all_rows(store)
-    if not (folds := rows.folds(FOLDS, learner.random_state)):
-        rows.refuse_too_few_groups("to calibrate on unseen ones")
-        raise InputError("--calibrate needs rows that are no copies of one another, and there are too few.")
-    enough = np.searchsorted(np.cumsum([fold.test.n_rows for fold in folds]), ENOUGH_ROWS) + 1
+class Scored(NamedTuple):
+    """Rows as a model sees them. One may stand for several, by its weight."""
 
-    def score(split: Split) -> tuple[np.ndarray, np.ndarray]:
-        planes = split.fit(learner, resumable=True).hyperplanes_
-        test = split.assess(planes, ENOUGH_ROWS)[1]
-        mean, spread = _mean_and_spread(assess(planes, split.train, split.plan)[1])
-        return (planes.scores(test.X) - mean) / spread, test.y
+    scores: np.ndarray  # rows × planes
+    labels: np.ndarray
+    weights: np.ndarray
 
-    scores, labels = zip(*cross_validate(store, folds[:enough], score, "Calibrating, fit"), strict=True)
-    return np.concatenate(scores), np.concatenate(labels)
+    def only(self, chosen: np.ndarray) -> "Scored":
+        return Scored(*(part[chosen] for part in self))
+
+    def mean_and_std(self) -> tuple[np.ndarray, np.ndarray]:
+        """A score that varies only by rounding gets a standard deviation of 1."""
+        mean = np.average(self.scores, axis=0, weights=self.weights)
+        std = np.sqrt(np.average((self.scores - mean) ** 2, axis=0, weights=self.weights))
+        return mean, np.where(std > 1e-9 * np.abs(mean), std, 1)
 
 
-def calibration_of(scores: np.ndarray, labels: np.ndarray, trained_on: Sample) -> Hyperplanes:
-    classes, (mean, spread) = trained_on.planes.classes, _mean_and_spread(trained_on)
-    planes = _regression(scores, labels, classes, _choose_c(scores, labels, classes))
-    coef = planes.coef / spread
-    return replace(planes, coef=coef, intercept=planes.intercept - coef @ mean)
+def calibration_of(unseen: Scored, planes: Hyperplanes) -> Hyperplanes:
+    """From scores like those of `planes` to log-odds. A higher score never makes its class less likely."""
+    mean, std = unseen.mean_and_std()
+    standard = unseen._replace(scores=(unseen.scores - mean) / std)
+    found = _regression(standard, planes.classes, _choose_c(standard, planes.classes))
+    found = replace(found, coef=found.coef / std, intercept=found.intercept - found.coef @ (mean / std))
+    support = _support(planes)
+    return found if _keeps_ranking(found, unseen, support) else _one_slope(found, unseen, support)
 
 
-def _regression(scores: np.ndarray, labels: np.ndarray, classes: np.ndarray, C: float) -> Hyperplanes:
+def deflated(planes: Hyperplanes, seen: Scored) -> Hyperplanes:
+    """The calibration that undoes class weights, for log-odds. `seen` are the training rows.
+
+    It may soften the log-odds, but never sharpens them: on rows that the model has seen, that would overfit.
+    """
+    return _best_stretch(unchanged_odds(planes), 0.9 ** np.arange(20), seen)
+
+
+def _with_true_shares(calibration: Hyperplanes, rows: Scored) -> Hyperplanes:
+    """Move the intercepts until each class's mean probability is its share of these rows."""
+    totals = np.bincount(rows.labels, rows.weights, len(calibration.classes))
+    wanted = np.maximum(totals, rows.weights.min() / 2)
+    wanted *= totals.sum() / wanted.sum()
+    odds, intercept = rows.scores @ calibration.coef.T, calibration.intercept
+    for _ in range(200):
+        steps = np.log(wanted / (rows.weights @ calibration.probabilities(odds + intercept) + 1e-300))
+        intercept = intercept + (np.diff(steps) if len(steps) == 2 else steps)
+        if np.abs(steps).max() < 1e-3:
+            break
+    return replace(calibration, intercept=intercept)
+
+
+def _regression(rows: Scored, classes: np.ndarray, C: float) -> Hyperplanes:
     # Scaling again would blow up the rounding noise of a plane whose weights are 0.
-    return Logistic(C=C, scale=None).fit_examples(Batch(scores, labels), classes).hyperplanes_
+    return Logistic(C=C, scale=None).fit_examples(Batch(*rows), classes).hyperplanes_
 
 
-def _choose_c(scores: np.ndarray, labels: np.ndarray, classes: np.ndarray) -> float:
+def _log_loss(calibration: Hyperplanes, rows: Scored) -> float:
+    chances = calibration.probabilities(calibration.scores(rows.scores))
+    return -float(rows.weights @ np.log(chances[np.arange(len(chances)), rows.labels] + 1e-15))
+
+
+def _choose_c(rows: Scored, classes: np.ndarray) -> float:
     """Loosen the penalty for as long as that helps on rows left out. Many planes overfit few rows."""
-    if len(labels) >= AMPLE * scores.shape[1]:
+    if rows.weights.sum() >= AMPLE * rows.scores.shape[1]:
         return CHOICES_OF_C[-1]
-    turns = labels.argsort(kind="stable").argsort() % 3  # each class is dealt out evenly
+    turns = rows.labels.argsort(kind="stable").argsort() % 3  # each class is dealt out evenly
     chosen, least = CHOICES_OF_C[0], np.inf
     for C in CHOICES_OF_C:
-        loss = 0.0
-        for out in (turns == turn for turn in range(3)):
-            planes = _regression(scores[~out], labels[~out], classes, C)
-            chances = planes.probabilities(planes.scores(scores[out]))
-            loss -= np.log(chances[np.arange(len(chances)), labels[out]] + 1e-15).sum()
+        sides = ((rows.only(turns != turn), rows.only(turns == turn)) for turn in range(3))
+        loss = sum(_log_loss(_regression(kept, classes, C), out) for kept, out in sides if len(out.labels))
         if loss >= least:
             break
         chosen, least = C, loss
     return chosen
 
 
-def _mean_and_spread(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Scores that hardly vary, as for a rare class, lie many spreads from 0, and a new number in each fit."""
-    scores = sample.planes.scores(sample.X)
-    mean, spread = scores.mean(axis=0), scores.std(axis=0)
-    return mean, np.where(spread > 1e-9 * np.abs(mean), spread, 1)
+def _support(planes: Hyperplanes) -> np.ndarray:
+    """Classes × planes: 1 where a plane's score speaks for the class, and -1 where it speaks against it."""
+    signs = np.zeros((len(planes.classes), len(planes.sides)))
+    for plane, (down, up) in enumerate(planes.sides):
+        signs[up, plane] = 1
+        if down != REST:
+            signs[down, plane] = -1
+    return signs
+
+
+def _keeps_ranking(calibration: Hyperplanes, rows: Scored, support: np.ndarray) -> bool:
+    if len(support) == 2:
+        return bool(calibration.coef.item() * rows.mean_and_std()[1].item() >= SLOPES[0])
+    own = (rows.scores - rows.mean_and_std()[0]) @ support.T
+    chances = calibration.probabilities(calibration.scores(rows.scores))
+    return bool((rows.weights @ (own * chances) >= -1e-9 * (rows.weights @ np.abs(own))).all())
+
+
+def _one_slope(like: Hyperplanes, rows: Scored, support: np.ndarray) -> Hyperplanes:
+    """The best calibration that only stretches the scores and moves them. Useless ones become nearly flat."""
+    mean, std = rows.mean_and_std()
+    direction = support[-len(like.coef) :] / np.linalg.norm(std) * np.sqrt(len(like.coef))
+    return _best_stretch(replace(like, coef=direction, intercept=-direction @ mean), SLOPES, rows)
+
+
+def _best_stretch(calibration: Hyperplanes, factors: np.ndarray, rows: Scored) -> Hyperplanes:
+    """Try the factors in turn, for as long as the loss falls."""
+    best, least = calibration, np.inf
+    for factor in factors:
+        stretched = replace(
+            calibration, coef=factor * calibration.coef, intercept=factor * calibration.intercept
+        )
+        if (loss := _log_loss(tried := _with_true_shares(stretched, rows), rows)) >= least:
+            break
+        best, least = tried, loss
+    return best

@@ -37,8 +37,13 @@ class Cutoff(NamedTuple):
             f"precision=0.5 or cost=10, not {given!r}."
         )
 
+    @property
+    def probability(self) -> float | None:
+        """None for a rule, which has to be worked out from rows."""
+        return self.value if self.rule == "probability" else None
+
     def __str__(self) -> str:
-        if self.rule == "probability":
+        if self.probability:
             return f"{self.value:g}"
         return f"{self.rule}={self.value:g}" if self.value else self.rule
 

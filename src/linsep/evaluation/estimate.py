@@ -1,5 +1,6 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -11,6 +12,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.evaluation.cross_validation import Split, cross_validate
+from linsep.evaluation.decision import Decision
 from linsep.evaluation.metrics import Metrics
 from linsep.evaluation.sample import Sample, joined, rows_of, sample_size
 from linsep.evaluation.scoring import Chunk, labelled_chunks, score_chunks
@@ -20,7 +22,7 @@ from linsep.features.sample import RowSample
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
-from linsep.readers.names import quoted
+from linsep.readers.names import Finder, quoted
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 from linsep.stores.store import Choice, RowStore
@@ -68,7 +70,9 @@ def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: 
             )
 
 
-def by_holdout(store: RowStore, learner: LinearClassifier, holdout: float | None, repeats: int) -> Estimate:
+def by_holdout(
+    store: RowStore, learner: LinearClassifier, decision: Decision, holdout: float | None, repeats: int
+) -> Estimate:
     if holdout == 0:
         return Estimate("no rows were held out")
     too_small = Estimate(f"the table is too small to hold rows out ({counted(store.findings.rows, 'row')})")
@@ -81,7 +85,8 @@ def by_holdout(store: RowStore, learner: LinearClassifier, holdout: float | None
         return too_small
 
     def test(split: Split) -> tuple[Metrics, tuple[Sample, Excerpt | None] | None]:
-        metrics, sample = split.assess(split.fit(learner, resumable=True).hyperplanes_)
+        planes, calibration = decision.fit(split, learner)
+        metrics, sample = split.assess(planes, calibration=calibration)
         return metrics, (sample, _excerpt(split, sample.planes)) if split.fold is folds[0] else None
 
     fits, samples = zip(*cross_validate(store, folds, test, "Hold-out"), strict=True)
@@ -115,6 +120,18 @@ def _how_held_out(folds: list[Fold]) -> str:
     return f"{rows} held out of {fits}" + ", each with all its copies" * (test.kept_together == "copies")
 
 
+def _weight_column(source: Source, store: RowStore) -> str | None:
+    """That of the training rows, if the test rows have it too."""
+    if (at := store.schema.row_columns.get("weight")) is None:
+        return None
+    if Finder(source.columns, source.name).position(name := store.plan.inputs[at]) is not None:
+        return name
+    logging.getLogger("linsep").warning(
+        f"{source.name} has no column {quoted(name)}, so its rows weigh the same."
+    )
+    return None
+
+
 class SeparateTest:
     """Rows set apart by the user. The first are read at once, so that most faults show before training."""
 
@@ -124,7 +141,7 @@ class SeparateTest:
             source.keep()
             first = store.labels.apply(next(source.chunks()), store.plan)
             self._excerpt = RowSample(EXCERPT_ROWS).adding(first.table, first.y).rows()
-        chunks = labelled_chunks(source, store.labels, store.plan)
+        chunks = labelled_chunks(source, store.labels, store.plan, weight=_weight_column(source, store))
         self.source, self._chunks = source, chain([next(chunks)], chunks)
         self._kept: list[Sequence[Any]] = []
 
@@ -144,6 +161,6 @@ class SeparateTest:
 
         for chunk in self._chunks:
             yield chunk
-            self._kept.append(thinned((*chunk, None)[:3], share))
+            self._kept.append(thinned(chunk, share))
             while sum(len(y) for _, y, _ in self._kept) > sample_size(chunk[0]):
                 self._kept, share = [thinned(kept, 0.5) for kept in self._kept], share / 2

@@ -33,7 +33,8 @@ def leaks(plan: ColumnPlan, X: Matrix, y: np.ndarray) -> list[Leak]:
         if len(term.columns) > 1 or not term.entries:  # free text is meant to tell the label
             continue
         # One number for each row: the column's own, or one for each category.
-        values = X[:, start : start + term.width] @ np.arange(1.0, term.width + 1)
+        width = term.width if len(term.entries) == 1 else 1
+        values = X[:, start : start + width] @ np.arange(1.0, width + 1)
         column = term.columns[0]
         if column in plan.missing_shares and _marks_a_class(_is_missing(term, values), y, judged):
             found[column] = Leak(column, True)

@@ -16,11 +16,13 @@ from linsep.model import Model, load
 from linsep.model.model import encoded
 from linsep.model.writing import FilePath
 from linsep.progress import stage
+from linsep.readers.names import Finder
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+from linsep.stores.reading import weights_in
 from linsep.wording import counted
 
-Chunk: TypeAlias = tuple[Matrix, np.ndarray]  # encoded rows, and their class codes
+Chunk: TypeAlias = tuple[Matrix, np.ndarray, np.ndarray | None]  # encoded rows, their class codes and weights
 
 
 def evaluate(
@@ -29,44 +31,52 @@ def evaluate(
     label: str | int | None = None,
     *,
     cutoff: float | None = None,
+    weight: str | int | None = None,
     **reading: Any,
 ) -> Metrics:
     """Score a model, or a model file, on labelled data of any size. Give `label` if it was renamed.
 
     A `cutoff` is the probability above which the second class is predicted, in place of the model's own.
+    `weight` names a column of row weights.
     """
     model = model if isinstance(model, Model) else load(model)
     model = model if cutoff is None else model.with_cutoff(cutoff)
     source = model.open(data, **reading)
-    return score_chunks(model, source, labelled_chunks(source, model.labels, model.plan, label))
+    return score_chunks(model, source, labelled_chunks(source, model.labels, model.plan, label, weight))
 
 
 def score_chunks(model: Model, source: Source, chunks: Iterable[Chunk]) -> Metrics:
     with stage(f"Testing on {source.name}", lambda: source.progress):
-        return Metrics.total(measure(model.planes, X, y, calibration=model.calibration) for X, y in chunks)
+        return Metrics.total(measure(model.planes, *chunk, model.calibration) for chunk in chunks)
 
 
 def labelled_chunks(
-    source: Source, labels: Labels, plan: ColumnPlan, label: str | int | None = None
+    source: Source,
+    labels: Labels,
+    plan: ColumnPlan,
+    label: str | int | None = None,
+    weight: str | int | None = None,
 ) -> Iterator[Chunk]:
     """The rows of the model's classes. At the end, tell of those that were skipped."""
-    codes: deque[np.ndarray] = deque()
+    waiting: deque[tuple[np.ndarray, np.ndarray | None]] = deque()
+    weight_column = None if weight is None else Finder(source.columns, source.name).find(weight, "--weight")
 
     def tables() -> Iterator[Table]:
         rows = unlabelled = other_classes = 0
         for table in source.chunks(chunk_bytes=None):
             kept = labels.apply(table, plan, label)
-            rows += len(kept.y)
+            weights = weights_in(kept.table, weight_column)
+            rows += len(kept.y) if weights is None else int(np.count_nonzero(weights))
             unlabelled, other_classes = unlabelled + kept.unlabelled, other_classes + kept.other_classes
             if len(kept.y):
-                codes.append(kept.y)
+                waiting.append((kept.y, weights))
                 yield kept.table
         require_rows(source, rows)
         for count, why in (unlabelled, "with no label"), (other_classes, "of classes that training left out"):
             if count:
                 logging.getLogger("linsep").warning(f"{source.name}: skipped {counted(count, 'row')} {why}.")
 
-    return ((X, codes.popleft()) for _, X in encoded(plan, tables()))
+    return ((X, *waiting.popleft()) for _, X in encoded(plan, tables()))
 
 
 def require_rows(source: Source, count: int) -> None:

@@ -5,9 +5,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from linsep.data import Selection, open_source
 from linsep.errors import InputError
-from linsep.evaluation.calibration import calibration_of, held_out_scores
+from linsep.evaluation.cutoffs import Cutoff
+from linsep.evaluation.decision import Decision
 from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request
 from linsep.evaluation.sample import assess
 from linsep.learners import learner_name
@@ -37,6 +40,7 @@ def train(
     repeats: int = 1,
     test: Any = None,
     calibrate: bool = False,
+    cutoff: float | str | None = None,
     output: FilePath | None = None,
     resume: Model | FilePath | None = None,
     memory: str | int | None = None,
@@ -56,6 +60,8 @@ def train(
         holdout, repeats: The share of rows to test on (a fifth; 0 skips the estimate), and how often.
         test: Labelled data to test on instead.
         calibrate: Also learn to turn scores into probabilities.
+        cutoff: Where the second of two classes begins: a probability, "balanced", "f1", or a goal such as
+            "recall=0.8", "precision=0.5" or "cost=10".
         output: Where to save the model.
         resume: A model, or its file, to go on training.
         memory, workers, cluster: For data that outgrows memory or one machine.
@@ -69,13 +75,14 @@ def train(
     reading, selection, parameters = sort_options({"label": label, **options})
     if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
+    decision = Decision(calibrate, None if cutoff is None else Cutoff.parse(cutoff))
     saved = saved_model(resume)
     check_request(holdout, repeats, test is not None, saved is not None, selection.time is not None)
     if saved is None:
         start = build_learner(learner, textbook, **parameters)
     else:
         _tell_what_is_not_resumed(saved, selection)
-        start = _resumed(saved, calibrate, learner, textbook, parameters)
+        start = _resumed(saved, decision, learner, textbook, parameters)
     if test is not None or saved is not None or (textbook and holdout is None and repeats == 1):
         holdout = 0
     job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
@@ -84,11 +91,10 @@ def train(
         separate = None if test is None else SeparateTest(open_source(test, reading, store.plan), store)
         check_outputs([output], separate.source.paths if separate else ())
         match_class_weights(start, store.labels)
-        estimate = by_holdout(store, _unrecorded(start), holdout, repeats)
-        unseen = held_out_scores(store, _unrecorded(start)) if calibrate else None
-        run = _fit_all(store, start, estimate)
-        if unseen:
-            run.model.calibration = calibration_of(*unseen, run.train_sample)
+        decision.check(store)
+        prepared = decision.prepared(store, _unrecorded(start))
+        estimate = by_holdout(store, _unrecorded(start), decision, holdout, repeats)
+        run = _fit_all(store, start, prepared, estimate)
         try:
             run.estimate = separate.estimate(run.model) if separate else estimate
             if run.test_scores:
@@ -103,30 +109,35 @@ def _unrecorded(learner: LinearClassifier) -> LinearClassifier:
     return learner.clone().set_params(record=False) if hasattr(learner, "record") else learner
 
 
-def _fit_all(store: RowStore, start: LinearClassifier, estimate: Estimate) -> Run:
+def _fit_all(store: RowStore, start: LinearClassifier, decision: Decision, estimate: Estimate) -> Run:
     with store.encode(store.plan, consume=True) as examples:
         learner = store.fit(copy.copy(start), examples, store.plan, FINAL)
         model = model_of(learner, store.labels, store.plan)
         with stage("Scoring"):
             statistics = examples.statistics()
-            scores, sample = assess(model.planes, examples, model.plan)
+            model.planes, model.calibration = decision.finish(learner, examples, model.plan)
+            scores, sample = assess(model.planes, examples, model.plan, calibration=model.calibration)
     model.mean, model.spread = statistics.mean, statistics.std
     # The name without its folders, as a model is passed on to others.
     model.training |= {"data": Path(store.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
+    if decision.cutoff:
+        probability = decision.cutoff.probability or float(model.probabilities(np.zeros((1, 1)))[0, 1])
+        model.training |= {"cutoff": probability, "cutoff_rule": str(decision.cutoff)}
     rows = examples if isinstance(examples, Batch) else None
     return Run(model, learner, store.findings, scores, sample, estimate, start, rows)
 
 
 def _resumed(
     saved: Model,
-    calibrate: bool,
+    decision: Decision,
     learner: str | LinearClassifier | None,
     textbook: bool,
     parameters: dict[str, Any],
 ) -> LinearClassifier:
     """The saved learner, set to go on, with any parameters that were given anew."""
-    if calibrate:
-        raise InputError("--calibrate needs rows that the model has not seen, so it cannot go with --resume.")
+    if decision.calibrate or decision.cutoff:
+        option = "--cutoff" if decision.cutoff else "--calibrate"
+        raise InputError(f"{option} needs rows that the model has not seen, so it cannot go with --resume.")
     old = learner_of(saved)
     if not hasattr(old, "warm_start"):
         raise InputError(f"A {saved.learner} model is solved to the optimum. Train anew, without --resume.")
@@ -142,5 +153,7 @@ def _tell_what_is_not_resumed(saved: Model, selection: Selection) -> None:
         label=selection.label, group=selection.group, time=selection.time, weight=selection.weight
     ):
         tell("A resumed model keeps its own columns and classes; the options that choose them are ignored.")
-    if saved.calibration:
+    if "cutoff" in saved.training:
+        tell("The model's cutoff and any calibration will not fit its new weights, and are dropped.")
+    elif saved.calibration and not (saved.planes.has_probabilities and saved.parameters.get("class_weight")):
         tell("The model's calibration will not fit its new weights, and is dropped.")
