@@ -9,6 +9,7 @@ from linsep.cli.options import (
     Command,
     column_options,
     data_argument,
+    decision_options,
     json_option,
     lift_options,
     names_in,
@@ -35,6 +36,7 @@ TITLES = {
     "Options", "--learners", "A,B", "Compare only these learners.", parse=lambda text: names_in(text.lower())
 )
 @shared("Options", "--folds", "N", "How many folds: 5 unless given.", type=int)
+@decision_options
 @json_option
 @column_options
 @lift_options

@@ -13,9 +13,9 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.evaluation.cross_validation import Split, cross_validate
+from linsep.evaluation.decision import Decision
 from linsep.evaluation.metrics import Metrics
 from linsep.evaluation.splits import all_rows
-from linsep.hyperplanes import Hyperplanes
 from linsep.learners import LEARNERS, learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.learners.parameters import PARAMETERS
@@ -118,6 +118,8 @@ def compare(
     learners: Sequence[str | LinearClassifier] = tuple(LEARNERS),
     folds: int = 5,
     textbook: bool = False,
+    calibrate: bool = False,
+    cutoff: float | str | None = None,
     seed: int = 0,
     **options: Any,
 ) -> Comparison:
@@ -131,7 +133,9 @@ def compare(
         raise InputError(f"--folds must be a whole number, 2 or more, not {folds!r}.")
     seed = parameters.pop("random_state", seed)
     entries = _entries(learners, textbook, {**parameters, "random_state": seed})
+    decision = Decision.of(calibrate, cutoff)
     with open_store(Job(data, reading, selection)) as store:
+        decision.check(store)
         rows = all_rows(store)
         chosen = rows.folds(folds, entries[0].learner.random_state) if folds <= rows.n_units else []
         if not chosen:
@@ -139,7 +143,7 @@ def compare(
             raise InputError(f"{store.name} has {counted(rows.n_units, 'row')}, too few for --folds {folds}.")
         for entry in entries:
             match_class_weights(entry.learner, store.labels)
-        cross_validate(store, chosen, partial(_try_each, entries))
+        cross_validate(store, chosen, partial(_try_each, entries, decision))
     return Comparison(entries, store, len(chosen))
 
 
@@ -171,23 +175,23 @@ def _is_list(name: str, value: Any) -> bool:
     return is_sequence and name in PARAMETERS and not PARAMETERS[name].allows(value)
 
 
-def _try_each(entries: list[Entry], split: Split) -> None:
+def _try_each(entries: list[Entry], decision: Decision, split: Split) -> None:
     for entry in entries:
         if not entry.error:
-            _try(entry, split)
+            _try(entry, decision, split)
 
 
-def _try(entry: Entry, split: Split) -> None:
+def _try(entry: Entry, decision: Decision, split: Split) -> None:
     train = split.train
     assert isinstance(train, Batch)
 
-    def fit(rows: Any) -> Hyperplanes:
+    def fit(rows: Any) -> LinearClassifier:
         # A batch of its own, so that no learner gains from what another has measured.
         X, weights = (train.X if rows is ... else train.X[rows]), train.weights
         batch = Batch(
             X, train.labels[rows], weights[rows] if len(weights) else weights, prescaled=train.prescaled
         )
-        return replace(split, train=batch).fit(entry.learner).hyperplanes_
+        return replace(split, train=batch).fit(entry.learner)
 
     with stage(entry.name):
         if not entry.fits:  # loads the kernels, which is not the learner's time
@@ -196,8 +200,10 @@ def _try(entry: Entry, split: Split) -> None:
                 fit(np.union1d(firsts, np.arange(min(train.n_rows, WARM_UP_ROWS))))
         try:
             start = time.perf_counter()
-            planes = fit(...)
+            fitted = fit(...)
             entry.times.append(time.perf_counter() - start)
-            entry.fits.append(split.assess(planes, most=0)[0])
+            prepared = decision.prepared(split.store, entry.learner, split.fold.train)
+            planes, calibration = prepared.finish(fitted, train, split.plan)
+            entry.fits.append(split.assess(planes, 0, calibration)[0])
         except InputError as error:
             entry.error = str(error)

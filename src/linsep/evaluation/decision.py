@@ -43,6 +43,10 @@ class Decision:
     cutoff: Cutoff | None = None
     unseen: Scored | None = None  # in standard deviations from the mean score of their fit's training rows
 
+    @classmethod
+    def of(cls, calibrate: bool, cutoff: object) -> "Decision":
+        return cls(calibrate, None if cutoff is None else Cutoff.parse(cutoff))
+
     def check(self, store: RowStore) -> None:
         if self.cutoff is None:
             return

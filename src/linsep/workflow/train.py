@@ -9,7 +9,6 @@ import numpy as np
 
 from linsep.data import Selection, open_source
 from linsep.errors import InputError
-from linsep.evaluation.cutoffs import Cutoff
 from linsep.evaluation.decision import Decision
 from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request
 from linsep.evaluation.sample import assess
@@ -75,7 +74,7 @@ def train(
     reading, selection, parameters = sort_options({"label": label, **options})
     if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
-    decision = Decision(calibrate, None if cutoff is None else Cutoff.parse(cutoff))
+    decision = Decision.of(calibrate, cutoff)
     saved = saved_model(resume)
     check_request(holdout, repeats, test is not None, saved is not None, selection.time is not None)
     if saved is None:
