@@ -22,11 +22,11 @@ from linsep.progress import metered
 from linsep.read_ahead import read_ahead
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+from linsep.scratch import MatrixFile, ScratchFile
 from linsep.stores.budget import chunk_bytes_within
 from linsep.stores.checkpoint import Checkpoint
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
 from linsep.stores.row_cache import RowCache
-from linsep.stores.scratch import MatrixFile, ScratchFile
 from linsep.stores.store import Choice, RowStore, add, unless_empty
 from linsep.training.examples import Batch, Examples
 

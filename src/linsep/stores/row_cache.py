@@ -17,7 +17,7 @@ from linsep.compiled.order import fill_shuffled
 from linsep.matrices import Matrix
 from linsep.progress import metered
 from linsep.read_ahead import read_ahead
-from linsep.stores.scratch import MatrixFile, ScratchFile
+from linsep.scratch import MatrixFile, ScratchFile
 from linsep.threads import split
 from linsep.training.examples import UNWEIGHTED, Batch, Examples
 from linsep.training.scaling import ColumnStatistics

@@ -21,8 +21,8 @@ from distributed.comm import CommClosedError
 
 from linsep.errors import InputError
 from linsep.progress import stage
+from linsep.scratch import explained, scratch_folder
 from linsep.stores.budget import memory_budget
-from linsep.stores.scratch import explained, scratch_folder
 from linsep.threads import CORES, let_ctrl_c_end_waits
 
 CONNECT_SECONDS = 3
