@@ -21,18 +21,22 @@ def scratch_folder() -> str:
     return chosen or (LARGE_FILES if os.access(LARGE_FILES, os.W_OK) else tempfile.gettempdir())
 
 
+def unnamed_file(buffering: int = -1) -> Any:
+    """The system frees its space however the process ends."""
+    with explained():
+        return tempfile.TemporaryFile(buffering=buffering, dir=scratch_folder())
+
+
 class ScratchFile:
     """An array on disk that grows at its end. Threads may share it.
 
-    The file has no name, so the system frees its space however the process ends. It is read into buffers
-    rather than mapped, since mapped pages would count as the process's memory.
+    It is read into buffers rather than mapped, since mapped pages would count as the process's memory.
     """
 
     def __init__(self, dtype: Any = np.uint8) -> None:
         self.dtype, self.length = np.dtype(dtype), 0
         self._lock = threading.Lock()
-        with explained():
-            self._file = tempfile.TemporaryFile(buffering=0, dir=scratch_folder())  # noqa: SIM115
+        self._file = unnamed_file(buffering=0)
 
     def append(self, values: np.ndarray) -> None:
         rest = np.ascontiguousarray(values, self.dtype).reshape(-1).view(np.uint8).data

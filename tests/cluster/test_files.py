@@ -19,7 +19,7 @@ import linsep
 from linsep.cli import main
 from linsep.data import open_source
 from linsep.readers.stack import stack
-from linsep.stores.cluster import partitions
+from linsep.stores.cluster import store
 from linsep.stores.cluster.tasks import each, gather
 
 
@@ -61,7 +61,7 @@ WRITERS = {
 @pytest.mark.parametrize("kind", WRITERS)
 def test_the_pieces_of_a_file_are_its_rows_with_their_line_numbers(client, table, tmp_path, kind):
     WRITERS[kind](table, path := tmp_path / "data")
-    pieces = gather(each(list, partitions.of_source(open_source(path), ())))
+    pieces = gather(each(list, store.pieces(path, open_source(path), ())))
     assert len(pieces) == (1 if kind in ("gzip", "utf-16") else 8)
     joined, whole = stack(chunk for piece in pieces for chunk in piece), open_source(path).read()
     assert (joined.lines == whole.lines).all()

@@ -10,12 +10,12 @@ import numpy as np
 from linsep.compiled.jit import direct
 from linsep.compiled.text import vocabulary as kernels
 from linsep.compiled.text.vocabulary import END, ROWS, START, Scratch, Vocabulary
-from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, hash_texts, rewrite_all
+from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, rewrite_all
 from linsep.features.phrases import EMPTY, spelling
 from linsep.features.sample import lots_of
 from linsep.read_ahead import read_ahead
 from linsep.readers.packed import Packed
-from linsep.threads import CORES, in_threads
+from linsep.threads import CORES
 
 SAMPLE_BYTES = 16_000_000  # the vocabulary comes from about this much text
 SAMPLED_LENGTH = 100_000  # bytes of any one text
@@ -41,16 +41,6 @@ def learn_to_spell(character: int) -> None:
         spelled = spelling(chr(code)).encode()
         ALPHABET.spellings[code, : len(spelled)] = list(spelled)
         ALPHABET.sizes[code] = len(spelled) + 1  # last, since other threads may be reading
-
-
-def fingerprints(texts: Packed) -> np.ndarray:
-    """A number for each text, which its copies share."""
-
-    def of_slab(slab: Packed) -> np.ndarray:
-        hash_texts(slab.compact().for_kernel(), hashes := np.empty(len(slab), np.uint64))
-        return (hashes >> np.uint64(11)).astype(np.float64)
-
-    return np.concatenate(in_threads(of_slab, list(texts.slabs(SLAB_BYTES))))
 
 
 def rewritten(texts: Packed) -> Packed:

@@ -6,7 +6,6 @@ import io
 import lzma
 import re
 import sys
-import tempfile
 import weakref
 import zipfile
 import zlib
@@ -18,6 +17,7 @@ from typing import Any, BinaryIO, NamedTuple
 from linsep.errors import InputError
 from linsep.readers.limits import MAX_LINE_BYTES
 from linsep.readers.names import listing
+from linsep.scratch import unnamed_file
 from linsep.threads import let_ctrl_c_end_waits
 
 HEAD_BYTES = 2**20
@@ -97,7 +97,7 @@ class File:
     def keep(self) -> None:
         """Copy a pipe to an unnamed scratch file as it is read, so that it can be read again."""
         if self._pipe and self._unread and not self._copy:
-            self._copy = self._closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._copy = self._closing.enter_context(unnamed_file())
             weakref.finalize(self, self._closing.close)
             self._copy.write(self.head)
 

@@ -183,18 +183,6 @@ def hash_of(data: np.ndarray, start: int, end: int) -> int:
         start += u64(16)
 
 
-@kernel
-def hash_texts(texts: Texts, hashes: np.ndarray) -> None:
-    """Hash each text without its padding. Sixteen more bytes must follow the last."""
-    for row in range(len(hashes)):
-        start, end = u64(texts.starts[row]), u64(texts.ends[row])
-        while start < end and texts.data[start] <= SPACE:
-            start += ONE
-        while start < end and texts.data[end - ONE] <= SPACE:
-            end -= ONE
-        hashes[row] = hash_of(texts.data, start, end)
-
-
 @inline
 def _stir(bits: int, factor: int) -> int:
     return high_product(bits, factor) ^ (bits * factor)

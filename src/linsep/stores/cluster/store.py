@@ -15,15 +15,16 @@ from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.learners.base import LinearClassifier
 from linsep.progress import stage
-from linsep.readers.data_frames import is_dask_frame
+from linsep.readers.data_frames import frame_reader, is_dask_frame
+from linsep.readers.pieces import piece_bytes, pieces_of
+from linsep.readers.reader import Request
 from linsep.readers.source import Source
 from linsep.readers.stack import stack
 from linsep.readers.table import Table
-from linsep.stores.cluster import partitions
 from linsep.stores.cluster.connection import connected
 from linsep.stores.cluster.examples import Partitioned, check_learner
 from linsep.stores.cluster.shard import Shard
-from linsep.stores.cluster.tasks import LARGE_WORK, each, gather, keep, total
+from linsep.stores.cluster.tasks import LARGE_WORK, as_task, each, gather, keep, total
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
 from linsep.stores.store import Choice, RowStore, add, unless_empty
 
@@ -93,15 +94,28 @@ class Parsed:
 
 
 def _read(job: Job, source: Source, survey: Any) -> tuple[Any, list[Delayed]]:
-    parsed = keep(each(partial(_parse, survey), _pieces(job, source, survey.spelled)))
+    parsed = keep(each(partial(_parse, survey), pieces(job.data, source, survey.spelled)))
     return total(each(attrgetter("survey"), parsed), _merged), parsed
 
 
-def _pieces(job: Job, source: Source, spelled: Collection[int]) -> list[Delayed]:
+def pieces(data: Any, source: Source, spelled: Collection[int]) -> list[Delayed]:
     """Tasks that each give an iterable of tables. How the input is divided depends on the input alone."""
-    if is_dask_frame(job.data):
-        return partitions.of_dask_frame(job.data, source, source.options, spelled)
-    return partitions.of_source(source, spelled)
+    if is_dask_frame(data):
+        frames = keep(data.to_delayed())
+        starts = [0, *accumulate(gather(each(len, frames)))][:-1]
+        return each(partial(_tables_of_frame, source.without_rows(), spelled), frames, starts)
+    if source.paths:
+        return list(map(as_task, pieces_of(source, spelled, _on_workers)))
+    tables = source.chunks(spelled, chunk_bytes=piece_bytes(source.memory_estimate or 0))
+    return [as_task([table]) for table in tables]
+
+
+def _on_workers(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    return gather([as_task(partial(function, item))() for item in items])
+
+
+def _tables_of_frame(source: Source, spelled: Collection[int], frame: Any, start: int) -> list[Table]:
+    return list(source.tables_of(frame_reader(frame, source.options, start), Request(spelled, False, None)))
 
 
 def _parse(empty: Any, tables: Iterable[Table]) -> Parsed:
