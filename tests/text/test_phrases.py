@@ -1,6 +1,7 @@
 """The compiled loops against the plain definition in features/phrases.py."""
 
 import hashlib
+import inspect
 import math
 import pickle
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from linsep.features import vocabulary
+from linsep.features import phrases, vocabulary
 from linsep.features.phrases import EMPTY, features_of, phrases_of, spelling, words_of
 from linsep.features.text import FreeText
 from linsep.features.vocabulary import TextSample, TextScorer
@@ -83,7 +84,7 @@ def test_the_vocabulary_is_the_phrases_of_two_rows_or_more(rows, runs):
 @example([" ".join(f"w{n}" for n in range(9000))], ["w7 " * 40_000 + "w8"])
 def test_kernels_give_the_features_of_the_definition(seen, unseen):
     term, rows = fitted(seen * 2 + seen[:1]), seen + unseen
-    X, known = term.encode(rows), term.as_python()[1]
+    X, known = term.encode(rows), term.vocabulary
     assert as_dicts(X) == [features_of(row, known, term.runs) for row in rows]
     assert all((np.diff(row.indices) > 0).all() for row in X)
     coef, intercept = np.random.default_rng(0).normal(size=(2, term.width)), np.array([1.0, 2.0])
@@ -103,7 +104,7 @@ def test_slabs_on_several_threads_give_the_same_rows(reviews, monkeypatch):
 def test_the_source_runs_on_the_standard_library_alone(reviews):
     rows = reviews()["review"].to_list()
     term = fitted(rows)
-    source, known = term.as_python()
+    source, known = inspect.getsource(phrases), term.vocabulary
     script = f"{source}\nprint(features_of({rows[0]!a}, {known!a}, {term.runs}))"
     done = subprocess.run(
         [sys.executable, "-IS", "-"], input=script.encode(), capture_output=True, check=True

@@ -14,7 +14,7 @@ from linsep.cli.notices import showing_notices, tell
 from linsep.errors import InputError
 
 # Each is the `command` of the module of its name, which imports heavy libraries only when it runs.
-COMMANDS = ("train", "predict", "evaluate", "show", "compare", "check", "plot", "play")
+COMMANDS = ("train", "predict", "evaluate", "show", "export", "compare", "check", "plot", "play")
 
 
 class Commands(click.Group):

@@ -11,12 +11,16 @@ import numpy as np
 
 from linsep.features.formulas import Inputs, Read
 from linsep.features.terms import Entry, Term
-from linsep.readers.cells import TRUTH, Spellings, category_key, fold, identity, is_missing
+from linsep.readers.cells import GAPS, TRUTH, Spellings, category_key, is_missing, truth_key
 from linsep.wording import listed
 
 NOTHING = -1  # the code of a cell that sets no feature
 MANY_CATEGORIES = 100  # among more, the rare ones must earn their features
 CLASS_GROUPS = 8
+
+
+def cases_of(cell: str) -> tuple[str, ...]:
+    return cell.lower(), cell.upper(), cell.title(), cell.capitalize()
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,24 @@ class Codes(Read):
     spellings: Spellings = field(hash=False)
     if_missing: int = NOTHING
 
-    def code(self, cell: str | None, decimal: str | None, missing: Sequence[str] | None) -> int | None:
-        """None stands for a category that is new."""
-        if cell not in self.spellings.codes and is_missing(cell, missing):
-            return self.if_missing
-        return self.spellings.find(cell or "", decimal)
+    def in_usual_cases(self, missing: Sequence[str] | None) -> dict[str, int]:
+        """For an export that can only look spellings up: the known ones, and their likeliest variants."""
+        known = [*self.spellings.codes, "", *sorted(GAPS if missing is None else missing)]
+        likely = [*known, *(f"{cell}.0" for cell in known if cell.isdecimal())]
+        likely += [other for cell in self.spellings.codes for other in cases_of(cell)]
+        codes = {cell: self.spellings.code(cell or None, self.if_missing, None, missing) for cell in likely}
+        return {cell: code for cell, code in codes.items() if code is not None}
 
     def read(self, inputs: Inputs) -> np.ndarray:
         table, known = inputs.table, self.spellings.codes
         text = table.text(inputs.positions[self.column])
-        codes, counts = [self.code(cell, table.decimal, table.missing) for cell in text.values], text.counts()
+        codes, counts = (
+            [
+                self.spellings.code(cell, self.if_missing, table.decimal, table.missing)
+                for cell in text.values
+            ],
+            text.counts(),
+        )
         absent = [cell not in known and is_missing(cell, table.missing) for cell in text.values]
         inputs.missing[self.column] = int(counts[absent].sum())
         inputs.new[self.column] = int(counts[[code is None for code in codes]].sum())
@@ -113,12 +125,8 @@ def worth_learning(counts: np.ndarray) -> np.ndarray:
     return (rows * share >= 1 - share) | stands_out | (rows >= rows.sum() / MANY_CATEGORIES)
 
 
-def _truth_key(cell: str, decimal: str | None = None) -> str:
-    return fold(identity(cell, decimal))
-
-
 YES_OR_NO = Spellings(
-    {word: 0 if truth else NOTHING for word, truth in (TRUTH | {"1": True, "0": False}).items()}, _truth_key
+    {word: 0 if truth else NOTHING for word, truth in (TRUTH | {"1": True, "0": False}).items()}, truth_key
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from linsep.readers.names import quoted
 from linsep.readers.packed import PackedCells
 from linsep.readers.table import Cell, Table
 
+ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[^apAP]*)?")
 MOST_STRAYS = 20  # different cells that are no dates, in a column that is taken for dates
 
 
@@ -86,6 +88,7 @@ class DateCounts:
     dates: int = 0
     strays: Counter[str] = field(default_factory=Counter)  # the first few cells that are none
     proofs: dict[bool, Cell] = field(default_factory=dict)  # a cell for each `day_first` that alone fits it
+    iso: bool = True
     doubt: Cell | None = None  # the first that is another date in each order
 
     def add(self, table: Table, position: int, declared: bool) -> None:
@@ -99,6 +102,10 @@ class DateCounts:
         readings, counts, chunk = both_readings(text.values), text.counts(), DateCounts()
         are_dates = ~np.isnan(readings).all(axis=0)
         chunk.dates = int(counts[are_dates].sum())
+        dated = np.flatnonzero(are_dates)
+        chunk.iso = all(
+            ISO.fullmatch(text.values[at] or "") for at in dated[:: len(dated) // 100 + 1].tolist()
+        )
         for at in np.flatnonzero(~are_dates)[: 2 * MOST_STRAYS].tolist():
             if not is_missing(cell := text.values[at], table.missing, True):
                 chunk.strays[cell or ""] += int(counts[at])
@@ -110,7 +117,7 @@ class DateCounts:
         self.merge(chunk)
 
     def merge(self, other: DateCounts) -> None:
-        self.dates += other.dates
+        self.dates, self.iso = self.dates + other.dates, self.iso and other.iso
         if len(self.strays) <= MOST_STRAYS:
             self.strays.update(other.strays)
         self.proofs, self.doubt = other.proofs | self.proofs, self.doubt or other.doubt

@@ -28,6 +28,7 @@ class Moments(Read):
 
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
+    iso: bool = True
 
     def read(self, inputs: Inputs) -> np.ndarray:
         seconds = seconds_in(inputs.table, inputs.positions[self.column], self.day_first, self.missing)
@@ -74,6 +75,7 @@ class Date(Term):
 
     day_first: bool | None = None
     missing: tuple[str, ...] = ()  # further spellings of a missing date, such as 0000-00-00
+    iso: bool = True  # whether training's dates were written as 2024-01-31, which SQL and ONNX can read
     hours: tuple[int, ...] = tuple(range(24))
     weekdays: tuple[int, ...] = tuple(range(7))
     months: tuple[int, ...] = tuple(range(12))
@@ -84,7 +86,7 @@ class Date(Term):
 
     @property
     def moments(self) -> Moments:
-        return Moments(self.name, self.day_first, self.missing)
+        return Moments(self.name, self.day_first, self.missing, self.iso)
 
     @cached_property
     def cycles(self) -> list[Cycle]:

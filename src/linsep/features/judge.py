@@ -164,7 +164,7 @@ class Judge:
                 f"In {quoted(name)}, a cell that is no date counts as missing: {listing(strays, 3)}. "
                 f"--categorical {quoted(name)} takes the cells as written."
             )
-        return Date(name, found.day_first(name, self.sample.day_first), strays)
+        return Date(name, found.day_first(name, self.sample.day_first), strays, found.iso)
 
     def _has_slips(self, values: Values) -> bool:
         """Whether the cells that are no numbers are slips, as in `12 kg`, and not as in `0, 1, 2, 3+`."""

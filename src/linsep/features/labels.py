@@ -14,7 +14,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.features.stored import checked, checked_list, loading
-from linsep.readers.cells import Spellings, fold, identity, is_missing, written
+from linsep.readers.cells import Spellings, fold, identity, written
 from linsep.readers.names import Finder, listing, quoted
 from linsep.readers.table import Table
 
@@ -85,9 +85,8 @@ class Labels:
     def code(
         self, label: str | None, decimal: str | None = None, missing: Sequence[str] | None = None
     ) -> int:
-        if label is None or (label not in self.codes and is_missing(label, missing)):
-            return UNLABELLED
-        return UNKNOWN if (code := self._spellings.find(label, decimal)) is None else code
+        code = self._spellings.code(label, UNLABELLED, decimal, missing)
+        return UNKNOWN if code is None else code
 
     @cached_property
     def _spellings(self) -> Spellings:

@@ -1,30 +1,45 @@
 """Score a table term by term. Where there are curves or pairs, that is far less work than their features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.encode import Encoded
-from linsep.features.formulas import Inputs
+from linsep.features.formulas import Formula, Inputs
 from linsep.features.numbers import slabs
-from linsep.features.terms import Entry, Term
+from linsep.features.terms import Term
 from linsep.threads import in_threads
 
 SLAB_SCORES = 2**15
+
+
+class Part(NamedTuple):
+    """Adds `table[position] * factor` to the scores. The position -1 is the last row, which holds zeros."""
+
+    name: str  # of its term
+    position: Formula | int
+    table: np.ndarray  # positions × planes
+    factor: Formula | float
+
+
+def parts_of(terms: Sequence[Term], starts: np.ndarray, coef: np.ndarray) -> Iterator[Part]:
+    """X @ coef.T as a sum of parts, but for the terms that have no entries."""
+    for term, own in zip(terms, np.split(coef, starts[1:-1], axis=1), strict=True):
+        entries, weights = term.condensed(own)
+        for feature, value in entries:
+            if isinstance(feature, Formula):
+                yield Part(term.name, feature, np.vstack([weights.T, np.zeros(len(coef))]), value)
+            else:
+                yield Part(term.name, 0, weights.T[[feature]], value)
 
 
 class TermScorer:
     """Gives X @ coef.T without X. Every term must have entries."""
 
     def __init__(self, terms: Sequence[Term], starts: np.ndarray, coef: np.ndarray) -> None:
-        self.n_planes = len(coef)
-        self.parts: list[tuple[Entry, np.ndarray]] = []
-        for term, own in zip(terms, np.split(coef, starts[1:-1], axis=1), strict=True):
-            entries, weights = term.condensed(own)
-            # A last row of zeros, for the feature -1.
-            by_feature = np.vstack([weights.T, np.zeros(len(coef))])
-            self.parts += [(entry, by_feature) for entry in entries]
+        self.n_planes, self.parts = len(coef), list(parts_of(terms, starts, coef))
 
     def __call__(self, inputs: Inputs) -> Encoded:
         scores = np.zeros((len(inputs.table), self.n_planes))
@@ -32,7 +47,7 @@ class TermScorer:
         @np.errstate(over="ignore", invalid="ignore")
         def add_up(rows: slice) -> None:
             evaluate, total = inputs.evaluator(rows), scores[rows]
-            for (feature, value), weights in self.parts:
+            for _, feature, weights, value in self.parts:
                 amounts = weights.take(np.asarray(evaluate(feature), np.intp), axis=0)
                 total += amounts if value == 1 else amounts * np.reshape(evaluate(value), (-1, 1))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from linsep.features import phrases as definition
 from linsep.features.formulas import Inputs
 from linsep.features.phrases import EMPTY
 from linsep.features.terms import Term
@@ -141,10 +139,7 @@ class FreeText(Term):
         """Without the cached tables, which are large and quick to make again."""
         return FreeText, (self.name, self.groups, self.runs)
 
-    def as_python(self) -> tuple[str, dict[str, tuple[int, float]]]:
-        """Source that needs only the standard library, and the `vocabulary` to call it with.
-
-        `features_of(text, vocabulary, term.runs)` then gives a row of `transform`, as {feature: value}.
-        """
-        entries = zip(self.phrases, enumerate(self.weights.tolist()), strict=True)
-        return inspect.getsource(definition), dict(entries)
+    @property
+    def vocabulary(self) -> dict[str, tuple[int, float]]:
+        """Each phrase's feature and weight, as `phrases.features_of` takes them."""
+        return dict(zip(self.phrases, enumerate(self.weights.tolist()), strict=True))

@@ -1,8 +1,9 @@
 """Hyperplanes, the labels that they stand for, and the plan that turns a raw table into their features."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -21,21 +22,26 @@ from linsep.model.archive import read_archive, write_archive
 from linsep.model.cutoff import moved, require_two_classes, score_at, unchanged_odds
 from linsep.model.drift import Drift
 from linsep.model.explanation import Effect, Explanation, explain, strongest, strongest_words
+from linsep.model.export import export
+from linsep.model.export.exportable import Exportable
 from linsep.model.layout import pack, plain_parameters, unpack
 from linsep.model.messages import MessageClassifier
 from linsep.model.migration import migrated
 from linsep.model.writing import FilePath
+from linsep.readers.frames import mappings_in
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+
+FEW_ROWS, FEW_TERMS, FEW_WEIGHTS = 100, 2000, 200_000
 
 
 @dataclass(eq=False, repr=False)
 class Model:
     """What `linsep.load` opens and `linsep.train` makes.
 
-    Its methods take `data` as a path, a frame, an array or a sparse matrix. Columns are matched by name.
-    The keywords `header`, `delimiter`, `encoding`, `decimal` and `sheet` settle how a file is read.
+    Its methods take `data` as a path, a frame, an array, a sparse matrix, a mapping or a list of mappings.
+    Columns are matched by name. Keywords such as `header` and `delimiter` settle how a file is read.
     """
 
     planes: Hyperplanes
@@ -87,6 +93,8 @@ class Model:
 
     def predict(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's class."""
+        if (labels := self._row_by_row("predict", data, reading)) is not None:
+            return np.array(labels, self.classes_.dtype)
         if self.scorer:
             return self.classes_.take(self.planes.choose(self.scores(data, **reading)))
         return np.concatenate([self.planes.predict(X) for X in self._matrices(data, reading)])
@@ -95,11 +103,7 @@ class Model:
         """The class of one row: a list of its values, or a mapping from column names to them."""
         if self._message_classifier and (label := self._message_classifier(row)) is not None:
             return label
-        if isinstance(row, Mapping):
-            import polars as pl
-
-            return self.predict(pl.DataFrame([dict(row)])).tolist()[0]
-        return self.predict([list(row)]).tolist()[0]
+        return self.predict(row if isinstance(row, Mapping) else [list(row)]).tolist()[0]
 
     @cached_property
     def _message_classifier(self) -> MessageClassifier | None:
@@ -108,6 +112,8 @@ class Model:
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
         """w·x + b, as rows × planes."""
+        if (scores := self._row_by_row("scores", data, reading)) is not None:
+            return np.array(scores)
         if self.scorer:
             tables = self.open(data, **reading).chunks(chunk_bytes=None)
             return (
@@ -129,6 +135,8 @@ class Model:
     def predict_proba(self, data: Any, **reading: Any) -> np.ndarray:
         """Rows × classes. Only the logistic loss or a calibration gives real probabilities."""
         self.require_probabilities()
+        if (probabilities := self._row_by_row("probabilities", data, reading)) is not None:
+            return np.array(probabilities)
         return self.probabilities(self.scores(data, **reading))
 
     def explain(self, data: Any, **reading: Any) -> Explanation:
@@ -139,6 +147,17 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Write the model file. If that fails, an older file at `path` stays whole."""
         write_archive(path, *pack(self))
+
+    def export(
+        self,
+        path: FilePath,
+        *,
+        table: str | None = None,
+        dialect: str | None = None,
+        carry: Sequence[str] = (),
+    ) -> None:
+        """Write the model as a .sql, .onnx or .py file. The keywords are for SQL."""
+        export(Exportable(self.plan, self.planes, self.calibration), path, table, dialect, carry)
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep show --json` prints."""
@@ -191,6 +210,28 @@ class Model:
 
     def open(self, data: Any, **reading: Any) -> Source:
         return open_source(data, ReadOptions(**reading), self.plan)
+
+    def _row_by_row(self, function: str, data: Any, reading: dict[str, Any]) -> list[Any] | None:
+        """A few mappings are answered in plain Python, in less time than it takes to make a table of them."""
+        rows = None if reading else mappings_in(data)
+        if rows and len(rows) <= FEW_ROWS and self._functions:
+            # Reading them as a table then matches names loosely, or says just what is wrong.
+            with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+                return list(map(self._functions[function], rows))
+        return None
+
+    @cached_property
+    def _functions(self) -> dict[str, Any] | None:
+        from linsep.model.export.python import Functions
+
+        is_small = self.coef_.size <= FEW_WEIGHTS and len(self.plan.terms) <= FEW_TERMS
+        return (
+            Functions(Exportable(self.plan, self.planes, self.calibration)).compiled() if is_small else None
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which includes functions that cannot be pickled."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def _matrices(self, data: Any, reading: dict[str, Any]) -> Iterable[Matrix]:
         is_plain = type(data) is np.ndarray and data.dtype in FLOATS and data.size

@@ -87,6 +87,11 @@ def unit_of(number: str) -> str | None:
     return _bare(number)[1] if _NONZERO.search(number) else None
 
 
+def suits(found: str | None, unit: str | None) -> bool:
+    """A bare 10 is surely $10 among dollars, but among percentages it could be 10% or 1000%."""
+    return unit is None or found in (None, unit) or (not found and unit != "%")
+
+
 def is_ambiguous(cell: str) -> bool:
     """Whether the cell's point or comma could mark decimals or thousands, as in `1.234`."""
     return bool(_EITHER.fullmatch(_bare(cell)[0]))
@@ -146,6 +151,10 @@ def category_key(cell: str, decimal: str | None = None) -> str:
     return value if len(value) <= 2 and fold(value) not in ("no", "ok") else fold(value)
 
 
+def truth_key(cell: str, decimal: str | None = None) -> str:
+    return fold(identity(cell, decimal))
+
+
 @dataclass(frozen=True)
 class Spellings:
     """Finds a cell's code by how it is written or, failing that, by a looser `key`.
@@ -160,6 +169,14 @@ class Spellings:
 
     def find(self, cell: str, decimal: str | None = None) -> int | None:
         return self.codes[cell] if cell in self.codes else self._by_key.get(self.key(cell, decimal))
+
+    def code(
+        self, cell: str | None, if_missing: int, decimal: str | None, missing: Collection[str] | None
+    ) -> int | None:
+        """None for a cell that is neither known nor missing. A known spelling such as `NA` is not missing."""
+        if cell is None or (cell not in self.codes and is_missing(cell, missing)):
+            return if_missing
+        return self.find(cell, decimal)
 
     @cached_property
     def _by_key(self) -> dict[str, int | None]:

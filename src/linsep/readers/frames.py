@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -179,6 +179,32 @@ def _from_pandas(series: Any) -> pl.Series:
     else:
         lookup = pl.Series(list(map(str, values)), dtype=pl.String)
     return lookup.extend_constant(None, 1).gather(codes)
+
+
+def mappings_in(data: object) -> Sequence[Mapping] | None:
+    """The rows, if the data is a mapping from column names to values, or a list of those."""
+    if isinstance(data, dict | Mapping):
+        return (data,)
+    return data if isinstance(data, list | tuple) and data and isinstance(data[0], dict | Mapping) else None
+
+
+def from_mappings(rows: Sequence[Mapping]) -> pl.DataFrame:
+    """A key that some of the rows lack is a missing value there."""
+    import polars as pl
+
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("Give each row as a mapping from column names to values, as the first one is.")
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        cells = [row.get(name) for row in rows]
+        kinds = set(map(type, cells)) - {type(None)}
+        if kinds <= {int, float} or kinds == {bool}:
+            columns[str(name)] = pl.Series(cells, strict=False)
+        else:
+            columns[str(name)] = pl.Series(
+                [None if cell is None or cell != cell else str(cell) for cell in cells]
+            )
+    return pl.DataFrame(columns)
 
 
 def from_matrix(matrix: Any, name: str = "the array") -> Table:

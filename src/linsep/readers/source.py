@@ -19,7 +19,7 @@ from linsep.readers.documents import Documents, DocumentsReader
 from linsep.readers.files import File
 from linsep.readers.folders import Constants, data_files, documents_in, folder_columns
 from linsep.readers.formats import open_file
-from linsep.readers.frames import from_matrix, is_frame
+from linsep.readers.frames import from_mappings, from_matrix, is_frame, mappings_in
 from linsep.readers.layout import KEEP_LINES
 from linsep.readers.names import Finder, listing
 from linsep.readers.options import Expected, ReadOptions
@@ -67,6 +67,8 @@ class Source:
         """Open a path, "-", a list of paths, a folder, a built-in name, a frame, an array or a table."""
         if isinstance(data, Source):
             return data
+        if rows := mappings_in(data):
+            data = from_mappings(rows)
         if isinstance(data, Table) or is_frame(data):
             return cls(data, options, expected)
         names = [data] if _is_path(data) else data

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, spell, to_number, unit_of
+from linsep.readers.cells import (
+    GAPS,
+    decimal_marks,
+    is_ambiguous,
+    is_missing,
+    spell,
+    suits,
+    to_number,
+    unit_of,
+)
 from linsep.readers.names import quoted
 from linsep.readers.packed import PackedCells
 
@@ -150,7 +159,7 @@ class Table:
             return self._parsed(column, decimal or self.decimal, unit)
         slot = self.slots[column]
         numbers = self.numbers[:, [slot]].toarray().ravel() if self.is_sparse else self.numbers[:, slot]
-        if not _suits(found := self.units.get(column, ""), unit) and (filled := np.abs(numbers) > 0).any():
+        if not suits(found := self.units.get(column, ""), unit) and (filled := np.abs(numbers) > 0).any():
             raise self._other_unit(column, self.where(int(filled.argmax())), found, unit)
         return numbers
 
@@ -166,7 +175,7 @@ class Table:
             unread = set(filter(is_ambiguous, cells))
         if unread:
             raise not_a_number(self.first(column, unread), self.columns[column])
-        if strays := {cell for cell in cells if not _suits(unit_of(cell), unit)}:
+        if strays := {cell for cell in cells if not suits(unit_of(cell), unit)}:
             stray = self.first(column, strays)
             raise self._other_unit(column, stray.place, unit_of(stray.text), unit)
         return np.array([numbers.get(cell or "") for cell in text.values], np.float64)[text.codes]
@@ -177,11 +186,6 @@ class Table:
             f"{place}: column {quoted(self.columns[column])} is written {here}, but the model "
             f"learned it {then}. Write its numbers {then} here too."
         )
-
-
-def _suits(found: str | None, unit: str | None) -> bool:
-    """A bare 10 is surely $10 among dollars, but among percentages it could be 10% or 1000%."""
-    return unit is None or found in (None, unit) or (not found and unit != "%")
 
 
 def not_a_number(first: Cell, column: str, advice: str = "") -> InputError:

@@ -1,0 +1,338 @@
+"""A model as one SELECT. From the inside out, its subqueries read the cells, bin them, score and decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from linsep.errors import InputError
+from linsep.features.categories import NOTHING, Codes, cases_of
+from linsep.features.dates import Moments
+from linsep.features.formulas import Apply, Read
+from linsep.features.numbers import Numbers
+from linsep.features.scoring import Part
+from linsep.model.export.exportable import Exportable, inexpressible
+from linsep.readers.cells import is_number, to_number
+from linsep.readers.names import unique_names
+
+DIALECTS = ("postgres", "duckdb", "sqlite")
+MOST_COLUMNS = 1600  # PostgreSQL's limit
+SIGNS: dict[str, Any] = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div}
+
+Sql = Any  # one of SQLGlot's expressions
+
+
+def literal(value: Any) -> Sql:
+    if not isinstance(value, float):
+        return exp.convert(value)
+    # Without an exponent, DuckDB would compute in decimals, which overflow.
+    digits = repr(abs(value))
+    size = exp.Literal.number(digits if "e" in digits else f"{digits}e0")
+    return exp.Paren(this=exp.Neg(this=size)) if value < 0 else size
+
+
+def call(name: str, *arguments: Any) -> Sql:
+    return exp.Anonymous(
+        this=name, expressions=[literal(a) if isinstance(a, str | int | float) else a for a in arguments]
+    )
+
+
+def arithmetic(sign: str, left: Sql, right: Sql) -> Sql:
+    # Every quotient has a double on one side, so SQLGlot need add no casts.
+    return exp.Paren(
+        this=SIGNS[sign](this=left, expression=right, **({"typed": True} if sign == "/" else {}))
+    )
+
+
+def total(values: Sequence[Sql]) -> Sql:
+    """Summed in groups, since engines limit the depth of an expression."""
+    if len(values) > 30:
+        return total([total(values[at : at + 30]) for at in range(0, len(values), 30)])
+    summed = values[0]
+    for value in values[1:]:
+        summed = exp.Add(this=summed, expression=value)
+    return exp.Paren(this=summed)
+
+
+def case(subject: Sql | None, branches: Iterable[tuple[Sql, Sql]], otherwise: Sql | None = None) -> Sql:
+    ifs = [exp.If(this=condition, true=value) for condition, value in branches]
+    return exp.Case(this=subject, ifs=ifs, default=otherwise) if ifs else otherwise
+
+
+def like(text: Sql, pattern: str) -> Sql:
+    return exp.Like(this=text, expression=literal(pattern))
+
+
+def double(value: Sql) -> Sql:
+    return exp.Cast(this=value, to=exp.DataType.build("double"))
+
+
+class Query:
+    def __init__(self, model: Exportable, table: str, dialect: str, carry: Sequence[str] = ()) -> None:
+        if dialect not in DIALECTS:
+            raise InputError(f"--dialect takes {', '.join(DIALECTS)}, not {dialect!r}.")
+        self.model, self.dialect, self.carry = model, dialect, carry
+        self.missing = model.plan.reading.missing
+        *path, name = (exp.to_identifier(part, quoted=True) for part in table.split(".", 2))
+        self.source: Sql = exp.Table(this=name, **dict(zip(("db", "catalog"), reversed(path), strict=False)))
+        self.source.set("alias", exp.TableAlias(this=exp.to_identifier("t")))
+        self.carried = [self._cell(column) for column in carry]
+        # The columns of the two innermost subqueries, by the formula that each computes.
+        self.cells: dict[Any, Sql] = {}
+        self.bins: dict[Any, Sql] = {}
+
+    def sql(self) -> str:
+        planes, parts = self.model.planes, self.model.parts("SQL")
+        summands = [self._summands(part) for part in parts] + [list(map(literal, planes.intercept.tolist()))]
+        self._select("cell", list(self.cells.values()))
+        if self.bins:
+            self._select("bin", list(self.bins.values()), self._columns("cell", len(self.cells)))
+        scores = self._select("score", [total(plane) for plane in zip(*summands, strict=True)])
+        prediction, probabilities = self._decide(scores)
+        names = [
+            "prediction",
+            *(["score"] if len(scores) == 1 else [f"score_{name}" for name in planes.names]),
+        ]
+        names += [f"probability_{label}" for label in planes.classes.tolist()][: len(probabilities)]
+        # As in `linsep predict`, a carried column gives way where names clash.
+        names = unique_names([*names, *self.carry])
+        named = zip([prediction, *scores, *probabilities, *self.carried], names, strict=True)
+        columns = [exp.alias_(value, name, quoted=True, copy=False) for value, name in named]
+        select = exp.select(
+            *columns[-len(self.carry) :][: len(self.carry)],
+            *columns[: len(columns) - len(self.carry)],
+            copy=False,
+        )
+        return select.from_(self.source, copy=False).sql(self.dialect, pretty=True, copy=False) + "\n"
+
+    @staticmethod
+    def _columns(prefix: str, count: int) -> list[Sql]:
+        return [exp.column(f"{prefix}_{number}") for number in range(1, count + 1)]
+
+    def _select(self, prefix: str, values: Sequence[Sql], kept: Sequence[Sql] = ()) -> list[Sql]:
+        """Wrap the query so far in one that computes these values, and return their columns."""
+        if len(values) + len(kept) + len(self.carried) > MOST_COLUMNS:
+            raise InputError(
+                f"The model needs over {MOST_COLUMNS:,} columns in one SELECT. Export a .py or .onnx file."
+            )
+        columns, carried = self._columns(prefix, len(values)), self._columns("carried", len(self.carried))
+        named = zip([*self.carried, *values], [*carried, *columns], strict=True)
+        select = exp.select(
+            *kept, *(exp.alias_(value, to.name, copy=False) for value, to in named), copy=False
+        )
+        # An offset keeps the engine from writing each of these values out again wherever it is used.
+        select = select.from_(self.source, copy=False).offset(0, copy=False)
+        self.source = select.subquery(f"{prefix}s", copy=False)
+        self.carried = carried
+        return columns
+
+    def _summands(self, part: Part) -> list[Sql]:
+        """One for each plane."""
+        position, factor = part.position, self._expression(part.factor)
+        if position == 0:
+            weights = list(map(literal, part.table[0].tolist()))
+        elif isinstance(position, Codes):
+            weights = [self._by_category(position, plane) for plane in part.table.T.tolist()]
+        else:  # SQL counts no places from the end
+            shifted = self._expression(position + 1)
+            weights = [self._look_up(shifted, plane) for plane in np.roll(part.table, 1, axis=0).T.tolist()]
+        return (
+            weights if part.factor == 1 else [exp.Mul(this=weight, expression=factor) for weight in weights]
+        )
+
+    def _expression(self, formula: Any) -> Sql:
+        if isinstance(formula, Codes):
+            return self._binned(formula, self._by_category(formula, None))
+        if isinstance(formula, Read):
+            return self._read(formula)
+        if not isinstance(formula, Apply):
+            return literal(formula if type(formula) is int else float(formula))
+        operation, (first, *rest) = formula.operation, formula.arguments
+        value = self._expression(first)
+        if operation in SIGNS:
+            return arithmetic(operation, value, self._expression(rest[0]))
+        if operation == "clip":
+            for name, limit in zip(("GREATEST", "LEAST"), rest, strict=True):
+                value = self._extreme(name, [value, literal(float(limit))]) if np.isfinite(limit) else value
+            return value
+        if operation == "bucket":
+            below = (
+                (exp.LT(this=value, expression=literal(float(edge))), literal(at))
+                for at, edge in enumerate(rest[0])
+            )
+            return self._binned(formula, case(None, below, literal(len(rest[0]))))
+        if operation == "look_up":
+            return self._look_up(value, rest[0])
+        if operation == "is_missing":
+            return case(None, [(exp.Is(this=value, expression=exp.Null()), literal(1))], literal(0))
+        return call({"floor": "FLOOR", "fill": "COALESCE"}[operation], value, *map(self._expression, rest))
+
+    def _binned(self, formula: Any, value: Sql) -> Sql:
+        """A column that holds the value, unless that needs another such column or there is no room."""
+        is_nested = any(column.name.startswith("bin_") for column in value.find_all(exp.Column))
+        if formula not in self.bins and (
+            is_nested or len(self.bins) + len(self.model.plan.column_names) > 1500
+        ):
+            return value
+        self.bins.setdefault(formula, value)
+        return exp.column(f"bin_{list(self.bins).index(formula) + 1}")
+
+    def _look_up(self, position: Sql, table: Sequence[float]) -> Sql:
+        if self.dialect == "sqlite":  # it has no arrays
+            return case(
+                position, ((literal(at), literal(v)) for at, v in enumerate(table) if v), literal(0.0)
+            )
+        array = exp.Cast(
+            this=exp.Array(expressions=list(map(literal, table))), to=exp.DataType.build("array<double>")
+        )
+        index = exp.Cast(this=exp.Add(this=position, expression=literal(1)), to=exp.DataType.build("int"))
+        return exp.Bracket(this=exp.Paren(this=array), expressions=[index], offset=1)
+
+    def _extreme(self, name: str, values: Sequence[Sql]) -> Sql:
+        if len(values) > 100:  # SQLite limits the number of arguments
+            values = [*values[:99], self._extreme(name, values[99:])]
+        return call({"GREATEST": "MAX", "LEAST": "MIN"}[name] if self.dialect == "sqlite" else name, *values)
+
+    def _by_category(self, codes: Codes, table: Sequence[float] | None) -> Sql:
+        """The table's number for each row's category, or without a table its code."""
+        cell, known = self._read(codes), codes.in_usual_cases(self.missing)
+        # SQLite's LOWER knows only ASCII.
+        caseless = {
+            text: code
+            for text, code in known.items()
+            if text == text.lower()
+            and text.isascii()
+            and all(known.get(other) == code for other in cases_of(text))
+        }
+        exact = {
+            text: code
+            for text, code in known.items()
+            if caseless.get(text.lower(), NOTHING) != code or not text.isascii()
+        }
+        caseless = {text: code for text, code in caseless.items() if code != NOTHING}
+        if any("\0" in spelling for spelling in exact | caseless):
+            raise inexpressible(codes.column, "SQL", "a category holds the character NUL")
+
+        def number(code: int) -> Sql:
+            return literal(table[code] if table else code)
+
+        def branches(spellings: dict[str, int]) -> Iterable[tuple[Sql, Sql]]:
+            return ((literal(text), number(code)) for text, code in spellings.items())
+
+        return case(cell, branches(exact), case(call("LOWER", cell), branches(caseless), number(NOTHING)))
+
+    @staticmethod
+    def _cell(column: str) -> Sql:
+        # Without the table's name, SQLite would take a column that it lacks for a string.
+        return exp.Column(this=exp.to_identifier(column, quoted=True), table=exp.to_identifier("t"))
+
+    def _read(self, read: Read) -> Sql:
+        if (key := (type(read), read.column)) not in self.cells:
+            text = call("TRIM", exp.Cast(this=self._cell(read.column), to=exp.DataType.build("text")))
+            if isinstance(read, Numbers):
+                self.cells[key] = self._number(read, text)
+            else:
+                self.cells[key] = (
+                    self._moment(read, text) if isinstance(read, Moments) else call("COALESCE", text, "")
+                )
+        return exp.column(f"cell_{list(self.cells).index(key) + 1}")
+
+    def _number(self, read: Numbers, text: Sql) -> Sql:
+        """The column may have a numeric type, or hold the text of the training file."""
+        number, decimal = double(self._cell(read.column)), read.decimal or self.model.plan.reading.decimal
+        if read.unit or decimal:
+            plain, marks = text, [(".", ""), (",", ".")] if decimal == "," else [(",", "")]
+            for old, new in [
+                *marks,
+                (" ", ""),
+                *([(read.unit, ""), ("(", "-"), (")", "")] if read.unit else []),
+            ]:
+                plain = call("REPLACE", plain, old, new)
+            parsed = arithmetic("/", double(plain), literal(100.0)) if read.unit == "%" else double(plain)
+            is_text = exp.NEQ(this=call("REPLACE", text, read.unit or ",", ""), expression=text)
+            number = case(None, [(is_text, parsed)], number)
+        for spelling in filter(is_number, self.missing or ()):
+            number = call("NULLIF", number, to_number(spelling, decimal or "."))
+        has_digit = exp.RegexpLike(this=text, expression=literal("[1-9]|0$|0[^!]"))
+        if self.dialect == "sqlite":
+            has_digit = exp.Glob(this=text, expression=literal("*[0-9]*"))
+        return case(None, [(has_digit, number)])
+
+    def _moment(self, read: Moments, text: Sql) -> Sql:
+        if not read.iso:
+            raise inexpressible(read.column, "SQL", "its dates are not written as in 2024-01-31")
+        minute = call("SUBSTR", text, 1, 16)
+        if self.dialect == "sqlite":
+            seconds = call("STRFTIME", "%s", minute)
+        else:
+            stamp = exp.Cast(this=minute, to=exp.DataType.build("timestamp"))
+            seconds = exp.Extract(this=exp.var("EPOCH"), expression=stamp)
+        strays = ((exp.EQ(this=text, expression=literal(stray)), exp.Null()) for stray in read.missing)
+        return case(None, [*strays, (like(text, "____-__-__%"), double(seconds))])
+
+    def _decide(self, scores: list[Sql]) -> tuple[Sql, list[Sql]]:
+        """The prediction, and each class's probability if there are any."""
+        planes, zero = self.model.planes, literal(0.0)
+        labels = planes.classes.tolist()
+        classes = [literal(str(label) if planes.classes.dtype == object else label) for label in labels]
+        positive = [
+            (exp.GTE if planes.tie_is_positive else exp.GT)(this=score, expression=zero) for score in scores
+        ]
+        if len(classes) <= 2:
+            known = exp.Not(this=exp.Is(this=scores[0], expression=exp.Null()))
+            prediction = case(None, [(positive[0], classes[-1]), (known, classes[0])])
+        else:
+            merits = self._votes(scores, positive) if planes.multiclass == "ovo" else scores
+            prediction = case(self._extreme("GREATEST", merits), zip(merits, classes, strict=True))
+        if not self.model.odds or len(classes) < 2:
+            return prediction, []
+        prediction, *log_odds = self._select("step", [prediction, *self._log_odds(scores)], scores)
+        top = self._extreme("GREATEST", log_odds)
+        odds = self._select(
+            "odd", [self._exp(arithmetic("-", each, top)) for each in log_odds], [prediction, *scores]
+        )
+        return prediction, [arithmetic("/", each, total(odds)) for each in odds]
+
+    def _votes(self, scores: list[Sql], positive: list[Sql]) -> list[Sql]:
+        """Each pair of classes votes, and the summed scores settle draws, as in `Hyperplanes.decision`."""
+        merits, sides = [], self.model.planes.sides
+        for own in range(len(self.model.planes.classes)):
+            pairs = [(plane, int(own == up)) for plane, (down, up) in enumerate(sides) if own in (down, up)]
+            votes = total(
+                [case(None, [(positive[plane], literal(up))], literal(1 - up)) for plane, up in pairs]
+            )
+            summed = total([scores[plane] if up else exp.Neg(this=scores[plane]) for plane, up in pairs])
+            squeeze = arithmetic("*", literal(3.0), arithmetic("+", call("ABS", summed), literal(1.0)))
+            merits.append(arithmetic("+", votes, arithmetic("/", summed, squeeze)))
+        return self._select("vote", merits, scores)
+
+    def _log_odds(self, scores: list[Sql]) -> list[Sql]:
+        """Of each class, up to a constant."""
+        if calibration := self.model.calibration:
+            rows = zip(calibration.coef.tolist(), calibration.intercept.tolist(), strict=True)
+            scores = [
+                total(
+                    [
+                        *(exp.Mul(this=literal(w), expression=s) for w, s in zip(row, scores, strict=True)),
+                        literal(bias),
+                    ]
+                )
+                for row, bias in rows
+            ]
+        if len(scores) == 1:
+            return [double(literal(0.0)), *scores]
+        if (calibration or self.model.planes).multiclass != "ovr":
+            return scores
+        small = (self._exp(exp.Neg(this=call("ABS", score))) for score in scores)
+        logs = (call("LN", arithmetic("+", literal(1.0), each)) for each in small)
+        return [
+            arithmetic("-", self._extreme("LEAST", [s, literal(0.0)]), log)
+            for s, log in zip(scores, logs, strict=True)
+        ]
+
+    def _exp(self, value: Sql) -> Sql:
+        """PostgreSQL takes an underflow for an error."""
+        return call("EXP", self._extreme("GREATEST", [value, literal(-690.0)]))
