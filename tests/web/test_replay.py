@@ -20,7 +20,7 @@ def blobs(rows, features, classes):
 
 def played(learner, X, codes):
     planes = learner.fit(X, codes).hyperplanes_
-    scene = Scene.sampled(planes, X, codes, [f"x{j}" for j in range(X.shape[1])])
+    scene = Scene.sampled(planes, X, codes, [f"x{j}" for j in range(X.shape[1])], len(codes))
     return replay(learner, getattr(learner, "record_", None), scene), scene
 
 

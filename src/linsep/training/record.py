@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linsep.compiled.online.state import NEURON, Layer
+from linsep.compiled.online.state import NEURON, Layer, Params
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.training.examples import Batch
 from linsep.training.scaling import Scaling
+from linsep.training.settings import Method
 from linsep.training.trainer import Trainer
 
 STEP_LIMIT = 1_000_000
@@ -41,6 +42,8 @@ class Record:
     classes: np.ndarray
     scaling: Scaling
     total: int  # steps in the whole run
+    method: Method
+    params: Params  # the numbers that the rule ran with, such as its rate and margin
 
     def __len__(self) -> int:
         return len(self.number)
@@ -70,6 +73,7 @@ class Recorder:
         self.latest: _Step | None = None
         self.epoch = self.total = self.due = 0
         self.stride = 1
+        self.search = SEARCH  # with 0, the steps that are kept do not depend on the run
 
     def follow(self, trainer: Trainer, batch: Batch, order: np.ndarray) -> None:
         done, weights = 0, None
@@ -89,7 +93,9 @@ class Recorder:
 
     def _consider(self, step: _Step) -> None:
         self.latest, overdue = step, self.total - self.due
-        if overdue <= 0 or (overdue < min(SEARCH, self.stride) and np.array_equal(step.before, step.after)):
+        if overdue <= 0 or (
+            overdue < min(self.search, self.stride) and np.array_equal(step.before, step.after)
+        ):
             return
         if len(self.steps) >= self.limit:
             del self.steps[self.limit // 4 :: 2]
@@ -115,7 +121,7 @@ class Recorder:
         prediction = planes.choose(np.where(involved, score, others)).astype(int)
         label = np.minimum(label, len(planes.classes) - 1)
         weights = before[..., :-1], before[..., -1], after[..., :-1], after[..., -1]
-        run = planes.classes, trainer.scaling, self.total
+        run = planes.classes, trainer.scaling, self.total, trainer.settings.method, layer.params.copy()[0]
         return Record(number, epoch, row, x, label, prediction, score, error, size, *weights, *run)
 
 

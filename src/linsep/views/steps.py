@@ -9,6 +9,7 @@ import polars as pl
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.record import Record
+from linsep.views.residue import tie_note, without_residue
 from linsep.wording import spreadsheet_text
 
 MOST_FEATURES = 5000  # three columns each; a spreadsheet takes 16,384
@@ -25,6 +26,9 @@ def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str])
         logging.getLogger("linsep").warning(
             f"The run is long, so its steps are thinned to {len(record):,} of {record.total:,}."
         )
+    raw, record = record, without_residue(record)
+    if note := tie_note(raw, record, planes):
+        logging.getLogger("linsep").warning(note)
     step, plane = np.nonzero(~np.isnan(record.score))
     labels = pl.Series(list(map(spreadsheet_text, record.classes)))
     neurons = pl.Series(list(map(spreadsheet_text, planes.names)))
@@ -43,8 +47,8 @@ def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str])
         "old_bias": record.bias_before[step, plane],
         "score": record.score[step, plane],
         "prediction": labels.gather(record.prediction[step]),
-        "error": record.error[step, plane] + 0.0,  # no -0.0
-        "step_size": record.step[step, plane] + 0.0,
+        "error": record.error[step, plane],
+        "step_size": record.step[step, plane],
         **by_feature("new_w", record.weights_after[step, plane]),
         "new_bias": record.bias_after[step, plane],
     }

@@ -3,33 +3,31 @@
 import numpy as np
 
 from linsep.training.record import Record
-from linsep.views.player.frames import Frames
 
 MOST_FEATURES = 6
 MOST_NEURONS = 2
 
 
-def arithmetic(record: Record, frames: Frames) -> dict[str, np.ndarray]:
-    """Each array has an entry per step shown."""
-    kept, before, after = frames.kept, frames.before[1:-1], frames.after[1:-1]
-    x, score, error = record.x[kept], record.score[kept], record.error[kept]
+def arithmetic(record: Record) -> dict[str, np.ndarray]:
+    """Each array has an entry per step."""
     # The neurons that erred most; then those with the highest scores. NaN, for one not asked, sorts last.
-    planes = np.sort(np.lexsort((-score, -np.abs(error)))[:, :MOST_NEURONS])
-    each = np.arange(len(kept))[:, None]
-    before, after = before[each, planes], after[each, planes]
-    features = largest(np.abs(x) * (np.abs(before) + np.abs(after)).sum(axis=1)[:, :-1])
-    with_bias = np.column_stack([features, np.full(len(kept), -1)])[:, None]
+    planes = np.sort(np.lexsort((-record.score, -np.abs(record.error)))[:, :MOST_NEURONS])
+    each = np.arange(len(record))[:, None]
+    before = np.dstack([record.weights_before[each, planes], record.bias_before[each, planes]])
+    after = np.dstack([record.weights_after[each, planes], record.bias_after[each, planes]])
+    features = largest(np.abs(record.x) * (np.abs(before) + np.abs(after)).sum(axis=1)[:, :-1])
+    with_bias = np.column_stack([features, np.full(len(record), -1)])[:, None]
     return {
-        "epoch": record.epoch[kept],
-        "row": record.row[kept] + 1,
-        "label": record.label[kept],
-        "prediction": record.prediction[kept],
+        "epoch": record.epoch,
+        "row": record.row + 1,
+        "label": record.label,
+        "prediction": record.prediction,
         "features": features,
-        "x": x[each, features],
+        "x": record.x[each, features],
         "planes": planes,
-        "score": score[each, planes],
-        "error": error[each, planes],
-        "step": record.step[kept][each, planes],
+        "score": record.score[each, planes],
+        "error": record.error[each, planes],
+        "step": record.step[each, planes],
         "before": np.take_along_axis(before, with_bias, axis=2),
         "after": np.take_along_axis(after, with_bias, axis=2),
     }
@@ -46,4 +44,5 @@ def kind_of_change(steps: dict[str, np.ndarray]) -> str:
     before, after = steps["before"], steps["after"]
     x = np.column_stack([steps["x"], np.ones(len(before))])
     added = np.nan_to_num(steps["step"])[..., None] * x[:, None]
-    return "step" if np.allclose(before + added, after, rtol=1e-12, atol=0) else "difference"
+    slack = 1e-9 * np.maximum(np.abs(before), np.abs(after))
+    return "step" if (np.abs(before + added - after) <= slack).all() else "difference"

@@ -1,6 +1,6 @@
 """The moments of a run that the player can stop at: the start, the steps or epochs, and the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,31 @@ class Frames:
     number: np.ndarray  # 0 for the start, and total + 1 for the result
     before: np.ndarray
     after: np.ndarray
-    kept: np.ndarray  # for the frames in between, their positions in the record or in the history's path
+
+    @property
+    def kept(self) -> int:
+        """How many frames lie between the start and the result."""
+        return len(self.number) - 2
 
     @property
     def changed(self) -> np.ndarray:
         return (self.before != self.after).any(axis=(1, 2))
 
 
-def frames_of_steps(record: Record, planes: Hyperplanes, most: int) -> Frames:
+def thinned(record: Record, most: int) -> Record:
     kept = _thin(np.nan_to_num(record.step).any(axis=1), most)
-    before = _tables(record.weights_before[kept], record.bias_before[kept])
-    after = _tables(record.weights_after[kept], record.bias_after[kept])
-    return _framed("step", record.total, record.number[kept], before[:1], before, after, planes, kept)
+    steps = {
+        name: each[kept]
+        for name, each in vars(record).items()
+        if name != "classes" and type(each) is np.ndarray
+    }
+    return replace(record, **steps)
+
+
+def frames_of_steps(record: Record, planes: Hyperplanes) -> Frames:
+    before = _tables(record.weights_before, record.bias_before)
+    after = _tables(record.weights_after, record.bias_after)
+    return _framed("step", record.total, record.number, before[:1], before, after, planes)
 
 
 def frames_of_path(history: Any, unit: str, planes: Hyperplanes, most: int) -> Frames:
@@ -39,7 +52,7 @@ def frames_of_path(history: Any, unit: str, planes: Hyperplanes, most: int) -> F
     tables = np.array([path[place] for place in (0, *kept)])
     number = np.array(history.path_epochs, int)[kept]
     total = int(number.max(initial=0))
-    return _framed(unit, total, number, tables[:1], tables[:-1], tables[1:], planes, kept)
+    return _framed(unit, total, number, tables[:1], tables[:-1], tables[1:], planes)
 
 
 def _framed(
@@ -50,11 +63,10 @@ def _framed(
     before: np.ndarray,
     after: np.ndarray,
     planes: Hyperplanes,
-    kept: np.ndarray,
 ) -> Frames:
     result = _tables(planes.coef, planes.intercept)[None]
     before, after = (np.concatenate([start, tables, result]) for tables in (before, after))
-    return Frames(unit, total, np.r_[0, number, total + 1], before, after, kept)
+    return Frames(unit, total, np.r_[0, number, total + 1], before, after)
 
 
 def _tables(coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:

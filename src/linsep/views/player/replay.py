@@ -1,5 +1,6 @@
 """Describe a fitted learner's run for the page. `replay.js` is the other end."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from linsep.learners.winnow import Winnow
 from linsep.training.record import Record
 from linsep.views.geometry.sample import std_of
 from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
-from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps
+from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps, thinned
 from linsep.views.player.page import to_json
+from linsep.views.player.rule import rule_of
 from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, votes
-from linsep.views.text import short
+from linsep.views.residue import path_without_residue, tie_note, without_residue
+from linsep.views.text import short_names
 from linsep.wording import counted
 from linsep.workflow.advice import ENDINGS
 
 MOST_FRAMES = 2000
 MOST_BYTES = 1_400_000
+LONGEST_NAME = 28  # two lines of a narrow column
 MOST_CURVES = 10  # planes
 MOST_WEIGHTS = 1 << 23  # over all the frames
 
@@ -30,15 +34,16 @@ def replay(learner: LinearClassifier, record: Record | None, scene: Scene) -> di
     epoch = "epoch" if isinstance(learner, OnlineLearner) else "iteration"
     most = most_frames(planes)
     while True:
-        if record:
-            frames = frames_of_steps(record, planes, most)
+        shown = thinned(record, most) if record else None
+        if shown:
+            frames = frames_of_steps(shown, planes)
         else:
             frames = frames_of_path(learner.history_, epoch, planes, most)
-        described = _described(learner, record, frames, scene, epoch)
+        described = _described(learner, shown, frames, scene, epoch)
         size = len(to_json(described))
         if size <= MOST_BYTES or most <= 2:
             return described
-        most = max(2, int(0.9 * min(most, len(frames.kept)) * MOST_BYTES / size))
+        most = max(2, int(0.9 * min(most, frames.kept) * MOST_BYTES / size))
 
 
 def most_frames(planes: Hyperplanes) -> int:
@@ -54,51 +59,59 @@ def _described(
 ) -> dict[str, Any]:
     planes = learner.hyperplanes_
     curves = _curves(frames, scene, scaled=learner.scale is not None)
-    steps, loss, change = None, None, "difference"
+    steps, loss, change, notes = None, None, "difference", _notes(learner, record, frames)
     features, neurons = curves["features"], curves["planes"]
     if record:
-        steps = arithmetic(record, frames) | {"position": _positions(record, frames, scene)}
+        tidied = without_residue(record)
+        steps = arithmetic(tidied) | {"position": _positions(record, scene)}
+        notes += filter(None, [tie_note(record, tidied, planes)])
         features, neurons = np.union1d(features, steps["features"]), np.union1d(neurons, steps["planes"])
         multiplies = isinstance(learner, Winnow) and not (learner.balanced or record.scaling.active)
         change = "factor" if multiplies else kind_of_change(steps)
     else:
         loss = np.array(learner.history_.loss)[frames.number[1:-1] - 1]
-    plane_names = planes.names
+    plane_names, styles = planes.names, class_styles(planes.classes)
     return {
         "unit": frames.unit,
         "total": frames.total,
         "number": frames.number,
         "changed": frames.changed.view(np.uint8),
-        "classes": _styles(planes, scene, steps),
+        "classes": _shown_styles(styles, scene, steps),
         "featureCount": planes.coef.shape[1],
         "planeCount": len(planes.coef),
-        "features": {j: short(scene.feature_names[j]) for j in features.tolist()},
-        "planes": {plane: short(plane_names[plane]) for plane in neurons.tolist()},
+        "features": _named(features, scene.feature_names),
+        "planes": _named(neurons, plane_names),
         "pictures": _pictures(planes, frames, scene),
         "curves": curves,
         "steps": steps,
         "loss": loss,
         "change": change,
         "ending": _ending(learner, frames, epoch),
-        "notes": _notes(learner, record, frames),
+        "rule": rule_of(record, planes, [style["name"] for style in styles]) if record else None,
+        "notes": notes,
     }
 
 
-def _styles(planes: Hyperplanes, scene: Scene, steps: dict[str, np.ndarray] | None) -> list[Any]:
+def _named(positions: np.ndarray, names: Sequence[str]) -> dict[int, str]:
+    places = positions.tolist()
+    return dict(zip(places, short_names([names[at] for at in places], LONGEST_NAME, names), strict=True))
+
+
+def _shown_styles(styles: list[Any], scene: Scene, steps: dict[str, np.ndarray] | None) -> list[Any]:
     """Of thousands of classes, only those that the page can show are described."""
     shown = {*range(max(MOST_SHADED.values())), *scene.codes.tolist()}
     if steps:
         shown |= {*steps["label"].tolist(), *steps["prediction"].tolist()}
-    return [style if code in shown else None for code, style in enumerate(class_styles(planes.classes))]
+    return [style if code in shown else None for code, style in enumerate(styles)]
 
 
-def _positions(record: Record, frames: Frames, scene: Scene) -> np.ndarray:
-    positions = scene.view.project(record.x[frames.kept])
+def _positions(record: Record, scene: Scene) -> np.ndarray:
+    positions = scene.view.project(record.x)
     if record.x.shape[1] == 1:
         # With one feature a point's height is arbitrary, so a row takes that of the point that it lands on.
         points = scene.view.project(scene.X)
         distance = np.abs(positions[:, :1] - points[:, 0])
-        distance[record.label[frames.kept, None] != scene.codes] = np.inf
+        distance[record.label[:, None] != scene.codes] = np.inf
         positions[:, 1] = points[distance.argmin(axis=1), 1]
     return positions
 
@@ -107,7 +120,7 @@ def _curves(frames: Frames, scene: Scene, scaled: bool) -> dict[str, Any]:
     """The paths of the weights that move the final scores most, as planes × weights × frames."""
     std = std_of(scene.X)
     features = largest(np.abs(frames.after[-1, :, :-1]).max(axis=0) * std)
-    values = frames.after[:, :MOST_CURVES, np.r_[features, -1]].transpose(1, 2, 0)
+    values = path_without_residue(frames.after[:, :MOST_CURVES, np.r_[features, -1]]).transpose(1, 2, 0)
     return {
         "features": features,
         "planes": np.arange(len(values)),
@@ -139,10 +152,8 @@ def _ending(learner: Any, frames: Frames, epoch: str) -> str:
 
 def _notes(learner: Any, record: Record | None, frames: Frames) -> list[str]:
     notes = []
-    if len(frames.kept) < frames.total:
-        notes.append(
-            f"This long run is thinned to {len(frames.kept):,} of its {frames.total:,} {frames.unit}s."
-        )
+    if frames.kept < frames.total:
+        notes.append(f"This long run is thinned to {frames.kept:,} of its {frames.total:,} {frames.unit}s.")
     if frames.unit == "iteration":
         notes.append("A solver takes all the rows at once, so it has no steps for single rows.")
     if frames.unit == "epoch" and frames.total:

@@ -9,10 +9,10 @@ import numpy as np
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.views import geometry
-from linsep.views.text import short
+from linsep.views.text import short_names
 
 MOST_POINTS = 400
-LONGEST_AXIS_NAME = 100
+LONGEST_AXIS_NAME = 110
 MOST_SHADED = {"joint": 100, "ovr": 100, "ovo": 12}  # classes; the work for exact regions grows steeply
 
 GRID = 10_000  # the page's units along each axis
@@ -21,8 +21,8 @@ OVERHANG = 200  # regions reach past the frame, so that only their real borders 
 
 def class_styles(classes: Sequence[object] | np.ndarray) -> list[dict[str, str]]:
     return [
-        {"name": short(label), "colour": geometry.colour(code), "shape": geometry.shape(code)}
-        for code, label in enumerate(classes)
+        {"name": name, "colour": geometry.colour(code), "shape": geometry.shape(code)}
+        for code, name in enumerate(short_names(classes))
     ]
 
 
@@ -35,21 +35,29 @@ class Scene:
     feature_names: Sequence[str]
     view: geometry.View
     box: geometry.Box
+    shares: np.ndarray | None = None  # of all the rows, that each point stands for; None if these are all
 
     @classmethod
-    def sampled(cls, planes: Hyperplanes, X: Matrix, codes: np.ndarray, names: Sequence[str]) -> Self:
+    def sampled(
+        cls, planes: Hyperplanes, X: Matrix, codes: np.ndarray, names: Sequence[str], total: int
+    ) -> Self:
+        """X is all of the `total` rows, or a fair sample of them."""
         view, rows = geometry.choose_view(planes, X, names), geometry.sample_rows(codes, MOST_POINTS)
-        return cls(X[rows], codes[rows], names, view, geometry.Box.around(view.project(X[rows])))
+        shown = codes[rows]
+        # A rare class has more than its share of the points, so each of them counts for less.
+        shares = (
+            np.bincount(codes)[shown] / np.bincount(shown)[shown] / len(codes) if len(rows) < total else None
+        )
+        return cls(X[rows], shown, names, view, geometry.Box.around(view.project(X[rows])), shares)
 
     def backdrop(self) -> dict[str, Any]:
         """The axes, and the points as x, y and class."""
         left, right, bottom, top = self.box
-        limits = zip(self.view.names, (left, bottom), (right, top), strict=True)
+        limits = zip(
+            short_names(self.view.names, LONGEST_AXIS_NAME), (left, bottom), (right, top), strict=True
+        )
         return {
-            "axes": [
-                {"name": short(name, LONGEST_AXIS_NAME), "low": low, "high": high}
-                for name, low, high in limits
-            ],
+            "axes": [{"name": name, "low": low, "high": high} for name, low, high in limits],
             "points": np.column_stack([self.view.project(self.X), self.codes]),
         }
 
@@ -69,6 +77,7 @@ class Scene:
             "borders": borders,
             "wrong": np.packbits(wrong, axis=1),
             "wrongCount": wrong.sum(axis=1),
+            "wrongShare": None if self.shares is None else wrong @ self.shares,
         }
 
     def _regions(self, planes: Hyperplanes, coef: np.ndarray, intercept: np.ndarray) -> tuple[Any, Any]:

@@ -48,13 +48,15 @@ def menu() -> dict[str, Any]:
 
 
 def contestant(
-    name: str, rate: float | str, start: str, textbook: bool, n_classes: int, **schedule: Any
+    name: str, rate: float | str, start: str, textbook: bool, n_classes: int, targets: str, **schedule: Any
 ) -> LinearClassifier:
     """`schedule` has the parameters that only online learners take."""
     kind, parameter = learner_class(name), OFFERS[name].parameter
     parameters: dict[str, Any] = {parameter: rate} if parameter else {}
     if issubclass(kind, OnlineLearner):
         parameters |= schedule | _start(start, 1 if n_classes == 2 else n_classes, positive=name == "winnow")
+    if name == "perceptron":
+        parameters["targets"] = targets
     return kind.textbook(**parameters) if textbook else kind(**parameters)
 
 

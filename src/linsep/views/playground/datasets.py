@@ -1,19 +1,22 @@
 """Points to play with: small made-up sets, each with a lesson, and a sample of the user's own table."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from linsep.data import Dataset
 from linsep.errors import InputError
+from linsep.readers.table import Table
 from linsep.views import geometry
 from linsep.views.geometry.sample import columns_of
 from linsep.views.player.scene import class_styles
-from linsep.views.text import short
+from linsep.views.text import short, short_names
 
 MOST_POINTS = 200
 MOST_CLASSES = 10
 MOST_COLUMNS = 100
+LONGEST_NAME = 100
 ROOM = 50  # points that can still be added to a sample
 
 UPHILL = np.array([0.5, 0.866])  # from class A to class B; both weights are positive, so Winnow can find it
@@ -117,24 +120,38 @@ def own(name: str, data: Dataset) -> dict[str, Any]:
     if len(names) < 2:
         raise InputError(f"The playground needs two features, but {name} gives only {names[0]!r}.")
     rows = geometry.sample_rows(data.y, MOST_POINTS - ROOM)
-    X, labels = data.plan.encode(data.table.take(rows)).X, data.y[rows]
+    table, labels = data.table.take(rows), data.y[rows]
+    X = data.plan.encode(table).X
     offered = list(range(len(names)))
     if len(offered) > MOST_COLUMNS:
         offered = np.sort(np.argsort(-(X != 0).sum(axis=0), kind="stable")[:MOST_COLUMNS]).tolist()
     X = columns_of(X, offered)
     columns = []
-    for feature, values in zip(offered, X.T, strict=True):
+    titles = short_names([names[feature] for feature in offered], LONGEST_NAME)
+    for feature, title, values in zip(offered, titles, X.T, strict=True):
         low, high = geometry.Box.around(np.column_stack([values, values]))[:2]
-        columns.append({"name": short(names[feature]), "low": low, "high": high, "values": values.tolist()})
+        # A value that was filled in would be a point that the table does not have.
+        known = np.where(_is_missing(table, names[feature]), None, values).tolist()  # type: ignore[call-overload]
+        columns.append({"name": title, "low": low, "high": high, "values": known})
     share = (
-        f"All {len(rows):,}"
+        f"The {len(rows):,}"
         if len(rows) == len(data.y)
         else f"A sample of {len(rows)} of the {len(data.y):,}"
     )
     lesson = f"{share} rows of {name}, by {data.labels.column or 'label'}."
-    return _set(
-        "file", short(name), lesson, columns, labels, classes, geometry.telling_features(X, labels, 2)
-    )
+    axes = geometry.telling_features(X, labels, 2)
+    places = [f"{table.unit} {line:,}" for line in table.lines.tolist()]
+    if len(table.files) > 1:
+        places = [Path(table.where(row)).name for row in range(len(table))]
+    return _set("file", short(name), lesson, columns, labels, classes, axes) | {"places": places}
+
+
+def _is_missing(table: Table, feature: str) -> np.ndarray:
+    """In a category, a missing value is a value of its own; such features are not named as columns are."""
+    if table.indexed or feature not in table.columns:
+        return np.zeros(len(table), bool)
+    text = table.text(list(table.columns).index(feature))
+    return np.array([value is None for value in text.values])[text.codes]
 
 
 def _set(

@@ -13,14 +13,16 @@ from linsep.views.player import Scene, replay
 from linsep.views.player.scene import class_styles
 from linsep.views.playground.contestants import OFFERS, STARTS, contestant
 from linsep.views.playground.datasets import MOST_CLASSES, MOST_POINTS
+from linsep.wording import counted
 from linsep.workflow.verdicts import verdict_on
 
 EPOCHS = (1, 2, 5, 10, 20, 50, 100, 200)
-MOST_STEPS = 600  # kept for replay, over all lanes: recording them is most of a request's work
+MOST_STEPS = 600  # kept for replay, as recording is most of a request's work; longer runs share them
 VERDICT_SECONDS = 0.5
+RESTLESS = 0.05  # the share of the points that may still change sides in a run that has settled
 
 Coordinate = Annotated[float, Field(ge=-1e100, le=1e100)]
-Name = Annotated[str, Field(max_length=100)]
+Name = Annotated[str, Field(max_length=120)]
 
 
 class Axis(BaseModel):
@@ -45,6 +47,7 @@ class Setup(BaseModel):
     lanes: list[Lane] = Field(min_length=1, max_length=2)
     epochs: int = Field(ge=1, le=max(EPOCHS))
     shuffle: bool
+    targets: Literal["signed", "binary"] = "signed"  # a perceptron's
 
 
 def race(setup: Setup) -> dict[str, Any]:
@@ -73,12 +76,40 @@ def race(setup: Setup) -> dict[str, Any]:
 
 
 def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[str, Any]:
-    schedule = {"epochs": setup.epochs, "shuffle": setup.shuffle, "record": MOST_STEPS // len(setup.lanes)}
+    racing, fits = len(setup.lanes) > 1, setup.epochs * len(scene.codes) <= MOST_STEPS
+    most = MOST_STEPS if fits else MOST_STEPS // len(setup.lanes)
+    schedule = {"epochs": setup.epochs, "shuffle": setup.shuffle, "targets": setup.targets, "record": most}
     learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, len(classes), **schedule)
     try:
-        learner.fit_examples(Batch(scene.X, scene.codes), classes)
-        return replay(learner, getattr(learner, "record_", None), scene)
+        learner.fit_examples(Batch(scene.X, scene.codes), classes, None, _keep_in_step if racing else None)
+        played = replay(learner, getattr(learner, "record_", None), scene)
     except DivergenceError:
         return {"error": "The weights grew without bound. Lower the rate, or untick Textbook."}
     except InputError as error:
         return {"error": str(error)}
+    return played | {"standing": _standing(learner, played, len(scene.codes))}
+
+
+def _keep_in_step(training: Any) -> None:
+    """Both lanes must keep the same steps of a long run, so neither may favour its own updates.
+
+    This is called after each epoch, which is soon enough: the first is never thinned.
+    """
+    if recorder := getattr(getattr(training, "trainer", None), "recorder", None):
+        recorder.search = 0
+
+
+def _standing(learner: Any, played: dict[str, Any], n_points: int) -> dict[str, Any] | None:
+    """Two runs may end on equally good lines, though only one of them would stay there."""
+    if not played["steps"]:
+        return None
+    epochs, pictures = played["steps"]["epoch"], played["pictures"]
+    # The last epoch, or more of a run so long that few of its steps are kept.
+    late = pictures["of"][1:-1][epochs >= epochs[-min(len(epochs), n_points)]]
+    wrong = np.unpackbits(pictures["wrong"][late.ravel()], axis=1)
+    restless = np.count_nonzero(wrong.min(axis=0) != wrong.max(axis=0))
+    settled = learner.stopped_ == "separated" or restless <= RESTLESS * n_points
+    mistakes = learner.history_.errors
+    sentence = f"It made {counted(sum(mistakes), 'mistake')}, {mistakes[-1]:,} in its last epoch"
+    still = "" if settled else f", and {restless} of the points still changed sides near the end"
+    return {"settled": bool(settled), "mistakes": mistakes, "sentence": f"{sentence}{still}."}

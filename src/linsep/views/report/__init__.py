@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def report_html(run: "Run") -> str:
     """Under 3 MB: the replay and the figures each have an allowance, and every list has a longest length."""
     sample = run.train_sample
-    scene = Scene.sampled(run.model.planes, sample.X, sample.y, run.model.plan.feature_names)
+    scene = Scene.sampled(run.model.planes, sample.X, sample.y, run.model.plan.feature_names, sample.total)
     played = replay(run.learner, run.record, scene)
     played["notes"] += facts.view_notes(run, scene)
     data = {"backdrop": scene.backdrop(), "replay": played}

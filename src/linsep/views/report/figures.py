@@ -54,7 +54,7 @@ def figures(run: "Run") -> dict[str, list[Picture]]:
     sections: dict[str, list[Picture]] = {"scores": [], "model": [], "learning": []}
     room = MOST_BYTES
     for section, title, draw in _wanted(run):
-        picture = _picture(title, draw)
+        picture = _picture(title, draw, room)
         if (size := len(picture.svg.encode())) > room:
             picture, size = picture._replace(svg=""), 0
         sections[section].append(picture)
@@ -95,8 +95,7 @@ def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
         yield "learning", "Snapshots", partial(snapshots, run, max_points=MOST_POINTS // 4)
 
 
-def _picture(title: str, draw: Callable[..., Any]) -> Picture:
-    text = io.StringIO()
+def _picture(title: str, draw: Callable[..., Any], room: int) -> Picture:
     # The reader's browser sets the text, so it does not matter that matplotlib's font lacks a script.
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
@@ -106,10 +105,19 @@ def _picture(title: str, draw: Callable[..., Any]) -> Picture:
             crowded = sum(np.size(line.get_xdata()) for line in ax.lines) > MOST_CORNERS
             for line in ax.lines:
                 line.set_rasterized(crowded and line.get_color() != INK)
-        figure.savefig(
-            text, format="svg", dpi=130, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-    return Picture(title, _for_page(text.getvalue()), figure.get_figwidth())
+        svg = _svg_of(figure)
+        if len(svg.encode()) > room:
+            # As images, the points take a fraction of the room. The rings stay, for they follow the theme.
+            for points in (each for ax in figure.axes for each in ax.collections):
+                points.set_rasterized(points.get_label() != "wrong")
+            svg = _svg_of(figure)
+    return Picture(title, svg, figure.get_figwidth())
+
+
+def _svg_of(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", dpi=130, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return _for_page(text.getvalue())
 
 
 def _for_page(svg: str) -> str:

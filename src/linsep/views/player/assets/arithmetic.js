@@ -5,7 +5,7 @@ import { tag } from "linsep/markers.js";
 import { capital, count, figure, signed } from "linsep/numbers.js";
 
 const LONGEST_FORMULA = 3; // features
-const USUAL_LETTERS = 7; // in a number
+const FEWEST_LETTERS = 4; // in a column of numbers
 const OUTCOMES = [
   ["Wrong: no change", "Wrong: update"],
   ["Right: no change", "Right, still updates"],
@@ -14,24 +14,30 @@ const OUTCOMES = [
 export class Arithmetic {
   element = html("section", { class: "arithmetic", "aria-label": "Arithmetic" });
 
-  /** Make room for the fullest frame. */
-  load({ curves, features, featureCount, planeCount }) {
-    const extra = planeCount > 1 ? 1.6 : 0.8 * (featureCount > curves.features.length);
+  load({ features }) {
     const longest = Math.max(...Object.values(features).map((name) => name.length));
-    this.element.style.setProperty("--lines", curves.features.length + 1 + extra);
-    this.element.style.setProperty("--name-width", `${longest + 2}ch`);
-    this.letters = 0;
+    this.element.style.setProperty("--name-letters", Math.max(longest, "Weight of".length));
+    this.letters = new Map();
   }
 
   /** `plane` is the place, among the curves, of the plane that the reader chose. */
   show(replay, frame, plane) {
     const between = frame > 0 && frame < replay.last;
     replace(this.element, between && replay.steps ? step(replay, frame) : standing(replay, frame, plane));
-    // Columns widen for long numbers, and never narrow again, so that they do not jump to and fro.
-    const cells = [...this.element.querySelectorAll("tbody td")];
-    this.letters = Math.max(this.letters, ...cells.map((cell) => cell.textContent.length));
-    this.element.style.setProperty("--letters", this.letters);
-    this.element.classList.toggle("dense", this.letters > USUAL_LETTERS);
+    this.fitColumns();
+  }
+
+  /** Columns widen for long numbers, and never narrow again, so that they do not jump to and fro. */
+  fitColumns() {
+    const [, ...columns] = this.element.querySelectorAll("col");
+    const rows = [...this.element.querySelector("tbody").rows];
+    const earlier = this.letters.get(columns.length) ?? columns.map(() => FEWEST_LETTERS);
+    const letters = earlier.map((most, i) => Math.max(most, ...rows.map((row) => row.cells[i + 1].textContent.length)));
+    this.letters.set(columns.length, letters);
+    // One more, for the space between columns. The style sheet shrinks the type until they all fit.
+    const total = letters.reduce((sum, count) => sum + count + 1, 0);
+    this.element.style.setProperty("--letters", total);
+    columns.forEach((column, i) => column.style.setProperty("--share", (letters[i] + 1) / total));
   }
 }
 
@@ -40,7 +46,7 @@ function step(replay, frame) {
   const [label, prediction] = [row.label, row.prediction].map((code) => tag(replay.classes[code]));
   const right = row.label === row.prediction;
   const outcome = OUTCOMES[Number(right)][replay.changed[frame]];
-  const title = `Step ${count(replay.number[frame])} · epoch ${count(row.epoch)} · row ${count(row.row)}`;
+  const title = `Step ${count(replay.number[frame])} · epoch ${count(row.epoch)} · ${replay.places?.[row.row - 1] ?? `row ${count(row.row)}`}`;
   const several = replay.planeCount > 1;
   const each = (values) => [...row.planes].map((plane, i) => named(replay.planes[plane], values[i]));
   return [
@@ -48,18 +54,28 @@ function step(replay, frame) {
     facts({
       Score: several ? each(row.score) : [`${formula(replay, row)} = `, html("b", {}, figure(row.score[0]))],
       Prediction: [prediction, right ? " matches the label" : [", but the label is ", label]],
-      Error: several
-        ? each(row.error)
-        : [html("b", {}, figure(row.error[0])), replay.change === "step" && `, so the step is ${figure(row.step[0])}`],
+      Error: several ? each(row.error) : error(replay, row),
     }),
     several ? severalNeurons(replay, row) : oneNeuron(replay, row),
     omissions(replay, row.features.length, row.planes.length),
   ];
 }
 
+const term = (value) => (value < 0 ? `(${figure(value)})` : figure(value));
+
+function error({ rule: { targets, margin }, change }, { label, prediction, score: [score], error: [size], step: [step] }) {
+  // A row that is right has an error only if the rule counts it as a mistake all the same.
+  const counted = targets && size !== 0 && label === prediction;
+  return [
+    targets && !counted && `target ${figure(targets[label])} − output ${term(targets[prediction])} = `,
+    html("b", {}, figure(size)),
+    counted && (margin ? `, as ${figure(Math.abs(score))} is within the margin of ${figure(margin)}` : ", for a tie"),
+    change === "step" && size !== 0 && `, so the step is ${figure(step)}`,
+  ];
+}
+
 function formula(replay, { x, before: [weights] }) {
   if (replay.featureCount > LONGEST_FORMULA) return "w·x + b";
-  const term = (value) => (value < 0 ? `(${figure(value)})` : figure(value));
   return [...[...x].map((value, j) => `${term(weights[j])} × ${term(value)}`), term(weights.at(-1))].join(" + ");
 }
 
@@ -90,11 +106,14 @@ function standing(replay, frame, chosen) {
   const cells = (path) => (between ? oldAndNew(path[frame - 1], path[frame]) : [weight(path[frame])]);
   const rows = replay.weightNames(features).map((name, j) => [name, ...shown.flatMap((i) => cells(values[i][j]))]);
   const names = replay.planeCount > 1 ? shown.map((i) => replay.planes[planes[i]]) : [];
+  const title = between ? `${capital(replay.unit)} ${count(replay.number[frame])}` : frame ? "Result" : "Start";
+  const end = frame === replay.last && replay.standing;
+  const ending = end ? `${replay.ending} ${end.sentence}` : replay.ending;
   return [
-    heading(between ? `${capital(replay.unit)} ${count(replay.number[frame])}` : frame ? "Result" : "Start"),
+    end ? heading(title, ...(end.settled ? ["Settled", "good"] : ["Never settled", "bad"])) : heading(title),
     between
       ? facts({ Loss: html("b", {}, figure(replay.loss[frame - 1], 6)) })
-      : html("p", {}, frame ? replay.ending : `Press Play, or go forward one ${replay.unit} at a time.`),
+      : html("p", {}, frame ? ending : `Press Play, or go forward one ${replay.unit} at a time.`),
     between
       ? table(["Weight of", "Old", "New"], rows, names)
       : table(["Weight of", ...(names.length ? names : ["Value"])], rows),
@@ -134,5 +153,5 @@ function table(titles, rows, groups = []) {
     html("tr", {}, html("th", { scope: "row", title: name }, name), cells.map((cell) => html("td", {}, cell))),
   );
   const grid = html("table", {}, columns, html("thead", {}, over, head), html("tbody", {}, body));
-  return html("div", { class: "weights", style: `--numbers: ${titles.length - 1}` }, grid);
+  return html("div", { class: "weights" }, grid);
 }

@@ -32,7 +32,7 @@ export class Curves {
       "aria-label": `The weights at each ${replay.unit}`,
       onclick: (event) => this.seekTo(event),
     });
-    const title = html("h3", {}, `Weights${std ? " × standard deviation," : ""} by ${replay.unit}`);
+    const title = html("h3", {}, std ? "Weights × standard deviation" : `Weights by ${replay.unit}`);
     replace(this.element, html("header", {}, title, planes.length > 1 && picker), this.chart, html("ul", {}, keys));
     this.draw();
   }

@@ -15,6 +15,7 @@ export class Lane {
   arithmetic = new Arithmetic();
   tally = html("span", { class: "tally key-wrong" });
   classes = html("span", { class: "classes" });
+  rule = html("p", { class: "rule" });
   notes = html("p", { class: "note" });
   message = html("p", { class: "message", role: "alert" });
 
@@ -27,8 +28,9 @@ export class Lane {
     const ghost = html("span", { class: "key-ghost" }, "before the update");
     const legend = html("div", { class: "legend" }, this.classes, this.tally, keys, ghost);
     const numbers = html("div", { class: "numbers" }, this.message, this.arithmetic.element, this.curves.element);
-    const picture = html("div", { class: "picture" }, this.plane.element, legend);
-    this.element = html("div", { class: "lane" }, html("div", { class: "panels" }, picture, numbers), this.notes);
+    this.picture = html("div", { class: "picture" }, this.plane.element, legend);
+    const panels = html("div", { class: "panels" }, this.picture, numbers);
+    this.element = html("div", { class: "lane" }, panels, this.rule, this.notes);
   }
 
   load(replay) {
@@ -37,6 +39,10 @@ export class Lane {
     this.element.classList.toggle("rowless", !replay.steps);
     this.message.textContent = "";
     this.notes.textContent = replay.notes.join(" ");
+    replace(this.rule, replay.rule && [html("b", {}, "The rule. "), replay.rule.text]);
+    // Room for the fullest frame's table.
+    const extra = replay.planeCount > 1 ? 3 : 0.8 * (replay.featureCount > replay.curves.features.length);
+    this.element.style.setProperty("--lines", replay.curves.features.length + 1 + extra);
     const unlisted = replay.classes.length - MOST_LISTED;
     replace(this.classes, replay.classes.slice(0, MOST_LISTED).map(tag), unlisted > 0 && `and ${count(unlisted)} more`);
     this.arithmetic.load(replay);
@@ -65,9 +71,14 @@ export class Lane {
     plane.remark.textContent = replay.remark(after);
     plane.markWrong((point) => replay.isWrong(after, point));
     plane.highlight(row?.position, replay.classes[row?.label]);
-    const shown = plane.points.children.length;
-    this.tally.textContent = `${count(replay.pictures.wrongCount[after])} of ${count(shown)} wrong`;
+    this.tally.textContent = replay.tally(after, plane.points.children.length);
     this.arithmetic.show(replay, frame, this.curves.plane);
     this.curves.show(frame);
+    this.onShow?.(frame);
+  }
+
+  /** Scroll until the picture and the arithmetic are both in view. */
+  reveal() {
+    for (const part of [this.picture, this.arithmetic.element]) part.scrollIntoView({ block: "nearest" });
   }
 }

@@ -5,6 +5,7 @@ import { mark } from "linsep/markers.js";
 import { along, clamp, figure, signed, ticks } from "linsep/numbers.js";
 
 const LONGEST_TICK = 7; // letters
+const FEW_PILES = 12; // more get smaller labels
 
 export class Plane {
   constructor() {
@@ -13,6 +14,7 @@ export class Plane {
     this.ghost = svg("path", { class: "ghost" });
     this.edges = svg("path", { class: "boundary" });
     this.points = svg("g", { class: "points" });
+    this.piles = svg("g", { class: "piles" });
     this.cursor = svg("svg", { class: "cursor" });
     this.remark = svg("text", { class: "remark", x: 8, y: 18 });
     const shading = svg(
@@ -29,6 +31,7 @@ export class Plane {
       this.remark,
       this.points,
       this.cursor,
+      this.piles,
     );
     this.names = ["x", "y"].map((axis) => html("div", { class: `${axis}-name` }));
     this.element = html("div", { class: "plane" }, this.canvas, this.names);
@@ -70,6 +73,24 @@ export class Plane {
       }
       this.put(node, point);
     });
+    const piles = [...Map.groupBy(points, ([x, y]) => `${x} ${y}`).values()].filter((pile) => pile.length > 1);
+    this.piles.classList.toggle("many", piles.length > FEW_PILES);
+    replace(this.piles, piles.map((pile) => this.countOf(pile, classes)));
+  }
+
+  /** Points at one place hide each other, so a label counts them, class by class. */
+  countOf(pile, classes) {
+    const groups = [...Map.groupBy(pile, (point) => point[2])].sort(([a], [b]) => a - b);
+    const lines = groups.map(([code, members], i) => {
+      const y = `${1.15 * (i - groups.length / 2) + 0.9}em`;
+      const marker = groups.length > 1 && svg("svg", { x: "1.5em", y, class: "key" }, mark(classes[code]));
+      return [marker, svg("text", { x: marker ? "2.1em" : "1em", y }, `×${members.length}`)];
+    });
+    const label = svg("svg", { class: "pile" }, lines);
+    this.put(label, pile[0]);
+    // Near the right edge, it goes on the left.
+    label.classList.toggle("left", along(this.axes[0], pile[0][0]) > 0.85);
+    return label;
   }
 
   /** `regions` has an outline for each class. `earlier` has the borders before this step, if it moved them. */

@@ -1,5 +1,7 @@
 // A run as Python's `replay.py` describes it. Frame 0 is the start, and the last frame is the result.
 
+import { count, figure } from "linsep/numbers.js";
+
 export class Replay {
   constructor(data) {
     Object.assign(this, data);
@@ -10,6 +12,11 @@ export class Replay {
   frameAt(moment) {
     if (moment > this.total) return this.last;
     return this.number.findLastIndex((number) => number <= moment);
+  }
+
+  /** Whether there is a frame to show for this very step. After the run's end, that is the result. */
+  has(moment) {
+    return moment > this.total || this.number.includes(moment);
   }
 
   step(frame) {
@@ -28,6 +35,13 @@ export class Replay {
   remark(picture) {
     if (this.pictures.allZero[picture]) return "No boundary: the weights are 0";
     return this.pictures.undivided[picture] ? "The boundary is out of view" : "";
+  }
+
+  /** Points that are a sample give an estimate for all the rows. */
+  tally(picture, points) {
+    const { wrongCount, wrongShare } = this.pictures;
+    if (!wrongShare) return `${count(wrongCount[picture])} of ${count(points)} wrong`;
+    return `about ${figure(100 * wrongShare[picture], 2)}% wrong, by a sample of ${count(points)}`;
   }
 
   isWrong(picture, point) {

@@ -4,6 +4,7 @@ import { choice, html, svg } from "linsep/dom.js";
 import { capital, clamp, count } from "linsep/numbers.js";
 
 const SPEEDS = [1, 3, 10, 30, 100, 300]; // frames a second
+const PHONE = "(max-width: 700px)"; // as in player.css
 const ICONS = {
   "Go to the start": "M5 5h2.5v14H5zM19 5v14L9 12z",
   "Step back": "M15.5 4.5l2 2L12 12l5.5 5.5-2 2L8 12z",
@@ -29,6 +30,7 @@ export class Transport {
       type: "range",
       "aria-label": "Position in the run",
       oninput: () => this.stopAt(this.scrubber.valueAsNumber),
+      onchange: () => this.reveal(),
     });
     this.counter = html("span", { class: "counter" });
     const buttons = [
@@ -43,7 +45,7 @@ export class Transport {
     this.element = html(
       "div",
       { class: "transport", role: "group", "aria-label": "Controls" },
-      html("div", { class: "buttons" }, buttons),
+      html("div", { class: "buttons", onclick: () => this.reveal() }, buttons),
       html("div", { class: "scrubber" }, this.counter, this.scrubber),
       choice("Speed", speeds, this.speed, (speed) => (this.speed = speed)),
     );
@@ -62,7 +64,8 @@ export class Transport {
   follow(lanes, moment) {
     this.lanes = lanes;
     const numbers = this.replays.flatMap((replay) => [...replay.number]);
-    this.moments = [...new Set([0, ...numbers])].sort((a, b) => a - b);
+    const shared = [...new Set([0, ...numbers])].filter((number) => this.replays.every((replay) => replay.has(number)));
+    this.moments = shared.sort((a, b) => a - b);
     this.scrubber.max = this.moments.length - 1;
     this.go(this.positionAt(moment));
   }
@@ -96,8 +99,15 @@ export class Transport {
   }
 
   toNextUpdate() {
-    const next = this.replays.map(({ number, changed }) => number.find((n, i) => n > this.moment && changed[i]));
-    this.seek(Math.min(...next.map((number) => number ?? Infinity)));
+    const updates = (moment) => this.replays.some((replay) => replay.changed[replay.frameAt(moment)]);
+    this.seek(this.moments.find((moment) => moment > this.moment && updates(moment)) ?? Infinity);
+  }
+
+  /** On a phone the controls stay at the foot of the screen, and the nearest lane is brought to them. */
+  reveal() {
+    if (!matchMedia(PHONE).matches) return;
+    const distance = (lane) => Math.abs(lane.picture.getBoundingClientRect().top);
+    this.lanes.toSorted((a, b) => distance(a) - distance(b))[0]?.reveal();
   }
 
   toggle() {

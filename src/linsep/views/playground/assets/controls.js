@@ -2,11 +2,17 @@
 
 import { choice, html, svg } from "linsep/dom.js";
 import { ERASE } from "linsep/editor.js";
+import { undo } from "linsep/history.js";
 import { tag } from "linsep/markers.js";
 import { along } from "linsep/numbers.js";
 import { dataOf, laneOf, menu, pointsOf } from "linsep/setup.js";
 
 const RIVALS = { perceptron: "adaline" };
+
+const TARGETS = [
+  ["signed", "−1 and 1"],
+  ["binary", "0 and 1"],
+];
 
 const button = (content, onclick, more = {}) => html("button", { type: "button", onclick, ...more }, content);
 
@@ -43,14 +49,17 @@ export const toolButtons = ({ set, axes }, tool, change, choose) => [
   html(
     "span",
     { class: "wholesale" },
+    button("Undo", undo, { id: "undo", title: "Ctrl-Z, or the browser's Back" }),
     button("Clear", () => change({ points: [] })),
     button("Reset", () => change(dataOf(set, axes))),
   ),
 ];
 
-export const scheduleFields = ({ epochs, shuffle }, change) => [
+export const scheduleFields = ({ epochs, shuffle, targets, lanes }, change) => [
   choice("Epochs", menu.epochs.map((limit) => [limit, String(limit)]), epochs, (epochs) => change({ epochs })),
   tick("Shuffle", shuffle, (shuffle) => change({ shuffle })),
+  lanes.some(({ learner }) => learner === "perceptron") &&
+    choice("Targets", TARGETS, targets, (targets) => change({ targets })),
 ];
 
 export function laneFields({ lanes }, index, change) {

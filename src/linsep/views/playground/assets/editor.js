@@ -6,12 +6,14 @@ export const ERASE = -1;
 
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const NUDGE = 0.02; // of an axis
+const SLIP = { mouse: 4, touch: 10 }; // pixels that a pointer may stray in what is meant as a click
+const LONG_PRESS = 500; // milliseconds
 
 export class Editor {
-  picked = null; // the point that the keys act on
-  dragged = null;
+  picked = null; // the point that the keys act on, and that a finger may drag
+  press = null; // the latest press of a pointer, and what has come of it
 
-  /** `board` has the `points` and the `tool`, which is a class or ERASE, and takes `setPoints(points)`. */
+  /** `board` has the `points` and the `tool`, which is a class or ERASE, and takes `setPoints(points, amends)`. */
   constructor(plane, board) {
     Object.assign(this, { plane, board });
     const { canvas } = plane;
@@ -19,33 +21,51 @@ export class Editor {
     canvas.setAttribute("role", "application");
     canvas.addEventListener("pointerdown", (event) => this.onPress(event));
     canvas.addEventListener("pointermove", (event) => this.onMove(event));
-    canvas.addEventListener("lostpointercapture", () => (this.dragged = null));
-    // A finger on a point drags it; anywhere else it scrolls the page, and only a tap adds one.
-    canvas.addEventListener("touchmove", (event) => this.dragged !== null && event.preventDefault());
-    canvas.addEventListener("click", (event) => this.onEmptySpace && this.add(plane.shares(event)));
+    canvas.addEventListener("lostpointercapture", () => this.press && (this.press.holds = false));
+    canvas.addEventListener("touchmove", (event) => this.press?.holds && event.preventDefault());
+    canvas.addEventListener("click", (event) => this.onClick(event));
     canvas.addEventListener("contextmenu", (event) => this.onMenu(event));
     canvas.addEventListener("keydown", (event) => this.onKey(event));
     canvas.addEventListener("blur", () => this.pick(null));
   }
 
+  /** A press edits nothing: it may yet turn out to be a scroll. So a finger drags only a point that it has tapped. */
   onPress(event) {
+    const pointer = event.pointerType === "mouse" ? "mouse" : "touch";
     const index = pointAt(event);
-    this.onEmptySpace = index === null;
-    this.pick(null);
-    if (index === null || event.button !== 0) return;
-    if (this.board.tool === ERASE) return this.remove(index);
-    this.dragged = index;
-    this.plane.canvas.setPointerCapture(event.pointerId);
+    const mayDrag = index !== null && event.button === 0 && this.board.tool !== ERASE;
+    const holds = mayDrag && (pointer === "mouse" || index === this.picked);
+    this.press = { event, pointer, index, holds, strayed: false, moved: false };
+    if (pointer === "mouse") this.pick(null);
+    if (holds) this.plane.canvas.setPointerCapture(event.pointerId);
   }
 
   onMove(event) {
-    if (this.dragged !== null) this.move(this.dragged, this.plane.shares(event));
+    const { press } = this;
+    if (!press || !event.buttons) return;
+    const distance = Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY);
+    press.strayed ||= distance > SLIP[press.pointer];
+    if (press.holds && press.strayed) press.moved = this.move(press.index, this.plane.shares(event), press.moved) || press.moved;
   }
 
+  onClick(event) {
+    const { press } = this;
+    this.press = null;
+    if (!press || press.strayed) return;
+    if (press.pointer === "touch" && event.timeStamp - press.event.timeStamp > LONG_PRESS) return;
+    if (press.index === null) {
+      this.pick(null);
+      this.add(this.plane.shares(event));
+    } else if (this.board.tool === ERASE) this.remove(press.index);
+    else if (press.pointer === "touch") this.pick(press.index);
+  }
+
+  /** A long press on a touch screen asks for the menu too. */
   onMenu(event) {
     if (pointAt(event) === null) return;
     event.preventDefault();
-    this.dragged = null;
+    if (this.press?.pointer === "touch") return;
+    this.press = null;
     this.remove(pointAt(event));
   }
 
@@ -59,7 +79,8 @@ export class Editor {
     else if (key === "Escape") this.pick(null);
     else if (point && (key === "Delete" || key === "Backspace")) this.remove(this.picked);
     else if (point && key in NUDGES) {
-      this.move(this.picked, this.plane.axes.map((axis, i) => along(axis, point[i]) + NUDGE * NUDGES[key][i]));
+      const shares = this.plane.axes.map((axis, i) => along(axis, point[i]) + NUDGE * NUDGES[key][i]);
+      this.move(this.picked, shares, event.repeat);
     } else return;
     event.preventDefault();
   }
@@ -76,10 +97,11 @@ export class Editor {
     return this.board.setPoints([...points, [...this.values(shares), tool]]) ? points.length : null;
   }
 
-  move(index, shares) {
+  /** Returns whether the point has moved. */
+  move(index, shares, amends) {
     const { points } = this.board;
     const moved = [...this.values(shares), points[index][2]];
-    if (String(moved) !== String(points[index])) this.board.setPoints(points.with(index, moved));
+    return String(moved) !== String(points[index].slice(0, 3)) && this.board.setPoints(points.with(index, moved), amends);
   }
 
   remove(index) {

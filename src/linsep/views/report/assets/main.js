@@ -18,3 +18,11 @@ lane.plane.setPoints(backdrop.points, replay.classes);
 lane.load(new Replay(replay));
 player.append(transport.element, lane.element);
 transport.follow([lane], 0);
+
+// On paper the replay stands still, and it is the result that matters.
+let moment = 0;
+addEventListener("beforeprint", () => {
+  moment = transport.moment;
+  transport.seek(Infinity);
+});
+addEventListener("afterprint", () => transport.seek(moment));

@@ -1,0 +1,49 @@
+"""A run's numbers as a student would have them: 0.3 for 0.30000000000000004, and 0 for 1.1e-16."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.rounding import RESIDUE, on_paper
+from linsep.training.record import Record
+
+
+def without_residue(record: Record) -> Record:
+    """The same steps and predictions. Only digits that rounding added are gone."""
+    weights = _largest_so_far(record.weights_before, record.weights_after)
+    # A bias in the data's units is what is left after the columns' centres are taken off.
+    bias = _largest_so_far(record.bias_before, record.bias_after) + weights @ np.abs(record.scaling.centre)
+    score = on_paper(record.score, np.einsum("spf,sf->sp", weights, np.abs(record.x)) + bias)
+    on_target = (np.abs(score) == 1) & (np.abs(record.error) < RESIDUE)
+    error, step = (
+        np.where(on_target, 0, on_paper(each, np.abs(each))) for each in (record.error, record.step)
+    )
+    return replace(
+        record,
+        score=score,
+        error=error,
+        step=step,
+        weights_before=on_paper(record.weights_before, weights),
+        weights_after=on_paper(record.weights_after, weights),
+        bias_before=on_paper(record.bias_before, bias),
+        bias_after=on_paper(record.bias_after, bias),
+    )
+
+
+def path_without_residue(path: np.ndarray) -> np.ndarray:
+    """Likewise for weights alone, with time along the first axis."""
+    return on_paper(path, _largest_so_far(path, path))
+
+
+def _largest_so_far(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return np.maximum.accumulate(np.maximum(np.abs(before), np.abs(after)))
+
+
+def tie_note(record: Record, tidied: Record, planes: Hyperplanes) -> str:
+    """A score that is shown as 0 must not seem to give the wrong class for no reason."""
+    tipped = (planes.is_positive(record.score) != planes.is_positive(tidied.score)).any(axis=1)
+    if not tipped.any():
+        return ""
+    step = record.number[tipped.argmax()]
+    return f"At step {step:,} the score is 0 on paper, but rounding decides its side. --exact makes it a tie."
