@@ -9,6 +9,15 @@ CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 FORMULA = r"^\s*[=+@-]"
 HARMLESS = r"^\s*([+-]+|[+-][0-9.,]+([eE][+-]?[0-9]+)?%?)\s*$"
 
+# Each reason for which training stops, with a place for the number of epochs.
+ENDINGS = {
+    "separated": "separated the rows in {}",
+    "converged": "converged in {}",
+    "no_progress": "stopped after {}, as it made no more progress",
+    "enough": "stopped after {}, as more would only learn the texts by heart",
+    "epoch_limit": "stopped at its limit of {}",
+}
+
 
 def printable(text: object) -> str:
     r"""Spell out the characters that a terminal would act on.

@@ -20,6 +20,22 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(scope="module")
+def firefox():
+    """Playwright drives only its own build of Firefox, so this one is Selenium's."""
+    from selenium import webdriver
+
+    binary, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+    if not binary or not driver:
+        pytest.skip("install Firefox and geckodriver, and put them on PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = binary
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as opened:
+        opened.set_window_size(1366, 900)
+        yield opened
+
+
 @pytest.fixture
 def visit(browser):
     """Open addresses. The test fails if a page logs an error or asks for anything outside its own address."""
@@ -76,3 +92,23 @@ def shown_weights():
         ]
 
     return read
+
+
+@pytest.fixture
+def in_view():
+    """Check that pictures, controls and tables are on the screen, uncovered, and that no number is cut."""
+
+    def check(page):
+        size, controls = page.viewport_size, page.locator(".transport").bounding_box()
+        for part in page.locator(".canvas:visible, .arithmetic table:visible, .transport").all():
+            box = part.bounding_box()
+            assert 0 <= box["x"] <= size["width"] - box["width"]
+            assert -1 <= box["y"] <= size["height"] - box["height"] + 1
+            apart = (
+                box["y"] + box["height"] <= controls["y"] or controls["y"] + controls["height"] <= box["y"]
+            )
+            assert apart or box == controls
+        cells = page.locator(".arithmetic tbody td")
+        assert not any(cells.evaluate_all("all => all.map(cell => cell.scrollWidth > cell.clientWidth)"))
+
+    return check

@@ -9,7 +9,7 @@ from linsep import Adaline, Perceptron
 from linsep.data import load, open_source
 from linsep.views.playground import datasets
 
-expect.set_options(timeout=60_000)  # a kernel may have to be compiled
+expect.set_options(timeout=20_000)  # a kernel may have to be compiled
 
 CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -141,3 +141,171 @@ def test_of_two_close_points_the_nearer_is_taken(play):
     page = play("data=and&points=0_0_0*0.03_0_1*1_1_1")
     page.mouse.click(*place(page, 0, 0), button="right")
     page.wait_for_url(re.compile(r"points=0\.03_0_1\*1_1_1$"))
+
+
+def own_table(serve, **columns):
+    return serve(datasets.own("marks.csv", load(open_source(pl.DataFrame(columns)))))
+
+
+def test_a_row_with_a_missing_value_is_left_out_and_named(play, serve, tmp_path):
+    (tmp_path / "exam.csv").write_text(
+        "hours,score,result\n1,40,fail\n2,45,fail\n,46,fail\n3,45,pass\n9,47,pass\n"
+    )
+    page = play(at=serve(datasets.own("exam.csv", load(open_source(tmp_path / "exam.csv")))))
+    expect(page.locator("#lesson")).to_contain_text("Left out: 1 row with hours missing (line 4).")
+    expect(page.locator("#verdict .badge")).to_have_text("Separable")
+    expect(page.locator(".lane").first.locator(".point")).to_have_count(4)
+    page.get_by_label("Shuffle").uncheck()
+    expect(page.locator(".counter")).to_contain_text("Result")
+    page.get_by_role("slider").fill("3")
+    expect(page.locator(".arithmetic h3")).to_have_text("Step 3 · epoch 1 · line 5")
+
+
+def test_coincident_points_are_counted_by_class(play):
+    page = play("data=and&points=0_0_0*0_0_0*0_0_0*1_1_0*1_1_1*1_1_1*0_1_1")
+    expect(page.locator(".lane").first.locator(".pile text")).to_have_text(["×3", "×1", "×2"])
+
+
+def test_back_and_undo_restore_edits(play):
+    page = play("data=and")
+    points = page.locator(".lane").first.locator(".point")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    page.mouse.click(*place(page, 0.5, 0.5))
+    page.mouse.down()
+    page.mouse.move(*place(page, 1.3, 0.5), steps=8)
+    page.mouse.up()
+    for undo in page.go_back, lambda: press(page, "Undo"):
+        press(page, "Ring")
+        expect(points).to_have_count(32)
+        undo()
+        page.wait_for_url(re.compile(r"\*1\.3_0\.5_0$"))
+        expect(points).to_have_count(5)
+    page.keyboard.press("Control+z")
+    page.wait_for_url(re.compile(r"\*0\.5_0\.5_0$"))
+    page.keyboard.press("Control+z")
+    expect(points).to_have_count(4)
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_link_to_a_table_that_is_not_there_names_it(play, serve):
+    link = "data=file&table=exam.csv&x=hours&y=score&points=1_40_0*2_45_1"
+    other = own_table(serve, hours=[1.5, 2], score=[3.5, 1], y=["a", "b"])
+    for page in play(link), play(link, at=other):
+        expect(page.locator("#absent")).to_contain_text("the table exam.csv, with hours and score")
+        assert "1_40_0" in page.url
+    expect(page.locator(".legend .tag")).to_have_text(["a", "b"])
+    expect(play(link).locator(".tally").first).to_contain_text("of 30 wrong")
+
+
+def test_long_names_stay_apart_and_survive_a_reload(play, serve):
+    names = [
+        f"How satisfied are you with the {what} on this course, from 1 to 10" for what in ("talks", "labs")
+    ]
+    columns = {names[0]: [1.5, 2, 3, 4], names[1]: [5.5, 5, 9, 8], "hours": [0.25, 7, 1, 3]}
+    page = play(at=own_table(serve, **columns, y=list("aabb")))
+    for name in names:
+        page.get_by_label("Across", exact=True).select_option(label=name)
+        page.reload()
+        expect(page.locator(".x-name").first).to_have_text(name)
+    page.get_by_label("Up", exact=True).select_option(label=names[0])
+    expect(page.locator(".arithmetic tbody th")).to_have_text(
+        [re.compile("labs"), re.compile("talks"), "bias"]
+    )
+
+
+EVERY_STOP = """() => {
+  const slider = document.querySelector("[type=range]");
+  return Array.from({ length: slider.max - 1 }, (_, i) => {
+    slider.value = i + 1;
+    slider.dispatchEvent(new Event("input"));
+    return [...document.querySelectorAll(".arithmetic h3")].map((title) => title.textContent);
+  });
+}"""
+
+
+@pytest.mark.parametrize("epochs", [5, 100])
+def test_a_race_shows_the_same_step_in_both_lanes_and_who_settled(play, epochs):
+    page = play(f"data=outlier&learner=perceptron&learner=adaline&epochs={epochs}")
+    stops = page.evaluate(EVERY_STOP)
+    assert len(stops) >= 150
+    assert all(one == other for one, other in stops)
+    press(page, "Go to the result")
+    expect(page.locator(".arithmetic .badge")).to_have_text(["Never settled", "Settled"])
+    outlier = next(points for points in datasets.built_in() if points["key"] == "outlier")
+    X = np.array([column["values"] for column in outlier["columns"]]).T
+    errors = Perceptron.textbook(learning_rate=0.1, epochs=epochs).fit(X, outlier["labels"]).history_.errors
+    expect(page.locator(".mistakes svg").first).to_have_attribute("aria-label", ", ".join(map(str, errors)))
+
+
+@pytest.mark.parametrize(
+    ("setup", "width", "height"),
+    [
+        ("data=outlier&learner=perceptron&learner=adaline", 1024, 768),
+        ("data=three&learner=adaline", 360, 700),
+    ],
+)
+def test_the_picture_the_controls_and_whole_numbers_are_in_view_together(play, in_view, setup, width, height):
+    page = play(setup, viewport={"width": width, "height": height})
+    for _ in range(3):
+        press(page, "Next update")
+    in_view(page)
+
+
+def test_the_page_gives_the_targets_the_rule_and_the_margin(play):
+    page = play("data=and&learner=perceptron_1_zero_textbook")
+    rule, error = page.locator(".rule").first, page.locator(".arithmetic dd").last
+    expect(rule).to_contain_text("The target is −1 for A, and 1 for B. Error = target − output.")
+    page.get_by_label("Targets").select_option(label="0 and 1")
+    expect(rule).to_contain_text("The target is 0 for A")
+    page.get_by_role("slider").fill("4")
+    expect(error).to_have_text("target 1 − output 0 = 1, so the step is 1")
+    page.get_by_label("Textbook").uncheck()
+    expect(rule).to_contain_text("The margin is 6:")
+    page.get_by_role("slider").fill("1")
+    expect(error).to_have_text("−1, as 0 is within the margin of 6")
+
+
+def test_a_click_that_slips_moves_nothing(play):
+    page = play("data=and")
+    x, y = place(page, 1, 1)
+    for start, slip in ((x + 5, y), 1), (place(page, 0.5, 0.5), 40):
+        page.mouse.move(*start)
+        page.mouse.down()
+        page.mouse.move(start[0] + slip, start[1])
+        page.mouse.up()
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_a_finger_scrolls_and_rests_without_editing_and_drags_what_it_has_tapped(play):
+    page = play("data=and", viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    screen = page.context.new_cdp_session(page)
+
+    def swipe(x, y, down, rest=0):
+        screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": x, "y": y}]})
+        page.wait_for_timeout(rest)
+        for moved in np.linspace(0, down, 5)[1:] if down else ():
+            screen.send(
+                "Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [{"x": x, "y": y + moved}]}
+            )
+        page.wait_for_timeout(150)  # so that the page is not flung
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    swipe(*place(page, 1, 1), 0, rest=1100)
+    for tool in "Erase", "A":
+        press(page, tool)
+        before = page.evaluate("scrollY")
+        swipe(*place(page, 1, 1), -60)
+        assert page.evaluate("scrollY") > before
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    page.touchscreen.tap(*place(page, 1, 1))
+    swipe(*place(page, 1, 1), 60)
+    page.wait_for_url(re.compile(r"\*1_0\.\d+_1$"))
+
+
+def test_the_page_reconnects_to_a_server_that_had_stopped(browser, address):
+    with browser.new_page() as page:
+        page.route("**/run", lambda route: route.abort())
+        page.goto(f"{address}#data=and")
+        expect(page.locator(".message").first).to_contain_text("The playground has stopped")
+        page.unroute("**/run")
+        expect(page.locator("#verdict .badge")).to_have_text("Separable")

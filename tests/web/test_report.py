@@ -1,9 +1,12 @@
+import io
+import re
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 import linsep
 from linsep.cli import main
@@ -40,7 +43,7 @@ def test_a_step_shows_its_arithmetic_and_moves_the_picture(visit, and_report):
     expect(page.locator(".remark")).to_have_text("The boundary is out of view")
     expect(page.locator(".arithmetic header")).to_have_text("Step 4 · epoch 1 · row 4Wrong: update")
     expect(page.locator(".arithmetic dd")).to_have_text(
-        ["0 × 1 + 0 × 1 + 0 = 0", "0, but the label is 1", "1, so the step is 1"]
+        ["0 × 1 + 0 × 1 + 0 = 0", "0, but the label is 1", "target 1 − output 0 = 1, so the step is 1"]
     )
     expect(page.locator(".arithmetic tbody tr:first-child td")).to_have_text(["1", "0", "+1", "1"])
     expect(page.locator(".point.wrong")).to_have_count(3)
@@ -119,6 +122,8 @@ def test_it_tells_the_scores_the_verdict_and_the_columns(report_of):
     expect(page.locator("figure svg")).to_have_count(11)
     expect(page.locator("header .caution").first).to_contain_text("no better than the baseline")
     expect(page.locator("#verdict .good, #verdict .bad")).to_have_count(0)
+    expect(page.get_by_role("row", name="size").last.get_by_role("cell").last).to_have_text("50")
+    expect(page.locator("#task")).to_have_text("It predicts “y” (p or q) from 2 columns.")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -190,3 +195,74 @@ def test_long_numbers_keep_to_their_cells_on_a_phone(report_of):
     )
     assert spills == [False] * 12
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_replay_fits_a_phone(report_of, in_view):
+    page = report_of(linsep.train("wine", epochs=3, holdout=0), viewport={"width": 360, "height": 740})
+    press(page, "Next update")
+    in_view(page)
+
+
+def test_the_printed_report_has_every_row_the_result_and_headings_with_their_plots(report_of):
+    X = np.random.default_rng(0).normal(size=(90, 60))
+    names = [f"measure{j:02}" for j in range(60)]
+    page = report_of(linsep.train(pl.DataFrame(X, names).with_columns(y=X[:, 0] > 0), epochs=3))
+    sheets = [" ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(page.pdf())).pages]
+    assert all(f"{name} a number" in " ".join(sheets) for name in names)
+    assert "Result It " in sheets[0]
+    for heading, content in [
+        ("The model", "Training: "),
+        ("Strongest features", "A larger value favours"),
+        ("Confusion matrix", "predicted class"),
+        ("How it learned", "updates"),
+        ("Snapshots", "Epoch 1: "),
+        ("The columns", "measure00 a number"),
+    ]:
+        assert any(heading in sheet and content in sheet for sheet in sheets), heading
+    expect(page.locator(".counter")).to_contain_text("Step 0 ")
+
+
+def test_the_tally_on_a_sample_is_not_swayed_by_a_rare_class(report_of):
+    X = np.random.default_rng(0).normal(size=(4000, 2))
+    table = pl.DataFrame(X).with_columns(y=np.arange(4000) % 50 == 0)
+    page = report_of(linsep.train(table, textbook=True, epochs=1))
+    expect(page.locator(".tally")).to_have_text("about 2% wrong, by a sample of 400")  # all called False
+    assert page.locator(".point.wrong").count() > 0.05 * 400
+
+
+def test_right_to_left_names_leave_the_equation_in_order(report_of):
+    table = pl.DataFrame({"גיל": [0.5, 1, 2, 3], "הכנסה": [1.5, 0.5, 4, 2], "y": list("aabb")})
+    lefts = report_of(linsep.train(table, epochs=2)).evaluate(
+        """() => {
+          const text = document.querySelector("pre").firstChild, range = new Range();
+          return [...text.data.matchAll(/[0-9.]+|[א-ת]+/g)].map((term) => {
+            range.setStart(text, term.index);
+            range.setEnd(text, term.index + term[0].length);
+            return range.getBoundingClientRect().left;
+          });
+        }"""
+    )
+    assert len(lefts) == 5
+    assert lefts == sorted(lefts)
+
+
+def text_of(run, tmp_path):
+    run.save_report(tmp_path / "report.html")
+    return (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_digits_keep_all_their_plots(tmp_path):
+    assert "too large for the report" not in text_of(linsep.train("digits"), tmp_path)
+
+
+def test_a_resumed_run_counts_its_missing_values(tmp_path):
+    table = pl.DataFrame({"size": [1.0, 2.5, 3.0, None] * 5, "kind": ["a", "b", None, "a", "c"] * 4})
+    table = table.with_columns(y=pl.Series(list("pq") * 10))
+    run = linsep.train(table, resume=linsep.train(table, epochs=1).model)
+    assert re.findall(r"<td>(\d+)</td></tr>", text_of(run, tmp_path)) == ["5", "4"]
+
+
+def test_an_undecided_verdict_is_a_sentence(tmp_path):
+    run = linsep.train("xor", epochs=1)
+    run.verdict = None
+    assert "Undecided</span> a quick check could not tell whether" in text_of(run, tmp_path)

@@ -39,7 +39,7 @@ def command(data: list[str], time_limit: float, as_json: bool, options: dict[str
     from linsep.data import load, open_source
     from linsep.options import sort_options
     from linsep.progress import stage
-    from linsep.workflow.verdicts import verdict_on
+    from linsep.separation.named import verdict_on
 
     reading, selection, _ = sort_options(options)
     with progress():

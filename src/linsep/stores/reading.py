@@ -1,5 +1,6 @@
 """Read the training rows and label them, in the same way for every store."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -102,21 +103,25 @@ class Recount:
         self.labels, self.plan, self.label = labels, plan, label
         # The rows of each class, then those with no label, then those of classes that training left out.
         self.counts = np.zeros(len(labels.classes) + 2, np.int64)
+        self.missing: Counter[str] = Counter()
 
     def add(self, table: Table) -> Table:
         kept = self.labels.apply(table, self.plan, self.label)
         self.counts += np.bincount(kept.y, minlength=len(self.counts))
         self.counts[-2:] += kept.unlabelled, kept.other_classes
+        if not self.plan.indices:
+            self.missing += Counter(self.plan.encode(kept.table).missing)
         return kept.table
 
     def merge(self, other: Self) -> None:
         self.counts += other.counts
+        self.missing += other.missing
 
     def findings(self, name: str) -> Findings:
         *sizes, unlabelled, other_classes = self.counts.tolist()
         if not sum(sizes):
             raise InputError(f"{name} has no row with a label of the model's classes. Check --label.")
-        return Findings(sum(sizes), tuple(sizes), unlabelled, other_classes)
+        return Findings(sum(sizes), tuple(sizes), unlabelled, other_classes, gaps=dict(self.missing))
 
 
 def read_rows(

@@ -4,12 +4,13 @@ import re
 import textwrap
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from os.path import commonprefix
 
 from linsep.wording import printable
 
 LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
+MOST_AMONG = 2000  # more names, such as a text's words, are not listed anywhere to be confused
 
 
 def width_of(text: str) -> int:
@@ -31,7 +32,7 @@ def short(text: object, most: int = 40) -> str:
     return _isolated(_ends(printable(text), most))
 
 
-def short_names(names: Iterable[object], most: int = 40, among: Iterable[object] = ()) -> list[str]:
+def short_names(names: Iterable[object], most: int = 40, among: Collection[object] = ()) -> list[str]:
     """Like `short`, but names that differ from each other, or from those `among`, still do so afterwards.
 
     >>> short_names([f"How was the {what} of your last order?" for what in ("speed", "price")], 24)
@@ -40,7 +41,8 @@ def short_names(names: Iterable[object], most: int = 40, among: Iterable[object]
     wholes = list(map(printable, names))
     if all(_fits(whole, most) for whole in wholes):
         return list(map(_isolated, wholes))
-    briefs = {whole: _ends(whole, most) for whole in [*map(printable, among), *wholes]}
+    others = map(printable, among if len(among) <= MOST_AMONG else ())
+    briefs = {whole: _ends(whole, most) for whole in [*others, *wholes]}
     for alike in _alike(briefs):
         # From the start of the word in which they part.
         start = len(re.sub(r"[^\W_]{1,5}$", "", commonprefix(alike)))  # noqa: RUF071

@@ -3,18 +3,10 @@
 from typing import TYPE_CHECKING
 
 from linsep.model import Model
-from linsep.wording import counted
+from linsep.wording import ENDINGS, counted
 
 if TYPE_CHECKING:
     from linsep.workflow.run import Run
-
-ENDINGS = {
-    "separated": "separated the rows in {}",
-    "converged": "converged in {}",
-    "no_progress": "stopped after {}, as it made no more progress",
-    "enough": "stopped after {}, as more would only learn the texts by heart",
-    "epoch_limit": "stopped at its limit of {}",
-}
 
 
 def ending(model: Model) -> str:

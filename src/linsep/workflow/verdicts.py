@@ -1,4 +1,4 @@
-"""Separability for the workflow: in the data's own labels, and quickly enough for a summary."""
+"""Separability for the workflow, found quickly enough for a summary."""
 
 import time
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linsep.matrices import Matrix
-from linsep.separation import MAX_CLASSES, Separability, separability
+from linsep.separation import MAX_CLASSES, Separability
+from linsep.separation.named import verdict_on
 
 if TYPE_CHECKING:
     from linsep.evaluation.sample import Sample
@@ -17,20 +17,6 @@ if TYPE_CHECKING:
 SECONDS = 1.0
 LARGE = 1 << 22  # stored values from which a sample gets the first try
 HOPELESS_SPARSE = 1 << 24  # stored values from which a second settles nothing
-
-
-def verdict_on(X: Matrix, codes: np.ndarray, classes: Sequence[Any], **limits: Any) -> Separability:
-    """Labels would be sorted, which loses the positive class's place and is slow for millions of strings."""
-    return _named(separability(X, codes, **limits), dict(enumerate(classes)))
-
-
-def _named(verdict: Separability, labels: dict[int, Any]) -> Separability:
-    return replace(
-        verdict,
-        classes=tuple(map(labels.get, verdict.classes)),
-        pairs={(labels[a], labels[b]): _named(pair, labels) for (a, b), pair in verdict.pairs.items()},
-        against_rest={labels[code]: _named(one, labels) for code, one in verdict.against_rest.items()},
-    )
 
 
 def quick_verdict(sample: "Sample", rows: "Batch | None", classes: Sequence[Any]) -> Separability | None:

@@ -18,8 +18,7 @@ from linsep.views.player.rule import rule_of
 from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, votes
 from linsep.views.residue import path_without_residue, tie_note, without_residue
 from linsep.views.text import short_names
-from linsep.wording import counted
-from linsep.workflow.advice import ENDINGS
+from linsep.wording import ENDINGS, counted
 
 MOST_FRAMES = 2000
 MOST_BYTES = 1_400_000

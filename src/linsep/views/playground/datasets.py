@@ -7,7 +7,11 @@ import numpy as np
 
 from linsep.data import Dataset
 from linsep.errors import InputError
-from linsep.readers.table import Table
+from linsep.features.categories import Boolean
+from linsep.features.dates import Date
+from linsep.features.formulas import Inputs
+from linsep.features.numbers import Number
+from linsep.features.plan import ColumnPlan
 from linsep.views import geometry
 from linsep.views.geometry.sample import columns_of
 from linsep.views.player.scene import class_styles
@@ -128,10 +132,11 @@ def own(name: str, data: Dataset) -> dict[str, Any]:
     X = columns_of(X, offered)
     columns = []
     titles = short_names([names[feature] for feature in offered], LONGEST_NAME)
-    for feature, title, values in zip(offered, titles, X.T, strict=True):
-        low, high = geometry.Box.around(np.column_stack([values, values]))[:2]
-        # A value that was filled in would be a point that the table does not have.
-        known = np.where(_is_missing(table, names[feature]), None, values).tolist()  # type: ignore[call-overload]
+    inputs = None if data.plan.indices else data.plan.match(table)
+    for feature, title, encoded in zip(offered, titles, X.T, strict=True):
+        values = _as_written(data.plan, inputs, feature, encoded) if inputs else encoded
+        low, high = geometry.limits(np.where(np.isnan(values), encoded, values)[:, None])[0].tolist()
+        known = [None if np.isnan(value) else value for value in values.tolist()]
         columns.append({"name": title, "low": low, "high": high, "values": known})
     share = (
         f"The {len(rows):,}"
@@ -146,12 +151,17 @@ def own(name: str, data: Dataset) -> dict[str, Any]:
     return _set("file", short(name), lesson, columns, labels, classes, axes) | {"places": places}
 
 
-def _is_missing(table: Table, feature: str) -> np.ndarray:
-    """In a category, a missing value is a value of its own; such features are not named as columns are."""
-    if table.indexed or feature not in table.columns:
-        return np.zeros(len(table), bool)
-    text = table.text(list(table.columns).index(feature))
-    return np.array([value is None for value in text.values])[text.codes]
+def _as_written(plan: ColumnPlan, inputs: Inputs, feature: int, values: np.ndarray) -> np.ndarray:
+    """NaN where the value is missing: one that is filled in would be a point that the table does not have."""
+    at = int(np.searchsorted(plan.starts, feature, "right")) - 1
+    term = plan.terms[at]
+    if isinstance(term, Number):
+        return inputs(term.written)
+    if isinstance(term, Boolean) and feature == plan.starts[at]:
+        return np.where(inputs(term.codes) == 1, np.nan, values)
+    if isinstance(term, Date):
+        return np.where(np.isnan(inputs(term.moments)), np.nan, values)
+    return values  # in a category, a missing value is a value of its own
 
 
 def _set(

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from linsep.errors import DivergenceError, InputError
+from linsep.separation.named import verdict_on
 from linsep.training.examples import Batch
 from linsep.views import geometry
 from linsep.views.geometry.view import view_of_columns
@@ -14,7 +15,6 @@ from linsep.views.player.scene import class_styles
 from linsep.views.playground.contestants import OFFERS, STARTS, contestant
 from linsep.views.playground.datasets import MOST_CLASSES, MOST_POINTS
 from linsep.wording import counted
-from linsep.workflow.verdicts import verdict_on
 
 EPOCHS = (1, 2, 5, 10, 20, 50, 100, 200)
 MOST_STEPS = 600  # kept for replay, as recording is most of a request's work; longer runs share them

@@ -12,7 +12,7 @@ from linsep.views.geometry import colour, marker
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
 from linsep.views.plots.subject import Subject
 from linsep.views.plots.text import legend_labels
-from linsep.views.text import short
+from linsep.views.text import short_names
 from linsep.wording import counted
 
 SIZE = (4.4, 3.9)
@@ -145,7 +145,7 @@ def _classes(metrics: Metrics) -> Iterator[Shown]:
 
 
 def _second(metrics: Metrics) -> str:
-    return f"“{short(metrics.classes[1], 24)}”"
+    return f"“{short_names(metrics.classes, 28)[1]}”"
 
 
 def _whose(metrics: Metrics, figure: str) -> str:

@@ -25,7 +25,7 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": [*rcParams["font.family"], *_fallbacks()]}
 
 
-def legend_labels(names: Iterable[object], most: int = 40, among: Iterable[object] = ()) -> list[str]:
+def legend_labels(names: Iterable[object], most: int = 40) -> list[str]:
     """A legend skips labels that begin with an underscore, unless something invisible comes first."""
-    labels = short_names(names, most, among)
+    labels = short_names(names, most)
     return [f"\N{ZERO WIDTH SPACE}{label}" if label.startswith("_") else label for label in labels]

@@ -2,27 +2,24 @@
 
 import html
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from linsep.views.player import Scene, render, replay
-from linsep.views.report import facts
+from linsep.views.report.facts import facts, view_notes
 from linsep.views.report.figures import figures
-
-if TYPE_CHECKING:
-    from linsep.workflow.run import Run
+from linsep.views.report.run import Run
 
 
-def report_html(run: "Run") -> str:
+def report_html(run: Run) -> str:
     """Under 3 MB: the replay and the figures each have an allowance, and every list has a longest length."""
     sample = run.train_sample
     scene = Scene.sampled(run.model.planes, sample.X, sample.y, run.model.plan.feature_names, sample.total)
     played = replay(run.learner, run.record, scene)
-    played["notes"] += facts.view_notes(run, scene)
+    played["notes"] += view_notes(run, scene)
     data = {"backdrop": scene.backdrop(), "replay": played}
-    return render(Path(__file__).parent / "assets", data, **facts.facts(run), figures=figures(run))
+    return render(Path(__file__).parent / "assets", data, **facts(run), figures=figures(run))
 
 
-def notebook_html(run: "Run") -> str:
+def notebook_html(run: Run) -> str:
     """The report in a sandboxed frame, where it and the notebook cannot touch each other's styles or keys."""
     style = "width: 100%; height: 760px; border: 0; resize: vertical"
     page = html.escape(report_html(run), quote=False).replace("'", "&#39;")

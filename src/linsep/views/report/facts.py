@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,20 @@ from linsep import __version__
 from linsep.evaluation.metrics import Metrics
 from linsep.features.wild import wild_cells
 from linsep.model import Model
+from linsep.rounding import on_paper
 from linsep.views.player.scene import Scene
-from linsep.views.text import short
+from linsep.views.report.run import Run
+from linsep.views.text import short, short_names
 from linsep.wording import counted, percent
 
-if TYPE_CHECKING:
-    from linsep.workflow.run import Run
-
 MOST_ROWS = 200  # of any table
-MOST_CATEGORIES = 5
+LONGEST_CELL = 300  # a name is given whole, unless it is more of a paragraph
+MOST_NAMED = 5  # classes, at the top
 MOST_TEXT = 400  # characters in a sentence that quotes names
+UNDECIDED = (
+    "Undecided: a quick check could not tell whether the rows can be separated. "
+    "The command linsep check tries for longer."
+)
 EQUATION_FEATURES, EQUATION_PLANES = 12, 6
 
 
@@ -29,26 +33,27 @@ class Table(NamedTuple):
     total: int  # more than `rows` has, if it is cut short
 
 
-def facts(run: "Run") -> dict[str, Any]:
+def facts(run: Run) -> dict[str, Any]:
     model, scores = run.model, run.test_scores or run.train_scores
     learner = "SVM" if model.learner == "svm" else model.learner.capitalize()
     return {
         "version": __version__,
         "title": f"{learner} on {short(Path(model.training['data']).name)}",
+        "task": _task(model),
         "sentence": _sentence(run),
         "cautions": [short(caution, MOST_TEXT) for caution in run.cautions],
         "tiles": _tiles(run, scores) + _ranking_tiles(run.model, scores),
         "verdict": _verdict(run),
         "scored": "test" if run.test_scores else "training",
         "classes": _classes(run, scores),
-        "equation": _equation(model),
+        "equation": _equation(run),
         "data_notes": _data_notes(run),
         "columns": _columns(run),
         "parameters": {name: short(value) for name, value in model.parameters.items() if name != "record"},
     }
 
 
-def view_notes(run: "Run", scene: Scene) -> list[str]:
+def view_notes(run: Run, scene: Scene) -> list[str]:
     notes = []
     if len(scene.codes) < run.findings.rows:
         notes.append(f"The points are a sample of the {run.findings.rows:,} rows.")
@@ -62,17 +67,30 @@ def view_notes(run: "Run", scene: Scene) -> list[str]:
     return notes
 
 
-def _sentence(run: "Run") -> str:
-    trained = f"{percent(run.train_accuracy)} of the {counted(run.train_scores.rows, 'training row')} right"
-    tested = "" if run.test_accuracy is None else f" ({percent(run.test_accuracy)} on test rows)"
+def _task(model: Model) -> str:
+    """What is predicted, and from what."""
+    plan, label, classes = model.plan, model.labels.column, model.labels.classes
+    *first, last = short_names(classes[:MOST_NAMED], 80, classes)
+    answers = f"{', '.join(first)} or {last}" if first else last
+    if len(classes) > MOST_NAMED:
+        answers = f"one of {len(classes):,} classes, such as {answers}"
+    what = f"“{short(label, LONGEST_CELL)}”" if label and not plan.indices else "the label"
+    return f"It predicts {what} ({answers}) from {counted(len(plan.column_names), 'column')}."
+
+
+def _sentence(run: Run) -> str:
+    train, test = run.train_scores, run.test_scores
+    trained = f"{percent(train.accuracy)} of the {counted(train.rows, 'training row')} right"
+    tested = f" ({percent(test.accuracy)} on test rows)" if test else ""
     return f"It {run.ending}, and gets {trained}{tested}."
 
 
-def _tiles(run: "Run", scores: Metrics) -> list[tuple[str, str, str]]:
+def _tiles(run: Run, scores: Metrics) -> list[tuple[str, str, str]]:
     """A title, a figure and a remark for each."""
     spread = "" if scores.spread is None else f" ± {100 * scores.spread:.1f}"
     tested = percent(scores.accuracy) + spread if run.test_scores else "none"
     train, rows = run.train_scores, "test rows" if run.test_scores else "training rows"
+    (majority,) = short_names([scores.majority], among=scores.classes)
     interval = "; 95% interval {} to {}".format(*map(percent, scores.accuracy_interval)) * bool(
         run.test_scores
     )
@@ -84,12 +102,16 @@ def _tiles(run: "Run", scores: Metrics) -> list[tuple[str, str, str]]:
             f"{train.wrong:,} of {counted(train.rows, 'row')} wrong",
         ),
         ("Balanced accuracy", percent(scores.balanced_accuracy), f"mean recall, on the {rows}"),
-        ("Baseline", percent(scores.baseline), f"always answering {short(scores.majority)}"),
+        (
+            "Baseline",
+            percent(scores.baseline),
+            f"always answering {majority}",
+        ),
     ]
 
 
 def _ranking_tiles(model: Model, scores: Metrics) -> list[tuple[str, str, str]]:
-    interval, second = scores.auc_interval, short(scores.classes[-1])
+    interval, second = scores.auc_interval, short_names(scores.classes[-2:])[-1]
     whose = f"for {second}" if len(scores.classes) == 2 else "the mean over the classes"
     tiles = [
         ("AUC", scores.auc, "95% interval {:.3f} to {:.3f}".format(*interval) if interval else whose),
@@ -100,24 +122,25 @@ def _ranking_tiles(model: Model, scores: Metrics) -> list[tuple[str, str, str]]:
     return [(title, f"{figure:.3f}", remark) for title, figure, remark in tiles if figure is not None]
 
 
-def _verdict(run: "Run") -> dict[str, str]:
+def _verdict(run: Run) -> dict[str, str]:
     """It gets no colour: rows that are learned by heart are separable, and most useful tables are not."""
     multiclass = run.model.planes.multiclass
     if run.verdict is not None and run.verdict.separable_by(multiclass) is not None:
         sentence = run.advice or run.verdict.sentence(multiclass)
     elif run.train_scores.wrong:
-        sentence = f"Undecided: {run.advice[0].lower()}{run.advice[1:]}"
+        sentence = UNDECIDED
     else:
         sentence = "Separable: this model gets every training row right."
     word, _, reason = sentence.partition(": ")
     return {"word": word, "reason": short(reason, MOST_TEXT)}
 
 
-def _classes(run: "Run", scores: Metrics) -> Table:
+def _classes(run: Run, scores: Metrics) -> Table:
     recall, precision = scores.recall, scores.precision
+    names = short_names(scores.classes[:MOST_ROWS], LONGEST_CELL)
     rows = [
-        [short(label), f"{count:,}", _share(recall[label]), _share(precision[label])]
-        for label, count in zip(scores.classes[:MOST_ROWS], scores.confusion.sum(axis=1), strict=False)
+        [name, f"{count:,}", _share(recall[label]), _share(precision[label])]
+        for name, label, count in zip(names, scores.classes, scores.confusion.sum(axis=1), strict=False)
     ]
     return Table(["Class", "Rows", "Recall", "Precision"], rows, len(scores.classes))
 
@@ -126,20 +149,23 @@ def _share(share: float | None) -> str:
     return "–" if share is None else percent(share)
 
 
-def _equation(model: Model) -> str:
-    planes = model.planes
+def _equation(run: Run) -> str:
+    model, planes = run.model, run.model.planes
     if planes.coef.shape[1] > EQUATION_FEATURES or len(planes.coef) > EQUATION_PLANES:
         return ""
-    named = replace(planes, classes=np.array(list(map(short, planes.classes))))
-    return named.equation(list(map(short, model.plan.feature_names)), model.digits)
+    table = np.column_stack([planes.coef, planes.intercept])
+    table = on_paper(table, np.abs([table, *run.learner.history_.path]).max(axis=0))
+    classes = np.array(short_names(planes.classes))
+    named = replace(planes, coef=table[:, :-1], intercept=table[:, -1], classes=classes)
+    return named.equation(short_names(model.plan.feature_names), model.digits)
 
 
-def _data_notes(run: "Run") -> list[str]:
+def _data_notes(run: Run) -> list[str]:
     found, plan, label = run.findings, run.model.plan, run.model.labels.column
     size = f"{counted(found.rows, 'row')} and {counted(len(plan.column_names), 'column')}"
     notes = [f"The model learned from {size}, as {counted(plan.n_features, 'feature')}."]
-    if label and not plan.indices:
-        notes.append(f"The label is “{short(label)}”{', the last column' * found.label_guessed}.")
+    if label and found.label_guessed and not plan.indices:
+        notes.append("The label is the last column, as none was named.")
     for count, why in (found.unlabelled, "with no label"), (found.other_classes, "of other classes"):
         if count:
             notes.append(f"Left out: {counted(count, 'row')} {why}.")
@@ -148,15 +174,14 @@ def _data_notes(run: "Run") -> list[str]:
     return [*notes, *found.notes]
 
 
-def _columns(run: "Run") -> Table:
-    plan, gaps = run.model.plan, run.findings.gaps
-    left_out = [
-        [short(name), f"left out: {why}", ""] for name, why in list(plan.left_out.items())[:MOST_ROWS]
-    ]
+def _columns(run: Run) -> Table:
+    plan, missing = run.model.plan, run.findings.gaps
     # A plan of millions of plain numbers is shown by its first few.
-    terms = plan.terms[: 10 if plan.indices else MOST_ROWS]
-    used = [
-        [short(t.name), short(t.describe(), 200), f"{gaps[t.name]:,}" if t.name in gaps else ""]
-        for t in terms
+    uses = [(term.name, term.describe()) for term in plan.terms[: 10 if plan.indices else MOST_ROWS]]
+    uses += [(name, f"left out: {why}") for name, why in list(plan.left_out.items())[:MOST_ROWS]]
+    titles = short_names([name for name, _ in uses], LONGEST_CELL)
+    rows = [
+        [title, short(use, LONGEST_CELL), f"{missing[name]:,}" if missing.get(name) else ""]
+        for title, (name, use) in zip(titles, uses, strict=True)
     ]
-    return Table(["Column", "Used as", "Gaps"], used + left_out, len(plan.terms) + len(plan.left_out))
+    return Table(["Column", "Used as", "Missing"], rows, len(plan.terms) + len(plan.left_out))

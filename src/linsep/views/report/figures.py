@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -20,11 +20,10 @@ from linsep.views.plots.shapes import curves, pairs
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import regions
 from linsep.views.plots.weights import strongest, weights
+from linsep.views.report.run import Run
 
-if TYPE_CHECKING:
-    from linsep.workflow.run import Run
-
-MOST_BYTES = 1_000_000  # of all the figures
+MOST_BYTES = 1_250_000  # of all the figures
+PAGE_PIXELS = 1200  # the page is no wider, so an image within a plot needs no more
 MOST_POINTS = 600
 MOST_PANELS = 6
 MOST_DRAWN = 30  # classes, in a picture of regions; fewer where pairs vote
@@ -49,12 +48,12 @@ class Picture(NamedTuple):
     inches: float
 
 
-def figures(run: "Run") -> dict[str, list[Picture]]:
+def figures(run: Run) -> dict[str, list[Picture]]:
     """The pictures of each section."""
     sections: dict[str, list[Picture]] = {"scores": [], "model": [], "learning": []}
     room = MOST_BYTES
     for section, title, draw in _wanted(run):
-        picture = _picture(title, draw, room)
+        picture = _picture(title, draw)
         if (size := len(picture.svg.encode())) > room:
             picture, size = picture._replace(svg=""), 0
         sections[section].append(picture)
@@ -62,7 +61,7 @@ def figures(run: "Run") -> dict[str, list[Picture]]:
     return sections
 
 
-def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
+def _wanted(run: Run) -> Iterator[tuple[str, str, Callable[..., Any]]]:
     planes = run.model.planes
     has_regions = len(planes.classes) <= (MOST_VOTING if votes(planes) else MOST_DRAWN)
     if len(planes.classes) <= MOST_CONFUSED:
@@ -95,7 +94,7 @@ def _wanted(run: "Run") -> Iterator[tuple[str, str, Callable[..., Any]]]:
         yield "learning", "Snapshots", partial(snapshots, run, max_points=MOST_POINTS // 4)
 
 
-def _picture(title: str, draw: Callable[..., Any], room: int) -> Picture:
+def _picture(title: str, draw: Callable[..., Any]) -> Picture:
     # The reader's browser sets the text, so it does not matter that matplotlib's font lacks a script.
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
@@ -105,19 +104,11 @@ def _picture(title: str, draw: Callable[..., Any], room: int) -> Picture:
             crowded = sum(np.size(line.get_xdata()) for line in ax.lines) > MOST_CORNERS
             for line in ax.lines:
                 line.set_rasterized(crowded and line.get_color() != INK)
-        svg = _svg_of(figure)
-        if len(svg.encode()) > room:
-            # As images, the points take a fraction of the room. The rings stay, for they follow the theme.
-            for points in (each for ax in figure.axes for each in ax.collections):
-                points.set_rasterized(points.get_label() != "wrong")
-            svg = _svg_of(figure)
-    return Picture(title, svg, figure.get_figwidth())
-
-
-def _svg_of(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=130, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return _for_page(text.getvalue())
+        text, dpi = io.StringIO(), min(130, PAGE_PIXELS / figure.get_figwidth())
+        figure.savefig(
+            text, format="svg", dpi=dpi, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+    return Picture(title, _for_page(text.getvalue()), figure.get_figwidth())
 
 
 def _for_page(svg: str) -> str:
