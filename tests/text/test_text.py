@@ -84,7 +84,7 @@ def test_an_explanation_names_the_rows_own_words_and_adds_up(reviews):
 
 def test_marked_pieces_are_the_text_and_add_up_to_its_score(run):
     model, text = run.model, "It was  NOT good, cafe\u0301好好 - superbly so!"
-    (pieces,) = marked(model.plan.terms[0], model.coef_, [text])
+    pieces = marked(model.plan.terms[0], model.coef_[0], text)
     assert "".join(piece for piece, _ in pieces) == text
     amounts, score = dict(pieces), model.scores([[text]]).item()
     assert sum(amount for _, amount in pieces) + model.intercept_[0] == pytest.approx(score)

@@ -5,9 +5,7 @@ A word stands for its own feature and for its parts: its runs, and its pairs wit
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,39 +46,31 @@ def shared_among_words(term: FreeText, amounts: Any) -> tuple[Any, np.ndarray]:
     return shared, np.bincount(rows, values * (is_part & (owners == 0)), n_rows)
 
 
-def marked(term: FreeText, weights: np.ndarray, texts: Sequence[str]) -> list[list[tuple[str, float]]]:
-    """Cut each text into words and what is between, and give each piece with what it adds to a score.
+def marked(term: FreeText, weights: np.ndarray, text: str) -> list[tuple[str, float]]:
+    """Cut a text into words and what is between, and give each piece with what it adds to a score.
 
-    `weights` has a row for each text. A phrase's amount is shared among the words that it is in.
+    What a phrase adds is shared among the words that it is in.
     """
-    X, result = term.encode(texts), []
-    for text, own, row in zip(texts, weights, X, strict=True):
-        amounts = {term.phrases[j]: own[j] * value for j, value in zip(row.indices, row.data, strict=True)}
-        pieces = _pieces(text)
-        words = [(at, word) for at, piece in enumerate(pieces) for word in words_of(piece)]
-        spelled = [START, *(word for _, word in words), END]
-        uses = [
-            (at, phrase)
-            for k, (at, word) in enumerate(words)
-            for phrase in {
-                f" {word} ",
-                f" {spelled[k]} {word} ",
-                f" {word} {spelled[k + 2]} ",
-                *runs_of(word),
-            }
-        ]
-        sharers, totals = Counter(phrase for _, phrase in uses), [0.0] * len(pieces)
-        for at, phrase in uses:
-            totals[at] += amounts.get(phrase, 0.0) / sharers[phrase]
-        result.append(list(zip(pieces, totals, strict=True)))
-    return result
+    row, pieces = term.encode([text]), _pieces(text)
+    amounts = dict(zip(term.phrases.take(row.indices), weights[row.indices] * row.data, strict=True))
+    words = [(at, word) for at, piece in enumerate(pieces) for word in words_of(piece)]
+    around = [START, *(word for _, word in words), END]
+    uses = [
+        (at, phrase)
+        for k, (at, word) in enumerate(words)
+        for phrase in {f" {word} ", f" {around[k]} {word} ", f" {word} {around[k + 2]} ", *runs_of(word)}
+    ]
+    sharers, totals = Counter(phrase for _, phrase in uses), [0.0] * len(pieces)
+    for at, phrase in uses:
+        totals[at] += amounts.get(phrase, 0.0) / sharers[phrase]
+    return list(zip(pieces, totals, strict=True))
 
 
 def _pieces(text: str) -> list[str]:
     """The text as written, cut wherever a word ends."""
     pieces = [""]
     for character in text:
-        joins = len(words_of(f"a{pieces[-1][-1:]}{character}a")) == 1 or unicodedata.combining(character)
+        joins = len(words_of(f"a{pieces[-1][-1:]}{character}a")) == 1
         if pieces[-1] and not joins:
             pieces.append("")
         pieces[-1] += character

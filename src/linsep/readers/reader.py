@@ -36,6 +36,9 @@ class Request:
         return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
 
 
+WORDS = re.compile(r"[^\W\d][^\d\n\t,;|]{15,}")
+
+
 class Reader:
     name: str
     columns: Sequence[str]
@@ -74,7 +77,9 @@ class TextReader(Reader):
         self.settled: dict[str, Any] = {"encoding": text.encoding}
         if text.file.size is not None:
             lines = text.file.size * (text.head.count("\n") + 1) // max(len(text.file.head), 1)
-            self.memory_estimate = int(lines * row_bytes)
+            opening = text.head[: 2**16]
+            worded = sum(map(len, WORDS.findall(opening))) / max(len(opening), 1)  # kept as they are written
+            self.memory_estimate = int(lines * row_bytes + worded * text.file.size)
 
     @property
     def progress(self) -> float | None:

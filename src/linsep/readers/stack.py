@@ -26,30 +26,37 @@ def stack(tables: Iterable[Table], expected_bytes: int | None = None) -> Table:
     with ThreadPoolExecutor(min(CORES, COPIES_UNDER_WAY)) as copiers:
         block = (_SparseBlock if first.is_sparse else _DenseBlock)(room, copiers)
         growing_lines = _Growing(np.int64, room // 16, copiers)
+        packed: dict[int, _Growing] = {}
         for table in chain([first, second], tables):
             table = _laid_out_like(table, first)
             block.append(table.numbers)
             growing_lines.append(table.lines)
             # A part needs only the number of its lines, which this keeps in no memory.
             parts.append(replace(table, numbers=None, lines=np.broadcast_to(0, len(table))))
+            parts[-1].texts = dict(table.texts)
+            for column, (cells, codes) in table.texts.items():
+                if isinstance(cells, PackedCells):  # their bytes move at once, so that none are held twice
+                    growing = packed.setdefault(column, _Growing(np.uint8, room, copiers))
+                    parts[-1].texts[column] = Text(_moved(cells, growing), codes)
         numbers, lines = block.finish(), growing_lines.finish()
-    lengths = [len(part) for part in parts]
-    ends = np.cumsum(lengths)
+        lengths = [len(part) for part in parts]
+        ends = np.cumsum(lengths)
 
-    def text(column: int) -> Text:
-        return _join(
-            [
+        def text(column: int) -> Text:
+            texts = [
                 part.texts.get(column) or replace(part, numbers=numbers[end - len(part) : end]).text(column)
                 for part, end in zip(parts, ends, strict=True)
             ]
-        )
+            return _join_packed(texts, packed[column]) if column in packed else _join(texts)
+
+        texts = {column: text(column) for column in sorted({c for part in parts for c in part.texts})}
 
     files = {name: number for number, name in enumerate(dict.fromkeys(part.name for part in parts))}
     origins = np.array([files[part.name] for part in parts], np.int32)
     return replace(
         first,
         numbers=numbers,
-        texts={column: text(column) for column in sorted({c for part in parts for c in part.texts})},
+        texts=texts,
         lines=lines,
         owned=True,
         files=list(files),
@@ -85,10 +92,24 @@ def _laid_out_like(table: Table, first: Table) -> Table:
     return replace(table, numbers=numbers, slots=first.slots, texts=texts)
 
 
+def _moved(cells: PackedCells, data: "_Growing") -> PackedCells:
+    """Append the cells' bytes to `data`. Return only where they now are."""
+    shift = data.size
+    data.append(cells.data)
+    return PackedCells(np.empty(0, np.uint8), cells.starts + shift, cells.ends + shift)
+
+
+def _join_packed(texts: list[Text], data: "_Growing") -> Text:
+    """The bytes of the texts that are packed have been moved to `data` already."""
+    parts = [
+        (values if isinstance(values, PackedCells) else _moved(PackedCells.of(values), data)).take(codes)
+        for values, codes in texts
+    ]
+    cells = replace(PackedCells.joined(parts), data=data.finish())
+    return Text(cells, np.arange(len(cells), dtype=np.int32))
+
+
 def _join(texts: list[Text]) -> Text:
-    if any(isinstance(text.values, PackedCells) for text in texts):
-        cells = PackedCells.joined([PackedCells.of(text.values).take(text.codes) for text in texts])
-        return Text(cells, np.arange(len(cells), dtype=np.int32))
     known: dict[str | None, int] = {}
     parts = []
     for text in texts:
