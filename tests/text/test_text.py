@@ -119,6 +119,12 @@ def test_names_and_codes_stay_out_unless_asked_for(reviews):
         kinds(rows.select("ticket", "label"))
 
 
+def test_sentences_that_say_nothing_of_the_label_stay_out_unless_they_are_all_there_is(reviews):
+    rows = reviews().with_columns(note=reviews(seed=3)["review"], stars=pl.int_range(300) % 5)
+    assert kinds(rows, label="label") == {"review": "text", "stars": "number"}
+    assert kinds(rows.select("note", "label")) == {"note": "text"}
+
+
 def test_a_few_words_are_text_if_they_tell_the_class(reviews):
     rows = (
         reviews()
@@ -172,9 +178,10 @@ def test_many_classes_make_a_small_file(shared_data, tmp_path):
 
 
 def test_streaming_finds_the_same_features(reviews, tmp_path):
-    rows = reviews(12_000)
+    rows = reviews(12_000).sort("label").select(pl.int_range(12_000).alias("stars") % 5, "review", "label")
     rows.write_csv(data := tmp_path / "reviews.csv")
     streamed, whole = (linsep.train(data, holdout=0, shuffle=False, memory=size) for size in ("4M", None))
     assert streamed.train_rows is None
-    assert streamed.model.plan.terms == whole.model.plan.terms
+    assert streamed.model.plan.texts
+    assert streamed.model.plan.texts == whole.model.plan.texts
     assert streamed.model.coef_ == pytest.approx(whole.model.coef_)

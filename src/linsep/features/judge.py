@@ -35,7 +35,7 @@ from linsep.readers.names import listing, quoted, unnamed
 from linsep.readers.table import Table, not_a_number
 from linsep.wording import listed
 
-IDENTIFIERS = "free text or identifiers"
+IDENTIFIERS, UNRELATED_TEXT = "free text or identifiers", "free text with no sign of the label"
 FEW_VALUES = 30
 DATE_SHARE = 0.8  # of the filled cells, from which a column holds dates
 LEAK_ROWS = 100
@@ -51,7 +51,7 @@ Classify = Callable[[str | None], object]
 class Judge:
     summary: Summary
     sample: Table  # a random sample of the rows
-    sample_labels: np.ndarray
+    label: int
     kinds: dict[int, str]  # what the user has said that some columns are
     decimal_is_given: bool
     clips_wild_cells: bool
@@ -80,7 +80,7 @@ class Judge:
             return None
         if _hardly_repeat(values):
             wording = self.wording(position)
-            return None if wording.is_prose or wording.tells_the_class else IDENTIFIERS
+            return None if wording.is_worth_using else UNRELATED_TEXT if wording.is_prose else IDENTIFIERS
         pairs = values.pairs or set()
         # A missing cell may stand for a class, or just be missing from a copy of the label.
         readings = (pairs, summary.rows), ({pair for pair in pairs if pair[0] is not None}, filled)
@@ -122,7 +122,7 @@ class Judge:
 
     def wording(self, position: int) -> Wording:
         if position not in self._wordings:
-            self._wordings[position] = Wording(self.sample.text(position), self.sample_labels)
+            self._wordings[position] = Wording(self.sample.text(position), self.sample.text(self.label).codes)
         return self._wordings[position]
 
     def _is_free_text(self, position: int) -> bool:
@@ -132,7 +132,7 @@ class Judge:
         if said not in (None, "text") or values is None or not values.odd:
             return said == "free text"
         if _hardly_repeat(values):
-            return self.wording(position).has_words or self.wording(position).is_prose
+            return self.wording(position).has_words
         is_varied = len(values.counts) > min(FEW_VALUES, 0.9 * values.counts.total())
         return is_varied and self.wording(position).is_prose
 

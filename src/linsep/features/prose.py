@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from linsep.readers.table import Text
 
 JUDGED_ROWS, JUDGED_LENGTH = 3000, 300
+FEWEST_TESTED, SHUFFLES = 100, 30  # fewer rows cannot show that sentences are of no use
 SENTENCE, PARAGRAPH = 5, 10  # words
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
 # Two characters of a script without spaces, or else letters that are not part of a code or an address.
@@ -19,10 +20,10 @@ class Wording:
     """The words of some of a column's cells, and those rows' labels."""
 
     def __init__(self, text: Text, y: np.ndarray) -> None:
-        step = -(-len(y) // JUDGED_ROWS)
-        cells = [text.values[code] for code in text.codes[::step].tolist()]
+        judged = np.random.default_rng(0).permutation(len(y))[:JUDGED_ROWS]
+        cells = [text.values[code] for code in text.codes[judged].tolist()]
         self.rows = [WORD.findall(cell[:JUDGED_LENGTH]) for cell in cells if cell]
-        self.y = y[::step][[bool(cell) for cell in cells]]
+        self.y = y[judged][[bool(cell) for cell in cells]].astype(np.int64)
         words = [word for row in self.rows for word in row]
         self.length = len(words) / max(len(self.rows), 1)
         self.capitalised = 2 * sum(word[0].isupper() for word in words) > len(words)
@@ -35,31 +36,48 @@ class Wording:
     @property
     def has_words(self) -> bool:
         """Whether a cell tends to have several words, and some of them turn up in other cells."""
-        return self.length >= 1.5 and max(Counter(w for row in self._folded for w in row).values()) > 1
+        return self.is_prose or (self.length >= 1.5 and len(self._repeated[0]) > 0)
 
     @property
-    def tells_the_class(self) -> bool:
-        """Titles such as Mr and Mrs tell a little, so what looks like names needs many words that do."""
-        return self.has_words and _telling_words(self._folded, self.y) >= (10 if self.capitalised else 1)
+    def is_worth_using(self) -> bool:
+        """Words that have nothing to do with the label would only help to learn the rows by heart."""
+        if not self.is_prose:
+            # Titles such as Mr and Mrs tell a little, so what looks like names needs many words that do.
+            return self.has_words and self._telling_words() >= (10 if self.capitalised else 1)
+        return len(self.y) < FEWEST_TESTED or self._telling_words() > 0 or self._words_tell_together()
 
-    @property
-    def _folded(self) -> list[set[str]]:
-        return [set(map(str.lower, row)) for row in self.rows]
+    @cached_property
+    def _repeated(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each word of a row that is in other rows too: a number for the word, and the row."""
+        rows = [dict.fromkeys(map(str.lower, row)) for row in self.rows]
+        counts = Counter(word for row in rows for word in row)
+        numbers = {word: at for at, word in enumerate(word for word in counts if counts[word] > 1)}
+        found = [(numbers[word], at) for at, row in enumerate(rows) for word in row if word in numbers]
+        words, places = np.array(found, np.int64).reshape(-1, 2).T
+        return words, places
 
+    def _shares(self, y: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For each word and class that meet: the word, its rows, the class's share of those and of all."""
+        (words, rows), n_codes = self._repeated, y.max() + 1
+        cells, counts = np.unique(words * n_codes + y[rows], return_counts=True)
+        word, code = np.divmod(cells, n_codes)
+        rows_with = np.bincount(words)[word]
+        return word, rows_with, counts / rows_with, np.bincount(y)[code] / (len(y) + 1)
 
-def _telling_words(rows: Sequence[set[str]], y: np.ndarray) -> int:
-    """How many words are so common in one class that chance would do it for one table in a thousand."""
-    in_all = Counter(word for row in rows for word in row)
-    in_class = Counter(
-        (w, code) for row, code in zip(rows, y.tolist(), strict=True) for w in row if in_all[w] > 2
-    )
-    if not in_class:
-        return 0
-    words, codes = zip(*in_class, strict=True)
-    rows_with = np.array([in_all[word] for word in words])
-    share, usual = np.array([*in_class.values()]) / rows_with, (np.bincount(y) / (len(y) + 1))[list(codes)]
-    # Chernoff's bound: the chance of so large a share is at most exp(-surprise).
-    rest = np.maximum(1 - share, 1e-9)
-    surprise = rows_with * (share * np.log(share / usual) + rest * np.log(rest / (1 - usual)))
-    telling = (share > usual) & (surprise > np.log(1000 * len(in_class)))
-    return len(set(np.array(words)[telling]))
+    def _telling_words(self) -> int:
+        """How many words are so common in one class that chance would do it in one table of a thousand."""
+        word, rows_with, share, usual = self._shares(self.y)
+        # Chernoff's bound: the chance of so large a share is at most exp(-surprise).
+        rest = np.maximum(1 - share, 1e-9)
+        surprise = rows_with * (share * np.log(share / usual) + rest * np.log(rest / (1 - usual)))
+        return len(set(word[(share > usual) & (surprise > np.log(1000 * len(word) + 1))]))
+
+    def _words_tell_together(self) -> bool:
+        """Whether the sum of the words' chi-squared is higher than with any of many shuffles of the labels."""
+
+        def chi_squared(y: np.ndarray) -> float:
+            _, rows_with, share, usual = self._shares(y)
+            return float(np.sum(rows_with * share**2 / usual))
+
+        generator, found = np.random.default_rng(0), chi_squared(self.y)
+        return all(chi_squared(generator.permutation(self.y)) < found for _ in range(SHUFFLES))

@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.classes import LabelCounts
-from linsep.features.judge import IDENTIFIERS, Judge
+from linsep.features.judge import IDENTIFIERS, UNRELATED_TEXT, Judge
 from linsep.features.labels import OTHER_CLASS, Labels
 from linsep.features.numbers import Number
 from linsep.features.plan import ColumnPlan
@@ -110,7 +110,12 @@ class Survey:
     def _judge(self) -> Judge:
         roles = self.roles
         return Judge(
-            self.summary, *self.sample.rows(), roles.kinds, self.decimal_is_given, roles.clip_wild_cells
+            self.summary,
+            self.sample.rows()[0],
+            roles.label,
+            roles.kinds,
+            self.decimal_is_given,
+            roles.clip_wild_cells,
         )
 
     def finish(self) -> tuple[Labels, ColumnPlan, Findings]:
@@ -145,7 +150,9 @@ class Survey:
         # With nothing else to learn from, even a few words are better than a refusal.
         if len(left_out) == len(self.features):
             worded = [
-                at for at, why in left_out.items() if why == IDENTIFIERS and judge.wording(at).has_words
+                at
+                for at, why in left_out.items()
+                if why in (IDENTIFIERS, UNRELATED_TEXT) and judge.wording(at).has_words
             ]
             left_out = {at: reason for at, reason in left_out.items() if at not in worded}
         terms = {at: judge.term(at) for at in self.features if at not in left_out}

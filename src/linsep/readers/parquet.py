@@ -39,11 +39,14 @@ class ParquetReader(Reader):
             self.rows = scan.select(pl.len()).collect().item()
         note = f"Ignored the pandas index {listing(named)}. To use it, call reset_index() before saving."
         self.notes = (note,) if ignored.intersection(named) else ()
-        self.memory_estimate = 8 * self.rows * (len(self.columns) + 1)
+        # What a row has beyond 8 bytes a column is text, which is stored at about a third of its size.
+        plain = 8 * max(len(self.columns), 1)
+        self.row_bytes = plain + 3 * max(0, (file.size or 0) // max(self.rows, 1) - plain)
+        self.memory_estimate = self.rows * (self.row_bytes + 8)
 
     def chunks(self, request: Request) -> Iterator[Table]:
         done, stop = request.span.start, request.span.stop or self.rows
-        step = max(1, request.size(len(self.columns)) // (8 * max(len(self.columns), 1)))
+        step = max(1, request.size(len(self.columns)) // self.row_bytes)
         with self._explained():
             for frame in self._frames(done, stop, step):
                 lines = np.arange(done + 1, done + frame.height + 1)
@@ -55,7 +58,7 @@ class ParquetReader(Reader):
 
     def _frames(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
         # Polars' own batches read ahead without bound; a slice reads only the row groups that it needs.
-        length = max(step, SLICE_BYTES // (8 * max(len(self.columns), 1)))
+        length = max(step, SLICE_BYTES // self.row_bytes)
         for at in range(start, max(stop, 1), length):
             frame = self.scan.slice(at, min(length, stop - at)).collect(engine="in-memory")
             yield from frame.iter_slices(step) if frame.height else [frame]

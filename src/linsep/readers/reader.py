@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ from linsep.readers.text import TextFile
 
 if TYPE_CHECKING:
     import polars as pl
+
+WORDS = re.compile(r"[^\W\d][^\d\n\t,;|]{15,}")
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,6 @@ class Request:
     def slices(self, rows: int, row_bytes: float) -> list[slice]:
         step = max(1, int(self.chunk_bytes // max(row_bytes, 1)) if self.chunk_bytes else rows)
         return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
-
-
-WORDS = re.compile(r"[^\W\d][^\d\n\t,;|]{15,}")
 
 
 class Reader:
