@@ -73,7 +73,7 @@ class Wording:
         return len(set(word[(share > usual) & (surprise > np.log(1000 * len(word) + 1))]))
 
     def _words_tell_together(self) -> bool:
-        """Whether the sum of the words' chi-squared is higher than with any of many shuffles of the labels."""
+        """Whether the words' chi-squared, summed, is higher than with any of many shuffles of the labels."""
 
         def chi_squared(y: np.ndarray) -> float:
             _, rows_with, share, usual = self._shares(y)

@@ -41,7 +41,8 @@ class ParquetReader(Reader):
         self.notes = (note,) if ignored.intersection(named) else ()
         # What a row has beyond 8 bytes a column is text, which is stored at about a third of its size.
         plain = 8 * max(len(self.columns), 1)
-        self.row_bytes = plain + 3 * max(0, (file.size or 0) // max(self.rows, 1) - plain)
+        stored = (file.size or 0) // max(self.rows, 1) if pl.String in schema.dtypes() else 0
+        self.row_bytes = plain + 3 * max(0, stored - plain)
         self.memory_estimate = self.rows * (self.row_bytes + 8)
 
     def chunks(self, request: Request) -> Iterator[Table]:
