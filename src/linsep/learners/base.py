@@ -48,11 +48,11 @@ class LinearClassifier(ABC):
     scale: str | None = "auto"
     multiclass: str = "joint"
     fit_intercept: bool = True
-    class_weight: Mapping[Any, float] | str | None = None
+    class_weight: Mapping[Any, float] | str | None = "auto"
     random_state: Any = 0
     n_jobs: int | None = None
 
-    TEXTBOOK: ClassVar[dict[str, Any]] = {"scale": None}
+    TEXTBOOK: ClassVar[dict[str, Any]] = {"scale": None, "class_weight": None}
 
     streams: ClassVar[bool] = True  # whether it can learn from rows that are not all in memory
     _statistics = UNFITTED

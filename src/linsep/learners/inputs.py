@@ -60,7 +60,7 @@ def class_weights(
     class_weight: Mapping | str | None, classes: np.ndarray, examples: Examples | None
 ) -> np.ndarray:
     """A weight for each class. `examples` is None while the rows and classes are still coming in."""
-    if class_weight is None:
+    if class_weight in (None, "auto"):
         return np.ones(len(classes))
     if isinstance(class_weight, str):
         if examples is None:

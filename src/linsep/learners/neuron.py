@@ -68,7 +68,8 @@ class _GradientDescent(OnlineLearner):
             if rule.traits.is_regression:
                 params["max_reach"] = calm / 2  # no step overshoots its own row, however long the row is
         plain = not adam and not self.momentum and batch_size == 1
-        return Method(rule, optimisers.descend if plain else optimisers.gather, params)
+        optimiser = optimisers.descend if plain else optimisers.gather
+        return Method(rule, optimiser, params, automatic_steps=self.learning_rate == "auto")
 
 
 @parameters

@@ -17,6 +17,7 @@ from linsep.training import setup
 from linsep.training.driver import Training
 from linsep.training.examples import Batch, Examples
 from linsep.training.one_row import OneRow, Step
+from linsep.training.rare_classes import RARE, VERY_RARE, boosts_for, step_unit
 from linsep.training.record import STEP_LIMIT, Record
 from linsep.training.saved_state import state_of, training_from
 from linsep.training.scaling import ColumnStatistics
@@ -34,7 +35,7 @@ class OnlineLearner(LinearClassifier):
     warm_start: bool = False
     record: bool | int = False
 
-    TEXTBOOK: ClassVar = {"scale": None, "shuffle": False, "keep": "last", "patience": None}
+    TEXTBOOK: ClassVar = {**LinearClassifier.TEXTBOOK, "shuffle": False, "keep": "last", "patience": None}
 
     _training = UNFITTED
     _trained_with = UNFITTED  # the parameters as they were then
@@ -81,11 +82,26 @@ class OnlineLearner(LinearClassifier):
         else:
             statistics = setup.measure(settings, examples, feature_names)
             training = setup.begin(settings, classes, examples, statistics)
-        if self.class_weight is not None or self.warm_start:
-            training.trainer.layer.class_weights[:] = self._class_weights(classes, examples)
-        training.run(examples, training.epoch + self.epochs, on_epoch)
+        boosts = self._weigh_classes(training, examples)
+        training.run(examples, training.epoch + self.epochs, on_epoch, boosts)
         self.adopt(training)
         self._classes_are_fixed, self._statistics = False, statistics if settings.scale else None
+
+    def _weigh_classes(self, training: Training, examples: Examples) -> np.ndarray | None:
+        """Give the trainer its class weights. Return them if they are boosts for rare classes."""
+        trainer, n_classes = training.trainer, len(training.classes)
+        method = trainer.settings.method
+        if self.class_weight == "auto" and trainer.settings.can_boost(n_classes):
+            boosts = boosts_for(examples, n_classes, VERY_RARE if method.traits.gives_log_odds else RARE)
+            if boosts is not None:
+                trainer.weigh_classes(boosts, step_unit(examples, boosts))
+                return boosts
+        uneven = examples.weighted or self.class_weight not in (None, "auto")
+        if uneven or self.warm_start:
+            weights = self._class_weights(training.classes, examples)
+            unit = examples.typical_weight(weights) if uneven and method.automatic_steps else 1.0
+            trainer.weigh_classes(weights, unit)
+        return None
 
     def _check_columns(self, examples: Examples, names: Sequence[str] | None, settings: Settings) -> None:
         check_feature_names(getattr(self, "feature_names_in_", None), names)
@@ -109,7 +125,7 @@ class OnlineLearner(LinearClassifier):
         codes = np.searchsorted(training.classes, present) + setup.lone_side(training.classes)
         batch.relabel(codes)
         if training.running is not None and not first:
-            setup.follow_statistics(training, batch.statistics())
+            setup.follow_statistics(training, batch)
         training.run_epoch(batch)
         training.stopped = "epoch_limit"
         if first:
@@ -140,7 +156,12 @@ class OnlineLearner(LinearClassifier):
                 statistics = ColumnStatistics.empty(batch.n_features)
             training = setup.begin(settings, classes, batch, statistics)
             training.running = statistics
-        training.trainer.layer.class_weights[:] = self._class_weights(training.classes, None)
+        # With "auto", the weights of an earlier fit stay, and so does the shift that undoes their favour.
+        if self.class_weight != "auto":
+            weights = self._class_weights(training.classes, None)
+            unit = weights.max() if settings.method.automatic_steps and weights.any() else 1.0
+            training.trainer.weigh_classes(weights, unit)
+            training.trainer.layer.neurons["bias_shift"] = 0
         return training
 
     def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0) -> Step:

@@ -79,7 +79,7 @@ PARAMETERS = {
     "scale": Parameter("How columns are scaled inside.", None, ("auto", "standard", "minmax", None)),
     "multiclass": Parameter("How more than two classes are learned.", None, ("joint", "ovr", "ovo")),
     "fit_intercept": Parameter("Learn a bias.", FLAG),
-    "class_weight": Parameter("How much each class's rows count.", CLASS_WEIGHTS, ("balanced", None)),
+    "class_weight": Parameter("How much each class's rows count.", CLASS_WEIGHTS, ("auto", "balanced", None)),
     "warm_start": Parameter("Let fit go on from the last fit.", FLAG),
     "n_jobs": Parameter("Threads to use; every core unless given.", THREADS, (None,)),
     "record": Parameter(

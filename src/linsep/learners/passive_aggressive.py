@@ -35,4 +35,4 @@ class PassiveAggressive(OnlineLearner):
         params: dict[str, float] = {"form": VARIANTS[self.variant]}
         # The automatic C is in units of 1 / ‖x‖² for a typical row.
         params |= {"C": 0.25, "rate_exponent": 1} if self.C == "auto" else {"C": float(self.C)}
-        return Method(rules.passive_aggressive, optimisers.add, params)
+        return Method(rules.passive_aggressive, optimisers.add, params, automatic_steps=self.C == "auto")

@@ -41,4 +41,4 @@ class Perceptron(OnlineLearner):
             # The automatic margin is what two updates add to the score of a typical row.
             **({"margin_steps": 2.0} if self.margin == "auto" else {"margin": float(self.margin)}),
         }
-        return Method(rules.perceptron, optimisers.add, params)
+        return Method(rules.perceptron, optimisers.add, params, automatic_steps=self.margin == "auto")

@@ -51,6 +51,7 @@ class RowCache(Examples):
         self._block_bytes = max(1, batch_bytes // max(STRETCHES, STRETCHES_PER_CLASS * n_classes))
         self._block_starts: list[np.ndarray] = []
         self._n_values = self._label_checksum = 0
+        self._class_totals = np.zeros(n_classes)
         self._statistics: ColumnStatistics | None = None
 
     def append(self, X: Matrix, labels: np.ndarray, weights: np.ndarray = UNWEIGHTED) -> None:
@@ -61,10 +62,10 @@ class RowCache(Examples):
             for part in earlier, weights if len(weights) else np.ones(len(labels)):
                 self._weights.append(part)
                 self._total_weight += part.sum()
-            self.mean_weight = self._total_weight / self._weights.length
-        self.label(labels)
+            self.weighted, self.mean_weight = True, self._total_weight / self._weights.length
+        self.label(labels, weights)
 
-    def label(self, labels: np.ndarray) -> None:
+    def label(self, labels: np.ndarray, weights: np.ndarray = UNWEIGHTED) -> None:
         """Take on the next of the stored rows."""
         rows = self.n_rows + np.arange(len(labels) + 1)
         values = np.r_[self._n_values, self._matrix.lengths(rows[0], rows[-1])].cumsum(dtype=np.int64)
@@ -72,6 +73,7 @@ class RowCache(Examples):
         opening = np.flatnonzero(np.diff((self._bytes(rows, values) - 1) // self._block_bytes))
         self._block_starts.append(np.c_[rows[opening], values[opening]])
         self._labels.append(labels)
+        self._class_totals += np.bincount(labels, weights if len(weights) else None, len(self._class_totals))
         self._label_checksum = zlib.crc32(labels.tobytes(), self._label_checksum)
         self.n_rows, self._n_values = int(rows[-1]), int(values[-1])
 
@@ -104,6 +106,9 @@ class RowCache(Examples):
         if self._statistics is None or not self._statistics.is_sound:
             self._statistics = super().statistics()
         return self._statistics
+
+    def class_totals(self, n_classes: int) -> np.ndarray:
+        return self._class_totals
 
     def run_epoch(self, trainer: Trainer, epoch: int) -> None:
         shuffle, seed = trainer.settings.shuffle, trainer.settings.seed

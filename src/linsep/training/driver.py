@@ -11,6 +11,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.training.examples import Examples
 from linsep.training.history import History
 from linsep.training.progress import Progress, epochs_for_words, patience_for, will_separate
+from linsep.training.rare_classes import bias_shifts
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Tally, Trainer
 
@@ -58,13 +59,21 @@ class Training:
         return Hyperplanes(coef, intercept, self.classes, settings.multiclass, tie_is_positive, logistic)
 
     def run(
-        self, examples: Examples, last_epoch: int, on_epoch: Callable[[Self], None] | None = None
+        self,
+        examples: Examples,
+        last_epoch: int,
+        on_epoch: Callable[[Self], None] | None = None,
+        boosts: np.ndarray | None = None,
     ) -> None:
-        """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all."""
+        """Train until there is a reason to stop, or until `last_epoch` epochs have been run in all.
+
+        `boosts` are the class weights, if they only serve to learn rare classes and must not favour them.
+        """
         settings = self.trainer.settings
         patience, separable = patience_for(settings, examples), False
         enough = epochs_for_words(settings, examples, self.trainer.scaling.row_length)
         self._resume(examples)
+        self.trainer.layer.neurons["bias_shift"] = 0
         for epoch in range(self.epoch + 1, last_epoch + 1):
             tally = self.run_epoch(examples, final=epoch == last_epoch)
             self._judge(examples, tally, self.history.path[-1])
@@ -79,6 +88,9 @@ class Training:
                 on_epoch(self)
             if self.stopped:
                 break
+        if boosts is not None and self.epoch:
+            self.chosen = None
+            self.trainer.layer.neurons["bias_shift"] = bias_shifts(examples, self.hyperplanes, boosts)
         self._choose(examples)
 
     def run_epoch(self, examples: Examples, final: bool = True) -> Tally:
@@ -89,7 +101,7 @@ class Training:
         examples.run_epoch(trainer, self.epoch)
         tally = trainer.end_epoch()
         table = trainer.weights()
-        loss = tally.loss / examples.mean_weight / examples.n_rows
+        loss = tally.loss * trainer.weight_unit / examples.mean_weight / examples.n_rows
         if trainer.settings.method.can_diverge and self._ran_away(loss, final):
             raise trainer.failure()
         history.updates.append(tally.updates)
@@ -105,7 +117,8 @@ class Training:
         start, scaling = self.history.path[0], self.trainer.scaling
         weights, bias = scaling.rescale(start[:, :-1], start[:, -1])
         largest_score = np.linalg.norm(weights, axis=1) * math.sqrt(scaling.row_length) + np.abs(bias)
-        return not loss < RUNAWAY * np.sum((1 + largest_score) ** 2) * self.trainer.layer.class_weights.max()
+        heaviest = self.trainer.layer.class_weights.max() * self.trainer.weight_unit
+        return not loss < RUNAWAY * np.sum((1 + largest_score) ** 2) * heaviest
 
     def _resume(self, examples: Examples) -> None:
         """Go on as if there had been no epoch limit. A run that stopped by itself gets new patience."""

@@ -25,6 +25,7 @@ class Examples(ABC):
 
     n_rows: int
     n_features: int
+    weighted = False  # whether the rows have weights
     mean_weight = 1.0
     # A boolean mask of the features that already have the size they should, such as TF-IDF weights.
     # scale="auto" neither scales nor centres them.
@@ -46,6 +47,13 @@ class Examples(ABC):
     def class_totals(self, n_classes: int) -> np.ndarray:
         """The summed weight of each class's rows."""
         return reduce(np.add, self.map(partial(Batch.class_totals, n_classes=n_classes)))
+
+    def typical_weight(self, class_weights: np.ndarray) -> float:
+        """The mean weight of a row, where each row counts by its weight: Σ w² / Σ w."""
+        totals = squares = self.class_totals(len(class_weights))
+        if self.weighted:
+            squares = sum(self.map(partial(_squared_weights, n_classes=len(totals))))
+        return float(class_weights**2 @ squares / (class_weights @ totals or 1)) or 1.0
 
     def count_wrong(self, planes: Hyperplanes, enough: float = np.inf) -> float:
         """The summed weight of the misclassified rows. Counting may stop once it is more than `enough`."""
@@ -75,6 +83,7 @@ class Batch(Examples):
         self.labels = read_only(labels.astype(np.int32, copy=False))
         self.weights = weights if weights is UNWEIGHTED else read_only(weights.astype(float, copy=False))
         self.n_rows, self.n_features = X.shape
+        self.weighted = len(weights) > 0
         self.mean_weight = float(weights.mean()) if len(weights) else 1.0
         self.feature_names = feature_names
         self.positions = positions  # each row's place in the user's data, where that is not its place here
@@ -125,3 +134,7 @@ class Batch(Examples):
     def check_values(self) -> None:
         """Raise the error that names a value that cannot be learned from, if there is one."""
         require_finite(self.X, self.feature_names, LARGEST_VALUE, self.positions)
+
+
+def _squared_weights(batch: Batch, n_classes: int) -> np.ndarray:
+    return np.bincount(batch.labels, batch.weights**2 if batch.weighted else None, n_classes)

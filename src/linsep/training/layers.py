@@ -88,6 +88,10 @@ def _broadcast(name: str, given: object, shape: tuple[int, ...]) -> np.ndarray:
 def carry_over(old: Layer, new: Layer, places: Sequence[int], settings: Settings) -> None:
     """Copy what was learned into a layer for more classes. `places` has each old class's new position, or
     `REST` for the side of a lone class that was still empty."""
+    new.class_weights[:] = old.class_weights.max()  # a class that is only now seen is a rare one
+    for place, weight in zip(places, old.class_weights, strict=True):
+        if place != REST:
+            new.class_weights[place] = weight
     learned = {}
     for plane, (down, up) in enumerate(sides(len(places), settings.multiclass)):
         pair = REST if down == REST else places[down], places[up]
@@ -104,6 +108,7 @@ def carry_over(old: Layer, new: Layer, places: Sequence[int], settings: Settings
             new.vectors[plane], new.neurons[plane] = old.vectors[source[0]], old.neurons[source[0]]
             # The two sides change places by negating every vector that is linear in the errors.
             new.vectors[plane, [slot for slot in state.SIGNED if slot < new.vectors.shape[1]]] *= source[1]
+            new.neurons["bias_shift"][plane] *= source[1]
         elif settings.multiclass == "joint" and len(new.neurons) > 1:
             # Joint scores are compared with each other, so their averages must span the same rows.
             new.neurons[plane]["seen"] = new.neurons[plane]["shrink_sum"] = old.neurons[0]["seen"]

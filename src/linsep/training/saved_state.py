@@ -68,6 +68,10 @@ def state_of(training: Training) -> dict[str, np.ndarray]:
         "centre": scaling.centre,
         "stretch": scaling.scale,
         "row_length": scaling.row_length,
+        "wild_rows": int(scaling.has_wild_rows),
+        "bias_shift": layer.neurons["bias_shift"],
+        "class_weights": layer.class_weights * training.trainer.weight_unit,
+        "weight_unit": training.trainer.weight_unit,
         **history_state(training.history),
         "progress": [progress.lowest_cost, progress.stale_epochs],
         "stopped": training.stopped or "",
@@ -93,8 +97,15 @@ def training_from(state: State, settings: Settings, classes: np.ndarray, n_featu
     layer.neurons["touched"] = n_features * (layer.neurons["pending"] > 0)
     centre, scale = read("centre", n_features), read("stretch", n_features)
     active = bool(settings.scale or centre.any() or (scale != 1).any())
-    scaling = Scaling(centre, scale, float(read("row_length")), active)
+    scaling = Scaling(centre, scale, float(read("row_length")), active, bool(state.get("wild_rows")))
     training = Training(Trainer(settings, layer, scaling), classes)
+    if "bias_shift" in state:
+        layer.neurons["bias_shift"] = read("bias_shift", shape[0])
+        training.trainer.weigh_classes(
+            read("class_weights", len(layer.class_weights)), float(read("weight_unit"))
+        )
+    elif settings.method.params.get("l1"):  # format 1 kept no average beside an L1 penalty
+        layer.vectors[:, layout.LAG] = layer.neurons["seen"] = layer.neurons["shrink_sum"] = 0
     training.history = history_from(state, shape[0], n_features)
     lowest_cost, stale_epochs = read("progress", 2).tolist()
     training.progress = Progress(lowest_cost, int(stale_epochs))
@@ -103,6 +114,6 @@ def training_from(state: State, settings: Settings, classes: np.ndarray, n_featu
         training.pocket = read("pocket", *shape)
     if "running_table" in state:
         training.running = ColumnStatistics(
-            read("running_table", 6, n_features), float(read("running_total"))
+            read("running_table", 6, n_features), float(read("running_total")), scaling.has_wild_rows
         )
     return training

@@ -34,6 +34,7 @@ class ColumnStatistics:
 
     table: np.ndarray  # its rows are named in compiled.columns
     total: float
+    trimmed: bool = False  # whether wild cells were left out
 
     @classmethod
     def empty(cls, n_features: int, order: str = "C") -> Self:
@@ -99,7 +100,7 @@ class ColumnStatistics:
         table[NONZERO] += theirs[NONZERO]
         table[LOWEST] = np.minimum(table[LOWEST], theirs[LOWEST])
         table[HIGHEST] = np.maximum(table[HIGHEST], theirs[HIGHEST])
-        return ColumnStatistics(table, self.total + other.total)
+        return ColumnStatistics(table, self.total + other.total, self.trimmed or other.trimmed)
 
     def about_mean(self) -> "ColumnStatistics":
         """The same figures, with no trace of the first row."""
@@ -125,6 +126,10 @@ class ColumnStatistics:
         return std * (std > columns.ROUNDING * np.abs(self.mean))
 
     @property
+    def highest(self) -> np.ndarray:
+        return self.table[HIGHEST]
+
+    @property
     def lowest(self) -> np.ndarray:
         return self.table[LOWEST]
 
@@ -137,7 +142,7 @@ class ColumnStatistics:
         if kind == "auto" and prescaled is not None:
             centre[prescaled], scale[prescaled] = 0, 1
             length = float((self.std**2 + (self.mean - centre) ** 2) @ scale**2)
-        return Scaling(centre, scale, length, kind is not None)
+        return Scaling(centre, scale, length, kind is not None, self.trimmed)
 
 
 @dataclass(eq=False)
@@ -148,6 +153,7 @@ class Scaling:
     scale: np.ndarray
     row_length: float  # the mean of ‖z‖²
     active: bool = True
+    has_wild_rows: bool = False  # whether some ‖z‖² may be vastly above `row_length`
 
     @classmethod
     def none(cls, n_features: int) -> Self:

@@ -23,6 +23,9 @@ class Method:
     scale: str | None = "auto"  # what scale="auto" stands for
     check_columns: Callable[[ColumnStatistics, Any], None] | None = None  # also gets the columns' names
 
+    # Whether the step's size was left to linsep, which then also suits it to the size of the rows' weights.
+    automatic_steps: bool = False
+
     @property
     def traits(self) -> Traits:
         return self.rule.traits
@@ -44,8 +47,8 @@ class Method:
 
     @property
     def gains_by_averaging(self) -> bool:
-        """An average would undo the zeros of an L1 penalty, and only lag behind full-batch steps."""
-        return not self.params.get("l1") and self.params.get("batch_size") != math.inf
+        """An average would only lag behind full-batch steps."""
+        return self.params.get("batch_size") != math.inf
 
     @property
     def allows_negative_weights(self) -> bool:
@@ -80,3 +83,9 @@ class Settings:
     @property
     def averages(self) -> bool:
         return self.keep in ("auto", "average")
+
+    def can_boost(self, n_classes: int) -> bool:
+        """Whether rare classes may get more weight. It is taken back through the bias of the average."""
+        # A regression of each class against the rest ranks a rare class well as it is.
+        needs_it = n_classes == 2 or not self.method.traits.is_regression
+        return needs_it and self.averages and self.fit_intercept

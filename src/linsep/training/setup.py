@@ -10,13 +10,14 @@ from linsep.compiled.online.weights import read_weights
 from linsep.errors import InputError
 from linsep.hyperplanes import REST
 from linsep.training.driver import Training
-from linsep.training.examples import Examples
+from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.layers import carry_over, new_layer, params_of, set_start
 from linsep.training.record import Recorder
 from linsep.training.scaling import ColumnStatistics, Scaling
 from linsep.training.settings import Settings
 from linsep.training.trainer import Trainer
+from linsep.training.wild_cells import without_wild_cells
 
 
 def begin(
@@ -43,7 +44,7 @@ def measure(settings: Settings, examples: Examples, names: Sequence[str] | None)
     statistics = examples.statistics(rough=not exact)
     if method.check_columns:
         method.check_columns(statistics, names)
-    return statistics
+    return without_wild_cells(examples, statistics) if settings.scale == "auto" else statistics
 
 
 def revise(training: Training, settings: Settings) -> Training:
@@ -63,7 +64,10 @@ def revise(training: Training, settings: Settings) -> Training:
         read_weights(old.layer, unscaled.centre, unscaled.scale, False, weights)
         weights[:, -1] += old.layer.params[0]["threshold"]
         layer.vectors[:, WEIGHTS, : layer.n_features + 1] = weights
+        layer.class_weights[:] = old.layer.class_weights
+        layer.neurons["bias_shift"] = old.layer.neurons["bias_shift"]
     training.trainer = Trainer(settings, layer, old.scaling)
+    training.trainer.weigh_classes(layer.class_weights * old.weight_unit, old.weight_unit)
     if settings.record:
         training.trainer.recorder = old.recorder or Recorder(settings.record, layer)
     training.chosen = None
@@ -87,11 +91,11 @@ def _bookkeeping(settings: Settings) -> tuple:
     return settings.method.optimiser, settings.averages, *flags
 
 
-def follow_statistics(training: Training, more: ColumnStatistics) -> None:
+def follow_statistics(training: Training, batch: Batch) -> None:
     """Rescale by all the rows so far. The weights on the scaled columns stay as they are."""
     assert training.running is not None
-    training.running += more
-    old = training.trainer
+    old, more = training.trainer, batch.statistics()
+    training.running += without_wild_cells(batch, more) if old.settings.scale == "auto" else more
     scaling = training.running.scaling(old.settings.scale, old.settings.fit_intercept)
     training.trainer = Trainer(old.settings, old.layer, scaling)
     training.trainer.recorder = old.recorder
@@ -117,6 +121,7 @@ def add_classes(training: Training, labels: np.ndarray) -> None:
     set_start(layer, trainer.settings, trainer.scaling)
     carry_over(trainer.layer, layer, places, trainer.settings)
     training.trainer, training.classes = Trainer(trainer.settings, layer, trainer.scaling), classes
+    training.trainer.weigh_classes(layer.class_weights * trainer.weight_unit, trainer.weight_unit)
     training.chosen, training.pocket, training.pocket_wrong = None, None, math.inf
     # Earlier weights and steps belong to other planes, so the path and the record start here.
     if trainer.recorder:

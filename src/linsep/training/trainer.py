@@ -20,6 +20,8 @@ from linsep.training.settings import Settings
 WORK_PER_CALL = 1 << 27
 THREAD_WORTHY = 1 << 22  # less work than this is not worth starting a thread for
 
+LONGEST_ROW = 10  # times a typical ‖z‖². One full step along a wild row would undo all that was learned
+
 
 class Tally(NamedTuple):
     """One epoch's counts, summed over the neurons."""
@@ -58,6 +60,24 @@ class Trainer:
         self.recorder: Any = None  # a record.Recorder, if the steps are to be kept
         if settings.method.needs_row_length:
             loop.set_row_length(layer, scaling.row_length)
+        if scaling.has_wild_rows:
+            layer.params["longest_row"] = LONGEST_ROW * (scaling.row_length + 1)
+
+    def weigh_classes(self, weights: np.ndarray, unit: float) -> None:
+        """A row of weight `unit` takes a step of the usual size. The optimum stays where it is."""
+        self.layer.class_weights[:] = weights / unit
+        params, stated = self.layer.params[0], self.settings.method.params
+        params["weight_unit"], params["l1"], params["l2"] = (
+            unit,
+            stated.get("l1", 0) / unit,
+            stated.get("l2", 0) / unit,
+        )
+        if self.settings.method.needs_row_length:
+            loop.set_row_length(self.layer, self.scaling.row_length)
+
+    @property
+    def weight_unit(self) -> float:
+        return self.layer.params[0]["weight_unit"]
 
     @property
     def strategy(self) -> loop.Compiled:

@@ -41,6 +41,8 @@ def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool
         if not math.isfinite(total):
             return False
         weight *= layer.class_weights[label]
+        if params.longest_row:
+            weight /= max(1.0, squared_length(row) / params.longest_row)
         length = squared_length(row) + params.bias_input if uses_length else 0.0
         strategy(rule, layer, duties, label, length, weight)
         if uses_length:

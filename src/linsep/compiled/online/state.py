@@ -32,7 +32,8 @@ NEURON = np.dtype(
         ("owed", "f8"),  # the L1 penalty that each weight could have had
         ("pending", "f8"),  # rows in the current batch
         ("touched", "f8"),
-        ("padding", "f8", 19),  # keeps threads off each other's cache lines
+        ("bias_shift", "f8"),  # added to the average's bias, to undo the favour that rare classes had
+        ("padding", "f8", 18),  # keeps threads off each other's cache lines
     ]
 )
 
@@ -57,6 +58,8 @@ DEFAULT_PARAMS = {
     "adam": 0.0,
     "batch_size": 1.0,
     "max_reach": np.inf,  # the most that an error of 1 may move its own row's score
+    "longest_row": 0.0,  # a row whose ‖x‖² is k times this counts 1/k as much; 0 for no limit
+    "weight_unit": 1.0,  # the class weights and penalties have been divided by this
 }
 PARAMS = np.dtype([(name, "f8") for name in DEFAULT_PARAMS])
 

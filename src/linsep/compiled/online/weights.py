@@ -83,16 +83,18 @@ def read_weights(layer: Layer, centre: np.ndarray, scale: np.ndarray, average: b
         vectors, neuron = layer.vectors[plane], layer.neurons[plane]
         averaged, offset = average and neuron.seen > 0, 0.0
         for j in range(bias):
-            weight = vectors[WEIGHTS, j]
-            if averaged:
-                weight = (neuron.shrink_sum * weight - vectors[LAG, j]) / neuron.seen
-            elif neuron.owed:
-                weight = after_l1(weight, neuron.owed, vectors[PAID, j]) * neuron.shrink
-            else:
-                weight *= neuron.shrink
+            weight = stored = vectors[WEIGHTS, j]
+            if neuron.owed:
+                weight = after_l1(weight, neuron.owed, vectors[PAID, j])
+            weight *= neuron.shrink
+            # An average is never exactly 0, so it is not taken of a weight that the L1 penalty holds at 0.
+            if averaged and (weight or not layer.params[0].l1):
+                weight = (neuron.shrink_sum * stored - vectors[LAG, j]) / neuron.seen
             out[plane, j] = weight * scale[j]
             offset += out[plane, j] * centre[j]
-        weight = vectors[WEIGHTS, bias] - (vectors[LAG, bias] / neuron.seen if averaged else 0.0)
+        weight = vectors[WEIGHTS, bias] - (
+            vectors[LAG, bias] / neuron.seen - neuron.bias_shift if averaged else 0.0
+        )
         out[plane, bias] = weight - offset - layer.params[0].threshold
         finite &= math.isfinite(out[plane, bias])  # the offset has passed on any weight that is not
     return finite

@@ -35,6 +35,7 @@ class Partitioned(Examples):
         self.n_rows, self.n_features = sum(int(extent.class_counts.sum()) for extent in extents), n_features
         self._class_totals = np.sum([extent.class_totals for extent in extents], axis=0)
         self.mean_weight = float(self._class_totals.sum()) / max(self.n_rows, 1)
+        self.weighted = any((extent.class_totals != extent.class_counts).any() for extent in extents)
         self._is_arranged = False
 
     def map(self, work: Callable[[Batch], Result]) -> Iterator[Result]:
