@@ -16,5 +16,5 @@ def test_workers_find_the_features_that_one_process_does(client, tmp_path, monke
     spread, alone = linsep.train(path, cluster=client), linsep.train(path)
     assert spread.model.plan.terms == alone.model.plan.terms
     assert spread.test_accuracy == 1
-    assert spread.model.strongest_words(1) == {False: ["awful"], True: ["lovely"]}
+    assert spread.model.strongest_words(1) == {"false": ["awful"], "true": ["lovely"]}
     assert (spread.estimate.excerpt.table.lines == alone.estimate.excerpt.table.lines).all()
