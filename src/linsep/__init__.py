@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from linsep.learners.winnow import Winnow
     from linsep.model import Model, load
     from linsep.separation import separability
+    from linsep.table_estimators import Features, TableClassifier
     from linsep.workflow.run import Run
     from linsep.workflow.train import train
 
@@ -25,6 +26,7 @@ __all__ = [
     "SVM",
     "Adaline",
     "DivergenceError",
+    "Features",
     "InputError",
     "LeastSquares",
     "Logistic",
@@ -33,6 +35,7 @@ __all__ = [
     "PassiveAggressive",
     "Perceptron",
     "Run",
+    "TableClassifier",
     "Winnow",
     "compare",
     "evaluate",
@@ -45,6 +48,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["DivergenceError", "InputError"], "errors"),
     **dict.fromkeys(["Model", "load"], "model"),
+    **dict.fromkeys(["Features", "TableClassifier"], "table_estimators"),
     "Run": "workflow.run",
     "train": "workflow.train",
     "compare": "evaluation.comparison",

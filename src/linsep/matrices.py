@@ -1,6 +1,7 @@
 """Bring rows and labels into the forms that the rest of linsep works on, copying only when it must."""
 
 from collections.abc import Sequence
+from datetime import date
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -27,8 +28,13 @@ def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
 
         try:
             X = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+            X = X.astype(np.float64) if X.dtype == object else X
         except ValueError as fault:
-            raise InputError(str(fault)) from None
+            raise InputError(_text_in(X) or str(fault)) from None
+        except TypeError:
+            if not _text_in(X):
+                raise
+            raise InputError(_text_in(X)) from None
     if isinstance(X, np.ndarray):
         if X.dtype in FLOATS and (X.flags.c_contiguous or not by_rows):
             return X
@@ -40,6 +46,20 @@ def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _text_in(X: Any) -> str | None:
+    """What to say of the first column that holds no numbers, if there is one."""
+    names = list(getattr(X, "column_names", getattr(X, "columns", ())))
+    cells = np.asarray(X, object) if not names and isinstance(X, list | tuple | np.ndarray) else np.empty(0)
+    for name in names or range(cells.shape[1] if cells.ndim == 2 else 0):
+        for cell in np.asarray(X[name] if names else cells[:, name], object)[:1000].tolist():
+            if isinstance(cell, str | date):
+                return (
+                    f"X holds {cell!r:.60} in column {name!r}, and a learner takes only numbers. "
+                    "linsep.TableClassifier takes text, dates and missing values as they are."
+                )
+    return None
 
 
 def as_row(x: Any) -> np.ndarray:
@@ -120,7 +140,9 @@ def bad_value(value: float, row: int, column: int | str) -> InputError:
     """The error for a value that no weight can be learned from."""
     place = f"row {row}, column {repr(column) if isinstance(column, str) else column} (counting from 0)"
     if np.isnan(value):
-        return InputError(f"X holds NaN at {place}. Fill in the missing value, or let linsep.train fill it.")
+        return InputError(
+            f"X holds NaN at {place}. Fill in the missing value, or let linsep.TableClassifier fill it."
+        )
     if np.isinf(value):
         return InputError(f"X holds infinity at {place}. Correct or remove that row.")
     return InputError(f"X holds {value:g} at {place}, so large that products overflow. Use a larger unit.")

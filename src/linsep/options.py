@@ -21,9 +21,7 @@ def sort_options(options: Mapping[str, Any]) -> tuple[ReadOptions, Selection, di
     """How to read the data, which parts of it to use, and every other option."""
     rest = dict(options)
     if not isinstance(rest.get("label"), str | Integral | None):
-        raise InputError(
-            "label names a column of the data. For labels y of their own, use a learner's fit(X, y)."
-        )
+        raise InputError("label names a column of the data. For labels y of their own, put them in a column.")
     # A kernel has a degree of its own, and then there are no products.
     of_kernel = {"degree": rest.pop("degree")} if "degree" in rest and rest.get("kernel") else {}
     reading, selection = (

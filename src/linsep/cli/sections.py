@@ -12,7 +12,6 @@ from linsep.evaluation.metrics import Metrics
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
-from linsep.features.wild import wild_cells
 from linsep.model import Model
 from linsep.model.explanation import Effect
 from linsep.readers.names import quoted
@@ -21,6 +20,7 @@ from linsep.wording import counted, listed, percent
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
 MATRIX_CLASSES, MATRIX_WIDTH = 10, 33
 BAR = 12
+MOST_NOTES = 12
 
 
 def add_data(page: Page, name: str, labels: Labels, plan: ColumnPlan, findings: Findings) -> None:
@@ -40,8 +40,9 @@ def add_data(page: Page, name: str, labels: Labels, plan: ColumnPlan, findings: 
     page.add(
         "Left out", "; ".join([f"{counted(n, 'row')} {why}" for n, why in skipped if n] + left_out(plan))
     )
-    page.add("Wild cells", wild_cells(plan))
-    page.add("Notes", lines(findings.notes) if findings.notes else "")
+    if notes := [*findings.notes, *plan.notes]:
+        more = [f"And {len(notes) - MOST_NOTES:,} more, which --json lists."] * (len(notes) > MOST_NOTES)
+        page.add("Notes", lines(notes[:MOST_NOTES] + more))
 
 
 def _gaps(counts: dict[str, int]) -> str:

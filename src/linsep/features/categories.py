@@ -12,6 +12,7 @@ import numpy as np
 from linsep.features.formulas import Inputs, Read
 from linsep.features.terms import Entry, Term
 from linsep.readers.cells import GAPS, TRUTH, Spellings, category_key, is_missing, truth_key
+from linsep.readers.names import quoted
 from linsep.wording import listed
 
 NOTHING = -1  # the code of a cell that sets no feature
@@ -92,6 +93,13 @@ class Category(Term):
         rare = f"; {len(self.rare):,} rare ones weigh nothing" * bool(self.rare)
         return f"categories: {listed(self.categories)}{rare}" + "; gaps are marked" * self.marks_missing
 
+    @property
+    def note(self) -> str:
+        return (
+            f"In {quoted(self.name)}, {len(self.rare):,} categories have too few rows to tell anything, and "
+            f"weigh nothing. --categorical {quoted(self.name)} learns them all."
+        ) * bool(self.rare)
+
     def statistics(self, inputs: Inputs, y: np.ndarray) -> np.ndarray:
         """The rows that set each feature, by class. Many classes share a column, which keeps this small."""
         cells = (inputs(self.codes) + 1) * CLASS_GROUPS + y % CLASS_GROUPS
@@ -100,7 +108,8 @@ class Category(Term):
     def fitted(self, counts: np.ndarray) -> Category:
         values, own = np.array(self.categories, object), counts[: len(self.categories)]
         seen = kept = own.any(axis=1)
-        if not self.keeps_rare and seen.sum() > MANY_CATEGORIES:
+        # Two classes of some size are needed to tell what a category is worth.
+        if not self.keeps_rare and seen.sum() > MANY_CATEGORIES and np.sort(own.sum(axis=0))[-2] > 1:
             kept = seen.copy()
             kept[seen] = worth_learning(own[seen])
         marks_missing = not kept.any() or bool(self.marks_missing and counts[-1].any())

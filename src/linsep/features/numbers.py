@@ -15,6 +15,7 @@ from linsep.features.formulas import Formula, Inputs, Read
 from linsep.features.terms import Entry, Term
 from linsep.readers.names import quoted
 from linsep.readers.table import Table
+from linsep.wording import counted
 
 SLAB_CELLS = 2**16  # work on this many numbers stays in the processor's cache
 
@@ -91,6 +92,15 @@ class Number(Term):
         words = [f"a number in {self.unit}" if self.unit else "a number"]
         words += [f"counted as {side} {limit:.6g}" for side, limit in limits if limit is not None]
         return "; ".join(words + ([] if self.fill is None else [f"a gap counts as {self.fill:.6g}"]))
+
+    @property
+    def note(self) -> str:
+        sides = ("below", self.floor), ("above", self.ceiling)
+        beyond = " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)
+        return (
+            f"{quoted(self.name)} has {counted(self.wild_cells, 'wild cell')} {beyond}, as far as "
+            f"{self.wildest or 0:.6g}. Such a cell counts as that limit; --wild keep takes it as written."
+        ) * bool(self.wild_cells)
 
     @classmethod
     def statistics_of(cls, terms: Sequence[Number], inputs: Inputs, y: np.ndarray) -> np.ndarray:

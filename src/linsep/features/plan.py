@@ -144,6 +144,10 @@ class ColumnPlan:
         terms = enumerate(() if self.indices else self.terms)
         return [(term, slice(*self.starts[at : at + 2])) for at, term in terms if isinstance(term, Shape)]
 
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.indices else [term.note for term in plain_terms(self.terms) if term.note]
+
     @cached_property
     def prescaled(self) -> np.ndarray | None:
         """A mask of the features that learners must not scale, if there are any."""

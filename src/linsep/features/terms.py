@@ -73,6 +73,11 @@ class Term(ABC):
     def describe(self) -> str:
         """How it uses its columns, in a few words."""
 
+    @property
+    def note(self) -> str:
+        """What the summary must say of cells that it does not take as written, with the option that does."""
+        return ""
+
     def statistics(self, inputs: Inputs, y: np.ndarray) -> Any:
         """What it needs to know of a chunk of training rows. Those of several chunks are added with `+`."""
         return 0

@@ -4,11 +4,6 @@ import math
 
 import numpy as np
 
-from linsep.features.lifts.lifting import plain_terms
-from linsep.features.numbers import Number
-from linsep.features.plan import ColumnPlan
-from linsep.wording import listed
-
 FEWEST_ROWS = 20
 WILD_SHARE = 0.03  # more cells than this are part of what the column is
 LEAP = 4.0  # how many times as far from the median as every other cell a wild one lies, at the least
@@ -42,17 +37,3 @@ def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[
             floor, ceiling = (float(f"{median + side * reach:.12g}") for side in (-1, 1))
             return floor if low < floor else None, ceiling if high > ceiling else None
     return None, None
-
-
-def wild_cells(plan: ColumnPlan) -> str:
-    """A sentence on the cells that the plan clips, or "" if there are none."""
-    each = []
-    for term in () if plan.indices else plain_terms(plan.terms):
-        if isinstance(term, Number) and term.wild_cells:
-            sides = ("below", term.floor), ("above", term.ceiling)
-            beyond = " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)
-            each.append(f"{term.wild_cells:,} in {term.name} ({beyond}, as far as {term.wildest:.6g})")
-    return (
-        f"{listed(each)}. Each counts as the limit that it passes; --wild keep takes them as written."
-        * bool(each)
-    )

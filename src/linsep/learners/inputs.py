@@ -16,7 +16,7 @@ def batch_of(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Ba
     classes, labels = encode_labels(y, X.shape[0])
     if sample_weight is None:
         return Batch(X, labels, feature_names=names, n_jobs=n_jobs), classes
-    weights, positions = _row_weights(sample_weight, X.shape[0]), None
+    weights, positions = row_weights(sample_weight, X.shape[0]), None
     if not weights.all():
         positions = weights.nonzero()[0]
         present, labels = encode_labels(labels[positions], len(positions))
@@ -24,7 +24,7 @@ def batch_of(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Ba
     return Batch(X, labels, weights, feature_names=names, positions=positions, n_jobs=n_jobs), classes
 
 
-def _row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     weights = np.asarray(sample_weight, float)
     if weights.shape not in [(), (n_rows,)]:
         raise InputError(

@@ -48,16 +48,27 @@ class Explanation:
     score: np.ndarray
     prediction: np.ndarray
 
-    def ranked(self, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's largest contributions: their columns' positions, or -1 for none, and their amounts."""
+    def ranked(self, most: int, sides: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's largest contributions: their columns' positions, or -1 for none, and their amounts.
+
+        With `sides`, those whose sign is that of their row's side come before all others.
+        """
         table, most = self.contributions, min(most, len(self.columns))
+
+        def leading(amounts: np.ndarray, rows: Any) -> np.ndarray:
+            if sides is None:
+                return _largest(amounts, most)
+            sizes = np.abs(amounts)
+            ahead = (amounts * sides[rows] > 0) * sizes.max(axis=-1, keepdims=True, initial=0)
+            return _largest(sizes + ahead, most)
+
         if isinstance(table, np.ndarray):
-            places = _largest(table, most)
+            places = leading(table, np.s_[:, None])
             amounts = np.take_along_axis(table, places, 1)
         else:
             places, amounts = np.zeros((len(self.base), most), int), np.zeros((len(self.base), most))
             for row, (start, stop) in enumerate(pairwise(table.indptr)):
-                at = start + _largest(table.data[start:stop], most)
+                at = start + leading(table.data[start:stop], row)
                 places[row, : len(at)], amounts[row, : len(at)] = table.indices[at], table.data[at]
         return np.where(amounts != 0, places, -1), amounts
 

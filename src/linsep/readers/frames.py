@@ -184,7 +184,7 @@ def _from_pandas(series: Any) -> pl.Series:
 def mappings_in(data: object) -> Sequence[Mapping] | None:
     """The rows, if the data is a mapping from column names to values, or a list of those."""
     if isinstance(data, dict | Mapping):
-        return (data,)
+        return None if hasattr(data, "tocsr") else (data,)  # one of SciPy's sparse formats is a dict
     return data if isinstance(data, list | tuple) and data and isinstance(data[0], dict | Mapping) else None
 
 

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,12 +11,14 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from linsep.errors import InputError
+from linsep.features.plan import ColumnPlan
 from linsep.matrices import Matrix
 from linsep.model import Model
 from linsep.model.explanation import WIDEST_CENTRED, explain
 from linsep.model.model import encoded
 from linsep.readers.names import Finder, quoted, unique_names
 from linsep.readers.source import Source
+from linsep.readers.table import Table
 from linsep.threads import split
 from linsep.wording import FORMULA, HARMLESS, printable, spreadsheet_text
 
@@ -44,11 +46,11 @@ def predictions(
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
     width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
     scorer = None if reasons else model.scorer  # reasons need the features themselves
-    for table, X in encoded(model.plan, source.chunks(cells=bool(carried)), scorer):
+    for table, X in encoded(model.plan, source.chunks(cells=bool(carried or reasons)), scorer):
         for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):
             raw = X[rows] + model.intercept_ if scorer else model.planes.scores(X[rows])
             columns = _answers(model, raw, scores, probabilities)
-            columns += _reasons(model, X[rows], reasons) if reasons else []
+            columns += _reasons(model, X[rows], table, rows, reasons) if reasons else []
             kept = [] if table.cells is None else [table.cells.to_series(at)[rows] for at in carried]
             # Where names clash, the carried column gives way.
             names = unique_names(column.name for column in columns + kept)
@@ -68,18 +70,39 @@ def _answers(model: Model, raw: np.ndarray, scores: bool, probabilities: bool) -
     return columns
 
 
-def _reasons(model: Model, X: Matrix, most: int) -> list[pl.Series]:
-    """The base, the largest contributions and the sum of the others, which together make the score."""
+def _reasons(model: Model, X: Matrix, table: Table, rows: slice, most: int) -> list[pl.Series]:
+    """The base, the reasons for the predicted class and then those against, and the sum of the others."""
     explanation = explain(model, X)
-    places, amounts = explanation.ranked(most)
+    is_first_of_two = (explanation.prediction == model.classes_[0]) & (len(model.classes_) == 2)
+    places, amounts = explanation.ranked(most, np.where(is_first_of_two, -1, 1))
     used, codes = np.unique(places, return_inverse=True)
     names = pl.Series([explanation.columns[j] if j >= 0 else None for j in used.tolist()], dtype=pl.String)
     columns = [pl.Series("base", explanation.base)]
     for rank in range(places.shape[1]):
         columns.append(names.gather(codes[:, rank]).alias(f"reason_{rank + 1}"))
+        columns.append(_values(model.plan, X, table, rows, places[:, rank]).alias(f"value_{rank + 1}"))
         columns.append(pl.Series(f"contribution_{rank + 1}", amounts[:, rank]))
     others = explanation.contributions.sum(axis=1) - amounts.sum(axis=1)
     return [*columns, pl.Series("others", others.round(12) + 0.0)]
+
+
+def _values(plan: ColumnPlan, X: Matrix, table: Table, rows: slice, terms: np.ndarray) -> pl.Series:
+    """What each row holds in the columns of its own term. A word is its own value, and gets none."""
+    if plan.indices:
+        numbers = np.asarray(X[np.arange(len(terms)), np.maximum(terms, 0)]).ravel()
+        return pl.Series(numbers).scatter(np.flatnonzero(terms < 0), None)
+    values, positions = pl.repeat(None, len(terms), dtype=pl.String, eager=True), plan.match(table).positions
+    assert table.cells is not None
+    for at in np.unique(terms[(terms >= 0) & (terms < len(plan.terms))]).tolist():
+        own, term = np.flatnonzero(terms == at), plan.terms[at]
+        if term.entries:
+            columns = (table.cells.to_series(positions[name]) for name in dict.fromkeys(term.columns))
+            first, *others = (
+                cells.gather(own + rows.start).cast(pl.String).fill_null("").str.strip_chars()
+                for cells in columns
+            )
+            values.scatter(own, reduce(lambda left, right: left + ", " + right, others, first))
+    return values
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:

@@ -125,6 +125,7 @@ class Run:
             "loss": list(getattr(history, "loss", ())),
             "class_counts": list(self.findings.class_counts),
             "unlabelled": self.findings.unlabelled,
+            "notes": [*self.findings.notes, *self.model.plan.notes],
             "gaps": self.findings.gaps,
             "train": self.train_scores.to_dict(),
             "test": self.test_scores.to_dict() if self.test_scores else None,

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from linsep.stores.opening import open_store
 from linsep.stores.reading import Job
 from linsep.stores.store import RowStore
 from linsep.training.examples import Batch
+from linsep.workflow.labelling import with_columns
 from linsep.workflow.run import Run
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
@@ -31,7 +33,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
 
 def train(
     data: Any,
-    label: str | int | None = None,
+    label: Any = None,
     *,
     learner: str | LinearClassifier | None = None,
     textbook: bool = False,
@@ -53,7 +55,8 @@ def train(
 
     Args:
         data: A path, a list of paths, a folder, a data frame, or a built-in name such as "iris".
-        label: The column to predict, by name or by number from 1. The last one unless given.
+        label: The column to predict, by name or by number from 1. The last one unless given. For a frame or
+            an array it may also be the labels themselves, as in `train(X, y)`.
         learner: A learner, which is copied and left as it is, or its name. A perceptron unless given.
         textbook: Use the learner's textbook form, and hold no rows out unless asked to.
         holdout, repeats: The share of rows to test on (a fifth; 0 skips the estimate), and how often.
@@ -71,6 +74,11 @@ def train(
     >>> train("and", textbook=True, targets="binary").model.equation()
     '2·x1 + 1·x2 - 2'
     """
+    if not isinstance(label, str | Integral | None):
+        name = getattr(label, "name", None)
+        data, (label,) = with_columns(data, **{name if name and isinstance(name, str) else "label": label})
+    if not (textbook or resume):
+        options = {"wild": "clip", **options}
     reading, selection, parameters = sort_options({"label": label, **options})
     if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")

@@ -8,7 +8,6 @@ import numpy as np
 
 from linsep import __version__
 from linsep.evaluation.metrics import Metrics
-from linsep.features.wild import wild_cells
 from linsep.model import Model
 from linsep.rounding import on_paper
 from linsep.views.player.scene import Scene
@@ -169,9 +168,7 @@ def _data_notes(run: Run) -> list[str]:
     for count, why in (found.unlabelled, "with no label"), (found.other_classes, "of other classes"):
         if count:
             notes.append(f"Left out: {counted(count, 'row')} {why}.")
-    if wild := wild_cells(plan):
-        notes.append(f"Wild cells: {wild}")
-    return [*notes, *found.notes]
+    return [*notes, *found.notes, *plan.notes]
 
 
 def _columns(run: Run) -> Table:
