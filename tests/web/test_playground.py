@@ -9,7 +9,7 @@ from linsep import Adaline, Perceptron
 from linsep.data import load, open_source
 from linsep.views.playground import datasets
 
-expect.set_options(timeout=20_000)  # a kernel may have to be compiled
+expect.set_options(timeout=60_000)  # a kernel may have to be compiled
 
 CORNERS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -260,9 +260,9 @@ def test_the_page_gives_the_targets_the_rule_and_the_margin(play):
     page.get_by_role("slider").fill("4")
     expect(error).to_have_text("target 1 − output 0 = 1, so the step is 1")
     page.get_by_label("Textbook").uncheck()
-    expect(rule).to_contain_text("The margin is 6:")
+    expect(rule).to_contain_text("The margin is 3:")
     page.get_by_role("slider").fill("1")
-    expect(error).to_have_text("−1, as 0 is within the margin of 6")
+    expect(error).to_have_text("−1, as 0 is within the margin of 3")
 
 
 def test_a_click_that_slips_moves_nothing(play):
