@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -101,6 +102,17 @@ def test_the_summary_and_show_name_words(reviews, tmp_path, capsys):
         assert "*" not in output
     main(["show", str(tmp_path / "m.linsep"), "--json"])
     assert "awful" in json.loads(capsys.readouterr().out)["words"][0]
+
+
+def test_the_report_marks_words_in_right_and_wrong_rows_and_keeps_them_text(reviews, tmp_path):
+    test = pl.DataFrame({"review": ["<b>so lovely</b>", "it was awful"], "label": ["good", "good"]})
+    linsep.train(reviews(), test=test).save_report(tmp_path / "report.html")
+    section = (tmp_path / "report.html").read_text().partition('id="words"')[2].partition("</section>")[0]
+    listed, right, wrong = re.split("<h3>(?:Right|Wrong)", section)
+    assert ">not bad<" in listed
+    assert '&lt;b&gt;so <mark class="for" style="--pull: 100%">lovely</mark>&lt;/b&gt;' in right
+    assert "Predicted <b>bad</b>, but it is <b>good</b>" in wrong
+    assert '<mark class="for" style="--pull: 100%">awful</mark>' in wrong
 
 
 def test_names_and_codes_stay_out_unless_asked_for(reviews):

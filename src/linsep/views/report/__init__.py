@@ -7,6 +7,7 @@ from linsep.views.player import Scene, render, replay
 from linsep.views.report.facts import facts, view_notes
 from linsep.views.report.figures import figures
 from linsep.views.report.run import Run
+from linsep.views.report.words import words
 
 
 def report_html(run: Run) -> str:
@@ -16,7 +17,9 @@ def report_html(run: Run) -> str:
     played = replay(run.learner, run.record, scene)
     played["notes"] += view_notes(run, scene)
     data = {"backdrop": scene.backdrop(), "replay": played}
-    return render(Path(__file__).parent / "assets", data, **facts(run), figures=figures(run))
+    return render(
+        Path(__file__).parent / "assets", data, **facts(run), figures=figures(run), words=words(run)
+    )
 
 
 def notebook_html(run: Run) -> str:

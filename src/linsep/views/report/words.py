@@ -1,17 +1,15 @@
 """What the report says of free text: the words of each class, and test rows with their words marked."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from linsep.evaluation.estimate import Excerpt
 from linsep.model.explanation import class_scorers
 from linsep.model.words import marked
+from linsep.views.report.run import Run
 from linsep.views.text import short
 from linsep.wording import printable
-
-if TYPE_CHECKING:
-    from linsep.evaluation.estimate import Excerpt
-    from linsep.workflow.run import Run
 
 MOST_CLASSES, MOST_WORDS = 200, 12
 EXAMPLES = 4  # right ones, and as many wrong ones
@@ -25,7 +23,7 @@ class Example(NamedTuple):
     texts: dict[str, list[tuple[str, float]]]
 
 
-def words(run: "Run") -> dict[str, Any] | None:
+def words(run: Run) -> dict[str, Any] | None:
     if not (by_class := list(run.model.strongest_words(MOST_WORDS).items())):
         return None
     excerpt = run.estimate.excerpt
@@ -35,7 +33,7 @@ def words(run: "Run") -> dict[str, Any] | None:
     }
 
 
-def _examples(excerpt: "Excerpt") -> dict[str, list[Example]]:
+def _examples(excerpt: Excerpt) -> dict[str, list[Example]]:
     table, y, plan, planes = excerpt
     predicted = planes.predict_codes(plan.encode(table).X).astype(int)
     weights, positions = class_scorers(planes)[0], plan.match(table).positions
