@@ -97,3 +97,8 @@ def test_intervals_hold_the_true_figures_95_times_in_100(weighted):
         truths = (found.accuracy_interval, norm.cdf(1)), (found.auc_interval, norm.cdf(2**0.5))
         held.append([low <= truth <= high for (low, high), truth in truths])
     assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.04)
+
+
+def test_a_chunk_without_weights_leaves_those_of_the_others_in_force():
+    plain = measure(line(), np.array([[1.0]]), np.array([0]))
+    assert (plain + measure(line(), np.array([[1.0]]), np.array([1]), np.array([3.0]))).accuracy == 0.75

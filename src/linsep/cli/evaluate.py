@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 from linsep.cli.notices import progress
-from linsep.cli.options import Command, data_argument, json_option, reading_options, shared
+from linsep.cli.options import Command, data_argument, json_option, number_in, reading_options, shared
 
 
 @click.command("evaluate", cls=Command)
 @click.argument("model_file", metavar="MODEL")
 @data_argument
 @shared("Options", "--label", "COL", "The column of true labels, if it is not the one that training used.")
-@shared("Options", "--cutoff", "P", "Predict the second class above this probability.", type=float)
+@shared("Options", "--cutoff", "P", "Predict the second class above this probability.", parse=number_in)
 @shared("Options", "--weight", "COL", "The column with each row's weight.")
 @json_option
 @reading_options

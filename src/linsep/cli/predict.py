@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from linsep.cli.notices import progress
-from linsep.cli.options import Command, data_argument, json_option, names_in, reading_options
+from linsep.cli.options import Command, data_argument, json_option, names_in, number_in, reading_options
 
 
 @click.command("predict", cls=Command)
@@ -19,7 +19,7 @@ from linsep.cli.options import Command, data_argument, json_option, names_in, re
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--explain", is_flag=True, help="Add the columns that contribute most to each score.")
 @click.option("--reasons", metavar="N", type=click.IntRange(1), help="How many of those: 3 unless given.")
-@click.option("--cutoff", metavar="P", type=float, help="Predict the second class above this probability.")
+@click.option("--cutoff", metavar="P", type=number_in, help="Predict the second class above this probability.")
 @json_option
 @reading_options
 def command(

@@ -63,7 +63,7 @@ def measure(
     return replace(metrics, calibration=calibration)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Metrics:
     """With row weights, every share and mean is weighted, while `rows`, `wrong` and `confusion` count rows.
 
@@ -82,6 +82,11 @@ class Metrics:
     squared_weights: np.ndarray | None = None  # summed for each true class
     calibration: Hyperplanes | None = None  # that the probabilities came from
     fits: tuple[Self, ...] = ()  # where several are pooled
+
+    def __repr__(self) -> str:
+        figures = {name: getattr(self, name) for name in ("accuracy", "auc", "log_loss") if self.rows}
+        known = [f"{name} {figure:.3f}" for name, figure in figures.items() if figure is not None]
+        return f"<Metrics: {', '.join([f'{self.rows:,} rows', *known])}>"
 
     @classmethod
     def of(
@@ -110,13 +115,13 @@ class Metrics:
 
     def __add__(self, other: Self) -> Self:
         """The metrics of one model on the rows of both."""
-
-        def added(name: str) -> Any:
-            own, others = getattr(self, name), getattr(other, name)
-            return None if own is None or others is None else own + others
-
-        sums = {name: added(name) for name in ("confusion", "summed_log_loss", "weighted", "squared_weights")}
-        return replace(self, rankings=tuple(map(operator.add, self.rankings, other.rankings)), **sums)
+        rankings = tuple(map(operator.add, self.rankings, other.rankings))
+        both = replace(self, confusion=self.confusion + other.confusion, rankings=rankings, summed_log_loss=None)
+        if self.summed_log_loss is not None and other.summed_log_loss is not None:
+            both.summed_log_loss = self.summed_log_loss + other.summed_log_loss
+        if self.weighted is not None or other.weighted is not None:
+            both.weighted, both.squared_weights = self.mass + other.mass, self._squares + other._squares
+        return both
 
     @classmethod
     def total(cls, chunks: Iterable[Self]) -> Self:
@@ -131,6 +136,10 @@ class Metrics:
     def mass(self) -> np.ndarray:
         """The confusion matrix that the shares come from."""
         return self.confusion if self.weighted is None else self.weighted
+
+    @property
+    def _squares(self) -> np.ndarray:
+        return self.confusion.sum(axis=1) if self.squared_weights is None else self.squared_weights
 
     @property
     def rows(self) -> int:
@@ -181,8 +190,7 @@ class Metrics:
         return self._effective(slice(None))
 
     def _effective(self, codes: int | slice) -> float:
-        squares = self.confusion if self.squared_weights is None else self.squared_weights
-        return float(self.mass[codes].sum() ** 2 / squares[codes].sum()) / (len(self.fits) or 1)
+        return float(self.mass[codes].sum() ** 2 / self._squares[codes].sum()) / (len(self.fits) or 1)
 
     @property
     def accuracy_interval(self) -> tuple[float, float]:

@@ -1,54 +1,74 @@
 """How well scores put one class above the rest, gathered chunk by chunk in bounded memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 POINTS = 1 << 16  # distinct scores that a tally holds exactly
+MOST_PARTS = 64
+
+Part: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and their weights if they have any
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Distinct scores, highest first, and the weight of the rows at each.
+    """Distinct `scores`, highest first, and the `weights` of the rows at each.
 
     Past `most` scores, neighbours are merged by rank, so the scale of the scores does not matter.
     """
 
-    scores: np.ndarray
-    weights: np.ndarray
+    parts: tuple[Part, ...]  # they wait until sorting them is worth while
     most: int = POINTS
 
     @classmethod
     def of(cls, scores: np.ndarray, weights: np.ndarray | None = None, most: int = POINTS) -> Self:
-        if weights is None:
-            scores, running = np.sort(scores)[::-1], np.arange(1.0, len(scores) + 1)
-        else:
-            order = np.argsort(-scores, kind="stable")
-            order = order[weights[order] > 0]
-            scores, running = scores[order], np.cumsum(weights[order], dtype=np.float64)
-        last_of_tie = np.append(scores[1:] != scores[:-1], True)[: len(scores)]
-        if np.count_nonzero(last_of_tie) > most:
-            # Bands of even weight keep the AUC. Precision needs narrow ones among the highest scores.
-            spacings = (space(running[0], running[-1], most // 4) for space in (np.linspace, np.geomspace))
-            ends = np.unique(running.searchsorted(np.concatenate([*spacings])).clip(max=len(scores) - 1))
-            sizes = np.diff(running[ends], prepend=0)
-            return cls.of(scores[running.searchsorted(running[ends] - sizes / 2)], sizes, most)
-        return cls(scores[last_of_tie], np.diff(running[last_of_tie], prepend=0), most)
+        return cls(((scores, weights),), most)._bounded()
 
     def __add__(self, other: Self) -> Self:
-        return self.of(
-            np.append(self.scores, other.scores), np.append(self.weights, other.weights), self.most
-        )
+        return type(self)(self.parts + other.parts, self.most)._bounded()
+
+    def _bounded(self) -> Self:
+        if len(self.parts) <= MOST_PARTS and sum(len(scores) for scores, _ in self.parts) <= 2 * self.most:
+            return self
+        return type(self)((self._merged,), self.most)
 
     @property
-    def total(self) -> float:
-        return float(self.weights.sum())
+    def scores(self) -> np.ndarray:
+        return self._merged[0]
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._merged[1]
+
+    @cached_property
+    def _merged(self) -> tuple[np.ndarray, np.ndarray]:
+        scores, running = _in_order(self.parts)
+        if np.count_nonzero(scores[1:] != scores[:-1]) >= self.most:
+            # Bands of even weight keep the AUC. Precision needs narrow ones among the highest scores.
+            spacings = (space(running[0], running[-1], self.most // 4) for space in (np.linspace, np.geomspace))
+            ends = running.searchsorted(np.sort(np.concatenate([*spacings]))).clip(max=len(scores) - 1)
+            tops = running[ends[np.diff(ends, prepend=-1) > 0]]
+            scores, running = scores[running.searchsorted(tops - np.diff(tops, prepend=0) / 2)], tops
+        last_of_tie = np.append(scores[1:] != scores[:-1], True)[: len(scores)]
+        return scores[last_of_tie], np.diff(running[last_of_tie], prepend=0)
 
     def at_least(self, thresholds: np.ndarray) -> np.ndarray:
         """The weight of the rows that score each threshold or more."""
         return np.append(0, self.weights.cumsum())[np.searchsorted(-self.scores, -thresholds, "right")]
+
+
+def _in_order(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
+    """The scores from the highest down, and the running total of their weights."""
+    plain = np.sort(np.concatenate([np.empty(0), *(scores for scores, weights in parts if weights is None)]))[::-1]
+    if not (weighted := [part for part in parts if part[1] is not None]):
+        return plain, np.arange(1.0, len(plain) + 1)
+    scores, weights = map(np.concatenate, zip((plain, np.ones(len(plain))), *weighted, strict=True))
+    order = np.argsort(-scores, kind="stable")  # quick where runs are in order already
+    order = order[weights[order] > 0]
+    return scores[order], weights[order].cumsum()
 
 
 class Curve(NamedTuple):

@@ -17,7 +17,7 @@ from linsep.wording import listed, percent
 MOST_LISTED = 10
 MORE_MISSING = 0.1  # the least rise in a column's share of missing cells that is told
 FEWEST_ROWS = 5  # fewer say little about a column
-SAMPLED_ROWS = 1024  # about this many of each chunk are checked against the ranges
+SAMPLED_ROWS, SAMPLED_CELLS = 1024, 1 << 15  # of each chunk, about this many are checked against the ranges
 # A column is told if more than this share of its numbers is outside its range by this many times its width.
 FAR_OFF = ((0.5, 0.0), (0.01, 0.5), (0.0, 100.0))
 
@@ -47,7 +47,8 @@ class Drift:
         return features
 
     def _check_ranges(self, table: Table) -> None:
-        step = len(table) // SAMPLED_ROWS | 1  # odd, so as not to fall in step with rows that alternate
+        rows = min(SAMPLED_ROWS, SAMPLED_CELLS // len(self.numbers) + 32)
+        step = len(table) // rows | 1  # odd, so as not to fall in step with rows that alternate
         sample = table if step == 1 else table.take(np.arange(0, len(table), step))
         numbers = NumberBlock(self.numbers, self.plan.match(sample)).written(slice(None))
         low, high = np.array([term.seen for term in self.numbers]).T
