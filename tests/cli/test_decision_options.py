@@ -11,8 +11,12 @@ from sklearn.metrics import roc_auc_score
 @pytest.fixture
 def claims(sh):
     generator = np.random.default_rng(0)
-    a, noise, size = generator.normal(size=3000), generator.normal(size=3000), generator.integers(4, size=3000)
-    y = generator.random(3000) < 1 / (1 + np.exp(4 - 0.8 * a))
+    a, noise, size = (
+        generator.normal(size=3000),
+        generator.normal(size=3000),
+        generator.integers(4, size=3000),
+    )
+    y = generator.random(3000) < 1 / (1 + np.exp(4.2 - 1.1 * a))
     table = pl.DataFrame({"a": a, "noise": noise, "size": size, "claim": np.where(y, "yes", "no")})
     table.write_csv("t.csv")
     return table
@@ -20,8 +24,15 @@ def claims(sh):
 
 def test_the_summary_begins_with_the_cautions_and_a_cutoff_answers_them(sh, claims):
     result, page = sh.json("train t.csv --learner logistic"), sh("train t.csv --learner logistic")
-    assert [line.split(maxsplit=1) for line in page.splitlines()[:2]] == [["Caution", c] for c in result["cautions"]]
-    assert "AUC {:.3f} (95% interval {:.3f} to {:.3f})".format(result["test"]["auc"], *result["test"]["auc_interval"]) in page
+    assert [line.split(maxsplit=1) for line in page.split("\n\n")[0].splitlines()] == [
+        ["Caution", c] for c in result["cautions"]
+    ]
+    assert (
+        "AUC {:.3f} (95% interval {:.3f} to {:.3f})".format(
+            result["test"]["auc"], *result["test"]["auc_interval"]
+        )
+        in page
+    )
     page = sh("train t.csv --learner logistic --cutoff balanced -o m.linsep")
     assert "Caution" not in page
     for shown in page, sh("show m.linsep"):
@@ -49,7 +60,9 @@ def test_test_rows_are_weighted_like_the_training_rows(sh, claims):
     scores = [float(row["score"]) for row in sh.csv("predict m.linsep t.csv --scores")]
     expected = roc_auc_score(claims["claim"] == "yes", scores, sample_weight=claims["size"])
     evaluated = sh.json("evaluate m.linsep t.csv --weight size")
-    assert [each["auc"] for each in (trained["train"], trained["test"], evaluated)] == pytest.approx([expected] * 3)
+    assert [each["auc"] for each in (trained["train"], trained["test"], evaluated)] == pytest.approx(
+        [expected] * 3
+    )
 
 
 def test_compare_tries_a_list_and_names_its_measure(sh, claims):

@@ -15,10 +15,10 @@ def test_a_cluster_scores_cuts_and_cautions_like_one_machine(client, tmp_path, m
     refund = pl.Series(np.where(y, generator.random(len(y)), np.nan), nan_to_null=True)
     table = pl.DataFrame({"a": generator.normal(size=len(y)) + 1.5 * y, "refund": refund, "y": y})
     table.write_csv(path := tmp_path / "t.csv")
-    run = linsep.train(path, cluster=client, cutoff="recall=0.8", epochs=3)
+    run = linsep.train(path, cluster=client, cutoff="recall=0.8", epochs=2, holdout=0)
     scores, found = run.model.decision_function(table), run.train_scores
     assert found.auc == pytest.approx(reference.roc_auc_score(y, scores))
     assert found.average_precision == pytest.approx(reference.average_precision_score(y, scores))
     assert found.log_loss == pytest.approx(reference.log_loss(y, run.model.predict_proba(table)))
-    assert found.recall[True] == pytest.approx(0.81, abs=0.03)
+    assert found.recall["true"] == pytest.approx(0.81, abs=0.03)
     assert run.cautions[0].startswith("Whether 'refund' is missing")

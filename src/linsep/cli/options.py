@@ -82,7 +82,7 @@ def _list(
     return shared(section, name, metavar, meaning, parse=parse, multiple=True)
 
 
-def _number(text: str) -> Any:
+def number_in(text: str) -> Any:
     for kind in int, float:
         with suppress(ValueError):
             return kind(text)
@@ -91,10 +91,10 @@ def _number(text: str) -> Any:
 
 def _readings(text: str) -> Iterator[Any]:
     """What a parameter's text could stand for: a word, a number, rows of numbers, or weights by class."""
-    yield None if text.lower() == "none" else _number(text.lower())
-    rows = [[_number(cell) for cell in row.split(",")] for row in text.split(";")]
+    yield None if text.lower() == "none" else number_in(text.lower())
+    rows = [[number_in(cell) for cell in row.split(",")] for row in text.split(";")]
     yield rows if len(rows) > 1 else rows[0]
-    yield {pair.rpartition("=")[0]: _number(pair.rpartition("=")[2]) for pair in names_in(text)}
+    yield {pair.rpartition("=")[0]: number_in(pair.rpartition("=")[2]) for pair in names_in(text)}
 
 
 def _parameter_option(name: str, parameter: Parameter) -> Callable[[Function], Function]:

@@ -19,7 +19,9 @@ from linsep.cli.options import Command, data_argument, json_option, names_in, nu
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--explain", is_flag=True, help="Add the columns that contribute most to each score.")
 @click.option("--reasons", metavar="N", type=click.IntRange(1), help="How many of those: 3 unless given.")
-@click.option("--cutoff", metavar="P", type=number_in, help="Predict the second class above this probability.")
+@click.option(
+    "--cutoff", metavar="P", type=number_in, help="Predict the second class above this probability."
+)
 @json_option
 @reading_options
 def command(

@@ -116,7 +116,9 @@ class Metrics:
     def __add__(self, other: Self) -> Self:
         """The metrics of one model on the rows of both."""
         rankings = tuple(map(operator.add, self.rankings, other.rankings))
-        both = replace(self, confusion=self.confusion + other.confusion, rankings=rankings, summed_log_loss=None)
+        both = replace(
+            self, confusion=self.confusion + other.confusion, rankings=rankings, summed_log_loss=None
+        )
         if self.summed_log_loss is not None and other.summed_log_loss is not None:
             both.summed_log_loss = self.summed_log_loss + other.summed_log_loss
         if self.weighted is not None or other.weighted is not None:

@@ -48,7 +48,9 @@ class Tally:
         scores, running = _in_order(self.parts)
         if np.count_nonzero(scores[1:] != scores[:-1]) >= self.most:
             # Bands of even weight keep the AUC. Precision needs narrow ones among the highest scores.
-            spacings = (space(running[0], running[-1], self.most // 4) for space in (np.linspace, np.geomspace))
+            spacings = (
+                space(running[0], running[-1], self.most // 4) for space in (np.linspace, np.geomspace)
+            )
             ends = running.searchsorted(np.sort(np.concatenate([*spacings]))).clip(max=len(scores) - 1)
             tops = running[ends[np.diff(ends, prepend=-1) > 0]]
             scores, running = scores[running.searchsorted(tops - np.diff(tops, prepend=0) / 2)], tops
@@ -62,7 +64,9 @@ class Tally:
 
 def _in_order(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
     """The scores from the highest down, and the running total of their weights."""
-    plain = np.sort(np.concatenate([np.empty(0), *(scores for scores, weights in parts if weights is None)]))[::-1]
+    plain = np.sort(np.concatenate([np.empty(0), *(scores for scores, weights in parts if weights is None)]))[
+        ::-1
+    ]
     if not (weighted := [part for part in parts if part[1] is not None]):
         return plain, np.arange(1.0, len(plain) + 1)
     scores, weights = map(np.concatenate, zip((plain, np.ones(len(plain))), *weighted, strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics, measure
-from linsep.features.labels import Labels
+from linsep.features.labels import Labels, weights_in
 from linsep.features.plan import ColumnPlan
 from linsep.matrices import Matrix
 from linsep.model import Model, load
@@ -64,7 +64,7 @@ def labelled_chunks(
         rows = unlabelled = other_classes = 0
         for table in source.chunks(chunk_bytes=None):
             kept = labels.apply(table, plan, label)
-            weights = _weights(kept.table, weight_column)
+            weights = weights_in(kept.table, weight_column)
             rows += len(kept.y) if weights is None else int(np.count_nonzero(weights))
             unlabelled, other_classes = unlabelled + kept.unlabelled, other_classes + kept.other_classes
             if len(kept.y):
@@ -76,14 +76,6 @@ def labelled_chunks(
                 logging.getLogger("linsep").warning(f"{source.name}: skipped {counted(count, 'row')} {why}.")
 
     return ((X, *waiting.popleft()) for _, X in encoded(plan, tables()))
-
-
-def _weights(table: Table, column: int | None) -> np.ndarray | None:
-    if column is None and table.weights is None:
-        return None
-    from linsep.stores.reading import weights_in  # which loads Numba
-
-    return weights_in(table, column)
 
 
 def require_rows(source: Source, count: int) -> None:

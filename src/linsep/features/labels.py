@@ -112,3 +112,14 @@ class Labels:
             return cls(
                 checked(stored["column"], str, None), classes, codes, checked(stored["merge_case"], bool)
             )
+
+
+def weights_in(table: Table, column: int | None) -> np.ndarray | None:
+    """The rows' weights: those in this column, or else those that the file declares."""
+    weights = table.weights if column is None else table.number(column).copy()
+    if weights is not None and (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(bad.argmax())
+        place = "" if column is None else f" in column {quoted(table.columns[column])}"
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise InputError(f"{table.where(row)}: the weight{place} is {found}. Put a number there, 0 or more.")
+    return weights

@@ -9,13 +9,12 @@ import numpy as np
 
 from linsep.data import Selection, surveyed
 from linsep.errors import InputError
-from linsep.features.labels import Labels
+from linsep.features.labels import Labels, weights_in
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings
 from linsep.learners.base import LinearClassifier
 from linsep.model import Model
 from linsep.model.writing import FilePath
-from linsep.readers.names import quoted
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
@@ -81,17 +80,6 @@ class Schema:
         weights = weights_in(table, self.row_columns.get("weight"))
         chunk = Chunk(replace(table, weights=weights), y, np.arange(start, start + len(y)))
         return chunk if weights is None or weights.all() else chunk.take(weights > 0)
-
-
-def weights_in(table: Table, column: int | None) -> np.ndarray | None:
-    """The rows' weights: those in this column, or else those that the file declares."""
-    weights = table.weights if column is None else table.number(column).copy()
-    if weights is not None and (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
-        row = int(bad.argmax())
-        place = "" if column is None else f" in column {quoted(table.columns[column])}"
-        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
-        raise InputError(f"{table.where(row)}: the weight{place} is {found}. Put a number there, 0 or more.")
-    return weights
 
 
 class Recount:
