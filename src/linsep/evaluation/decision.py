@@ -71,7 +71,7 @@ class Decision:
     def finish(self, learner: LinearClassifier, examples: Examples, plan: ColumnPlan) -> Finished:
         """The learner has been fitted to these examples."""
         planes = learner.hyperplanes_
-        inflated = learner.class_weight is not None and planes.has_probabilities
+        inflated = learner.class_weight not in (None, "auto") and planes.has_probabilities
         if not (self.unseen or self.cutoff or inflated):
             return Finished(planes, None)
         seen = _scored(planes, examples, plan)

@@ -23,7 +23,9 @@ from linsep.solvers.subproblems import (
 )
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
+from linsep.training.rare_classes import bias_shifts
 from linsep.training.saved_state import history_from, history_state
+from linsep.training.wild_cells import without_wild_cells
 
 LARGEST_COST = 1e60
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its subproblems'
@@ -53,6 +55,16 @@ class ExactLearner(LinearClassifier):
         """The multiclass strategy by which the subproblems are formed."""
         return self.multiclass
 
+    def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
+        """Class weights that help to learn rare classes, if this learner needs them and may use them."""
+        return None
+
+    def _may_boost(self, penalty: object) -> bool:
+        """An objective that the user has stated in any part is solved as it stands."""
+        return self.fit_intercept and all(
+            value == "auto" for value in (penalty, self.scale, self.class_weight)
+        )
+
     def _fit(
         self,
         examples: Examples,
@@ -67,7 +79,9 @@ class ExactLearner(LinearClassifier):
             )
         totals = examples.class_totals(len(classes))
         C = getattr(self, "C", "auto")
-        costs = self._class_weights(classes, examples) * (totals > 0) * (1.0 if C == "auto" else float(C))
+        boosts = self._boosts(examples, len(classes))
+        weights = self._class_weights(classes, examples) if boosts is None else boosts / boosts.max()
+        costs = weights * (totals > 0) * (1.0 if C == "auto" else float(C))
         if not costs @ totals < LARGEST_COST:
             raise InputError(
                 f"C and the rows' weights add up to over {LARGEST_COST:g}, so sums overflow. Lower them."
@@ -77,7 +91,9 @@ class ExactLearner(LinearClassifier):
         subproblems, biases = plan_subproblems(costs, self._strategy())
         with one_blas_thread(examples.n_rows * examples.n_features):
             statistics = examples.statistics()
-            columns = Columns.of(statistics, self.scale, self.fit_intercept, examples.prescaled)
+            typical = without_wild_cells(examples, statistics) if self.scale == "auto" else statistics
+            scaling = typical.scaling(self.scale, self.fit_intercept, examples.prescaled)
+            columns = Columns.of(statistics, scaling, self.fit_intercept)
             examples = compacted(examples, columns)
             traces = solve_subproblems(
                 subproblems,
@@ -89,6 +105,8 @@ class ExactLearner(LinearClassifier):
             history = join(subproblems, [trace.history for trace in traces], biases, columns, costs @ totals)
             coef, intercept = history.path[-1][:, :-1].copy(), history.path[-1][:, -1].copy()
             planes = Hyperplanes(coef, intercept, classes, self.multiclass, logistic=self._is_logistic())
+            if boosts is not None and self.epochs:
+                planes.intercept += bias_shifts(examples, planes, boosts)
             stopped = max((trace.stopped for trace in traces), key=STOPS.index, default="converged")
             if stopped == "converged" and not examples.count_wrong(planes, 0):
                 stopped = "separated"
@@ -97,7 +115,7 @@ class ExactLearner(LinearClassifier):
             logging.getLogger("linsep").warning(
                 "%s stopped short of the optimum. %s", type(self).__name__, advice
             )
-        self.__dict__.update(self._fitted_attributes(examples, traces), _statistics=statistics)
+        self.__dict__.update(self._fitted_attributes(examples, traces), _statistics=typical)
         self._adopt(planes, history, stopped)
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:

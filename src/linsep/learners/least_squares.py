@@ -11,6 +11,10 @@ from linsep.solvers.problem import Trace
 from linsep.solvers.squares import ALWAYS_DIRECT, solve_squares
 from linsep.solvers.subproblems import Subproblem
 from linsep.training.examples import Examples
+from linsep.training.rare_classes import boosts_for
+
+# A rare class has few rows to learn from. This holds the weights back about as much as `Logistic` does.
+RARE_RIDGE = 5
 
 
 @parameters
@@ -29,6 +33,9 @@ class LeastSquares(ExactLearner):
     TEXTBOOK: ClassVar = {**ExactLearner.TEXTBOOK, "l2": 0}
     streams: ClassVar[bool] = True
 
+    def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
+        return boosts_for(examples, 2) if n_classes == 2 and self._may_boost(self.l2) else None
+
     def _solve(
         self, examples: Examples, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
@@ -38,6 +45,8 @@ class LeastSquares(ExactLearner):
             share = totals[subproblem.class_costs > 0].sum() / totals.sum()
             is_wide = n_features > ALWAYS_DIRECT or 2 * n_features > rows * share
             ridge = total / (rows * share) if is_wide else 0.0
+            if self.class_weight == "auto":  # the costs then differ only by a rare class's boost
+                ridge += RARE_RIDGE * np.ptp(subproblem.class_costs[subproblem.class_costs > 0])
         else:
             ridge = float(self.l2) * total
         solve_squares(examples, columns, subproblem, ridge, total, trace)

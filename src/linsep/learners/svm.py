@@ -12,7 +12,8 @@ from linsep.solvers.design import Columns
 from linsep.solvers.hinge import solve_hinge
 from linsep.solvers.problem import Trace
 from linsep.solvers.subproblems import Subproblem
-from linsep.training.examples import Batch
+from linsep.training.examples import Batch, Examples
+from linsep.training.rare_classes import boosts_for
 
 
 @parameters
@@ -27,9 +28,14 @@ class SVM(ExactLearner):
     ('2·x1 + 2·x2 - 3', 0.353553, [1, 2, 3])
     """
 
-    C: float | str = 1.0
+    C: float | str = "auto"
+
+    TEXTBOOK: ClassVar = {**ExactLearner.TEXTBOOK, "C": 1.0}
 
     STREAMING_LOSS: ClassVar[str] = "hinge"
+
+    def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
+        return boosts_for(examples, n_classes) if self._may_boost(self.C) else None
 
     @property
     def margin_(self) -> float | np.ndarray:

@@ -34,14 +34,7 @@ class Columns:
     filled: np.ndarray  # the share of each column of X that is not zero
 
     @classmethod
-    def of(
-        cls,
-        statistics: ColumnStatistics,
-        scale: str | None,
-        fit_intercept: bool,
-        prescaled: np.ndarray | None = None,
-    ) -> Self:
-        scaling = statistics.scaling(scale, fit_intercept, prescaled)
+    def of(cls, statistics: ColumnStatistics, scaling: Scaling, fit_intercept: bool) -> Self:
         mean, spread = statistics.mean, statistics.std
         if fit_intercept:
             # The bias is free, so moving the origin changes no optimum. The mean makes it easiest to find.
