@@ -160,7 +160,8 @@ def _tell_what_is_not_resumed(saved: Model, selection: Selection) -> None:
         label=selection.label, group=selection.group, time=selection.time, weight=selection.weight
     ):
         tell("A resumed model keeps its own columns and classes; the options that choose them are ignored.")
+    weighted = saved.parameters.get("class_weight") not in (None, "auto")
     if "cutoff" in saved.training:
         tell("The model's cutoff and any calibration will not fit its new weights, and are dropped.")
-    elif saved.calibration and not (saved.planes.has_probabilities and saved.parameters.get("class_weight")):
+    elif saved.calibration and not (saved.planes.has_probabilities and weighted):
         tell("The model's calibration will not fit its new weights, and is dropped.")
