@@ -145,32 +145,35 @@ class DelimitedReader(TextReader):
             if len(quotes) and b"\t" in text:
                 return None
             text = text if len(quotes) else _single_spaced(text)
+        lines = np.arange(block.first_line, block.first_line + block.lines)
+        # Most blocks have no quotes or blank lines, and then there is no need to look for their records.
+        if not len(quotes) and (frame := self._frame(text, block.lines, False, numeric)) is not None:
+            return Parsed(frame, lines, {})
         array = np.frombuffer(text, np.uint8)
         ends = np.flatnonzero(array == LF)
         # The lines that end a record, those that begin one, and where in the text they do.
         lasts = np.flatnonzero(np.searchsorted(quotes, ends) % 2 == 0)
         firsts, stops = np.r_[0, lasts[:-1] + 1], ends[lasts] + 1
-        starts, lines = np.r_[0, stops[:-1]], block.first_line + firsts
-        for at in np.flatnonzero(lasts > firsts).tolist():
-            self._check_quotes(text[starts[at] : stops[at]], lines[at])
+        starts, lines = np.r_[0, stops[:-1]], lines[firsts]
+        for at in np.flatnonzero(lasts > firsts).tolist() if self.asks_about_quotes else ():
+            if self._could_be_rows(record := text[starts[at] : stops[at]]):
+                raise self._joined_rows(record, lines[at])
         if (blank := stops - starts == 1).any():
             text = np.delete(array, starts[blank]).tobytes()
-        count = len(lines) - int(blank.sum())
-        frame = self._frame(text, count, bool(len(quotes)), numeric)
-        if frame is None and numeric:
-            frame = self._frame(text, count, bool(len(quotes)), ())
-        if frame is None:
-            return None
-        return Parsed(frame, lines[~blank], self._blank_lines(lines[blank].tolist(), lines[~blank]))
+        for numbers in [numeric, ()] if numeric else [()]:
+            if (frame := self._frame(text, int((~blank).sum()), bool(len(quotes)), numbers)) is not None:
+                return Parsed(frame, lines[~blank], self._blank_lines(lines[blank].tolist(), lines[~blank]))
+        return None
 
     def _frame(self, text: bytes, count: int, quotes: bool, numeric: Collection[int]) -> pl.DataFrame | None:
         """The records as a frame, or None unless each has a cell for each column."""
         mark, width = self.dialect.delimiter, len(self.columns)
         schema = {str(j): pl.Float64 if j in numeric else pl.String for j in range(self.raw_width)}
+        padding = b"\n" * text.startswith(b"x")  # or Polars may take the text for compressed data
         try:
             frame = pl.read_csv(
-                b"\n" + text,  # or Polars takes text that begins with x^ for compressed data
-                skip_lines=1,
+                padding + text,
+                skip_lines=len(padding),
                 has_header=False,
                 separator=mark,
                 schema=schema,
@@ -205,9 +208,10 @@ class DelimitedReader(TextReader):
         for row in self.dialect.rows(text, self.name, block.first_line):
             at = row.line - block.first_line + 1
             blank += range(next_line, row.line)
-            if (next_line := row.next_line) > row.line + 1:
-                record = "\n".join(lines[at : at + next_line - row.line]) + "\n"
-                self._check_quotes(record.encode(), row.line)
+            if (next_line := row.next_line) > row.line + 1 and self.asks_about_quotes:
+                record = "\n".join([*lines[at : at + next_line - row.line], ""]).encode()
+                if not self.dialect.closes_cleanly(record) or self._could_be_rows(record):
+                    raise self._joined_rows(record, row.line)
             if not "".join(row.cells).strip():
                 rows += [Row(row.line, [""] * width)] * self.keeps_empty_rows
             elif len(row.cells) != width and self.skips_notes and self._is_note(row, lines[at - 1]):
@@ -255,14 +259,10 @@ class DelimitedReader(TextReader):
             "or give another --delimiter."
         )
 
-    def _check_quotes(self, record: bytes, line: int) -> None:
-        """Refuse a record of several lines that may be rows, which two stray quotes have joined."""
-        if self.asks_about_quotes and (
-            not self.dialect.closes_cleanly(record) or self._could_be_rows(record)
-        ):
-            last = line + record.count(LF) - 1
-            problem = f"makes one row of the lines up to {last:,}"
-            raise stray_quote(self.name, line, problem, ". If they are one row, give --quote double")
+    def _joined_rows(self, record: bytes, line: int) -> InputError:
+        """For a record of several lines that may be rows, which two stray quotes have joined."""
+        problem = f"makes one row of the lines up to {line + record.count(LF) - 1:,}"
+        return stray_quote(self.name, line, problem, ". If they are one row, give --quote double")
 
     def _could_be_rows(self, record: bytes) -> bool:
         """Whether each line, with its quotes taken as text, has a fitting cell for each column."""
