@@ -134,6 +134,11 @@ def test_a_broken_arff_row_is_named(write, row, message):
         rows_of(write(ARFF + row))
 
 
+def test_an_arff_date_follows_its_declared_format(write):
+    path = write("@relation r\n@attribute at date \"dd/MM/yyyy'T'HH:mm\"\n@data\n01/02/2024T09:30\n")
+    assert rows_of(path)[1] == ["2024-02-01 09:30:00"]
+
+
 def test_parquet_from_pandas(tmp_path):
     zone = datetime.timezone(-datetime.timedelta(hours=3, minutes=30))
     frame = pd.DataFrame({"at": [datetime.datetime(2020, 1, 1, 9, tzinfo=zone)], "site": ["s"], "y": ["a"]})

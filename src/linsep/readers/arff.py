@@ -5,7 +5,9 @@ holds a word with backslash escapes, and `{2}` after a row is its weight.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -23,13 +25,16 @@ WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]|[^\0- ,%{
 SPECIAL = re.compile(r"""['"%{}]""")
 ESCAPE = re.compile(r"\\([0-3]?[0-7]{1,2}|u001E|.)")
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "u001E": "\x1e"}
+DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
+DATE_FIELDS |= {"HH": "%H", "H": "%H", "mm": "%M", "ss": "%S"}
 KINDS = {"numeric": "number", "real": "number", "integer": "number", "string": "text", "date": "date"}
 
 
 class Attribute(NamedTuple):
     name: str
     kind: str  # "number", "category", "text" or "date"
-    codes: dict[str, int]  # of a nominal attribute's values
+    values: Sequence[str] = ()  # of a nominal attribute
+    date_format: str | None = None  # in Python's notation
 
 
 class Fault(Exception):
@@ -47,8 +52,8 @@ class ArffReader(TextReader):
         # A bag of words declares its many columns as {0, 1}, and they stay sparse as numbers.
         numeric = [
             column
-            for column, (_, kind, codes) in enumerate(self.attributes)
-            if kind == "number" or (self.sparse and list(codes) == ["0", "1"])
+            for column, (_, kind, values, _) in enumerate(self.attributes)
+            if kind == "number" or (self.sparse and values == ["0", "1"])
         ]
         self.slots = slots_of(numeric, len(self.attributes))
         row_bytes = 8 + 12 * text.head.count(",") / (text.head.count("\n") + 1)
@@ -97,7 +102,7 @@ class ArffReader(TextReader):
         table = Table(
             self.name,
             self.columns,
-            self._numbers(cells, lines),
+            self._numbers(cells, lines, request.missing or ()),
             self.slots,
             {column: self._texts(column, cells, lines) for column in others},
             lines,
@@ -121,11 +126,13 @@ class ArffReader(TextReader):
             raise Fault("an index in this row comes twice, or has no attribute")
         return row
 
-    def _numbers(self, rows: list[dict[int, str]], lines: np.ndarray) -> Any:
+    def _numbers(self, rows: list[dict[int, str]], lines: np.ndarray, missing: Sequence[str]) -> Any:
         at = np.repeat(np.arange(len(rows), dtype=np.int32), list(map(len, rows)))
         slots = self.slots[np.fromiter(chain.from_iterable(rows), np.int32)].astype(np.int32)
         words = np.array([word for row in rows for word in row.values()], object)[wanted := slots >= 0]
         at, slots = at[wanted], slots[wanted]
+        for spelling in "?", *missing:
+            words[words == spelling] = "nan"
         try:
             values = words.astype(np.float64)
         except ValueError:
@@ -141,12 +148,12 @@ class ArffReader(TextReader):
 
     def _number(self, word: str, line: int) -> float:
         try:
-            return np.nan if word == "?" else float(_unquoted(word))
+            return float(_unquoted(word))
         except ValueError:
             raise self._error(line, f"{quoted(word)} is not a number, but its attribute is numeric") from None
 
     def _texts(self, column: int, rows: list[dict[int, str]], lines: np.ndarray) -> Text:
-        name, kind, known = self.attributes[column]
+        name, kind, known, date_format = self.attributes[column]
         # A sparse row leaves out zeros, and so the first of a nominal attribute's values.
         absent = next(iter(known), None)
         words = (row.get(column) for row in rows)
@@ -156,7 +163,8 @@ class ArffReader(TextReader):
             stray = list(codes)[len(known) + 1]
             problem = f"{quoted(stray)} is not among the values that {quoted(name)} declares"
             raise self._error(lines[cells.index(stray)], problem)
-        return Text(list(map(written, codes)), np.array([codes[cell] for cell in cells], np.int32))
+        values = [_date(cell, date_format) if date_format else cell for cell in codes]
+        return Text(list(map(written, values)), np.array([codes[cell] for cell in cells], np.int32))
 
 
 def _lines(blocks: Iterable[Block]) -> Iterator[tuple[int, list[str]]]:
@@ -181,11 +189,23 @@ def _unquoted(word: str) -> str:
 
 def _attribute(words: list[str]) -> Attribute:
     if len(words) > 2 and words[1] == "{" and words[-1] == "}":
-        values = dict.fromkeys(map(_unquoted, words[2:-1]))
-        return Attribute(_unquoted(words[0]), "category", {value: at for at, value in enumerate(values)})
+        return Attribute(_unquoted(words[0]), "category", list(dict.fromkeys(map(_unquoted, words[2:-1]))))
     if len(words) < 2 or words[1].lower() not in KINDS:
         raise Fault("this attribute's type is not numeric, nominal, string or date")
-    return Attribute(_unquoted(words[0]), KINDS[words[1].lower()], {})
+    name, kind = _unquoted(words[0]), KINDS[words[1].lower()]
+    if kind != "date" or len(words) < 3:
+        return Attribute(name, kind)
+    pattern = re.sub(
+        r"'(.*?)'|(\w)\2*", lambda part: part[1] or DATE_FIELDS.get(part[0], "%!"), _unquoted(words[2])
+    )
+    return Attribute(name, kind, date_format=pattern)
+
+
+def _date(cell: str | None, date_format: str) -> str | None:
+    """The date with its year first, so that day and month are beyond doubt. Failing that, as it is."""
+    with suppress(ValueError, re.error):
+        return cell and str(datetime.strptime(cell, date_format))
+    return cell
 
 
 def _take_weight(words: list[str]) -> float:

@@ -251,7 +251,9 @@ class DelimitedReader(TextReader):
         if len(cells) > width and delimiter == "\t" and row.filled == width:
             return [cell for cell in cells if cell.strip()]
         found = f"expected {width:,} cells separated by {delimiter!r}, but found {len(cells):,}"
-        if row.next_line > row.line + 1 or line.count(delimiter) == width - 1:
+        if row.next_line > row.line + 1 or (
+            self.dialect.quote in set(line) and line.count(delimiter) == width - 1
+        ):
             raise stray_quote(self.name, row.line, f"joins cells: {found}")
         mend = "Complete the line" if len(cells) < width else "Put quotes around text that holds one"
         raise InputError(

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 PREFIX = "__label__"
-LABEL = rf"(?:^|[ \t]){PREFIX}[^ \t]+"  # a word like any other, anywhere on its line
+LABEL = rf"(?:^|\s){PREFIX}\S+"  # a word like any other, anywhere on its line
 
 
 def _is_labelled(head: str) -> bool:
@@ -96,6 +96,7 @@ class Documents(NamedTuple):
     paths: Sequence[Path]
     sizes: Sequence[int]
     labelled: bool
+    notes: tuple[str, ...] = ()
 
 
 class DocumentsReader(Reader):
@@ -123,7 +124,8 @@ class DocumentsReader(Reader):
             }
             self.done = (numbers[-1] + 1) / len(paths)
             frame = pl.DataFrame({name: columns[name] for name in self.columns})
-            yield _text_table(self, frame, request.span.first_line + np.array(numbers), request)
+            table = _text_table(self, frame, request.span.first_line + np.array(numbers), request)
+            yield replace(table, notes=() if numbers[0] else self.documents.notes)
 
     def _text(self, path: Path) -> str:
         try:

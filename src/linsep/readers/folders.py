@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from linsep.errors import InputError
 from linsep.readers.builtin import BUILT_IN
 from linsep.readers.documents import Documents
+from linsep.readers.names import listing
 from linsep.readers.options import Expected
 
 Constants = dict[str, str | None]  # columns that have one value throughout a file
@@ -20,8 +21,8 @@ TABLE = re.compile(
     re.IGNORECASE,
 )
 TEXT = re.compile(rf".*\.txt{PACKED}", re.IGNORECASE)
-NOT_DATA = re.compile(r"[._~]|(readme|licen[cs]e|notes?)(\.\w+)?$|(thumbs\.db|desktop\.ini)$", re.IGNORECASE)
-NOTES = re.compile(r"(readme|licen[cs]e|notes?)\b", re.IGNORECASE)
+HIDDEN = re.compile(r"\.|~\$|__MACOSX$|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
+NOTES = re.compile(r"[_~]|(readme|licen[cs]e|notes?)\b", re.IGNORECASE)
 PARTITION = re.compile(r"([^=]+)=(.*)")  # how Spark, Hive and pyarrow name a folder after a column's value
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -29,7 +30,7 @@ NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
     """Its files and its folders, with part-2 before part-10."""
     try:
-        entries = [entry for entry in os.scandir(folder) if not NOT_DATA.match(entry.name)]
+        entries = [entry for entry in os.scandir(folder) if not HIDDEN.match(entry.name)]
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror or error}.") from None
     entries.sort(
@@ -105,12 +106,20 @@ def documents_in(given: Sequence[Path], expected: Expected | None) -> Documents 
     files, folders = _entries(folder)
     if any(TABLE.fullmatch(file.name) for file in files) or any(PARTITION.fullmatch(f.name) for f in folders):
         return None
-    classes = [inside for inner in folders if (inside := _entries(inner)[0])]
+    contents = list(map(_entries, folders))
+    if any(deeper for _, deeper in contents):  # such as train/ and test/, each with the classes inside
+        return None
+    classes = [inside for inside, _ in contents if inside]
     labelled = [file for inside in classes for file in inside]
     takes_text = bool(expected and expected.takes_plain_text)
     # A few loose files beside the classes are notes on them. Many are the data.
     has_classes = len(classes) >= (1 if takes_text else 2) and len(labelled) > len(files)
-    paths = labelled if has_classes else files if takes_text else []
+    paths, others = (labelled, files) if has_classes else (files if takes_text else [], folders)
     if not paths or sum(bool(TABLE.fullmatch(path.name)) for path in paths) >= len(paths) / 2:
         return None
-    return Documents(str(folder), paths, [path.stat().st_size for path in paths], has_classes)
+    names = listing([path.name for path in others], 3)
+    note = (
+        f"{folder}: read the files {'in its folders' if has_classes else 'in it'} as texts, and not {names}."
+    )
+    sizes = [path.stat().st_size for path in paths]
+    return Documents(str(folder), paths, sizes, has_classes, (note,) if others else ())

@@ -15,16 +15,23 @@ from linsep.readers.reader import Request, TextReader
 from linsep.readers.table import Table
 from linsep.readers.text import TextFile
 
+
+def _constant(name: str) -> str | None:
+    return None if name == "NaN" else name
+
+
 # Numbers stay as they are written, so that they are read as those of a CSV file are, in any chunk.
-_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False).decode
+_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=_constant, strict=False).decode
 
 
 def looks_like_json_lines(head: str) -> bool:
     """A whole JSON document may be on one line too, but it keeps its rows in lists or objects."""
-    first, _, rest = head.lstrip().partition("\n")
-    with suppress(ValueError, RecursionError):
-        if first.startswith("{") and (values := _decode(first).values()):
-            return bool(rest.strip()) or not all(isinstance(value, list | dict) for value in values)
+    lines = head.strip().split("\n", 3)
+    # A comment above the objects is better refused by its line than taken for CSV.
+    for line in lines[: 3 if lines[0].startswith(("#", "//", "```")) else 1]:
+        with suppress(ValueError, RecursionError):
+            if line.startswith("{") and (values := _decode(line).values()):
+                return len(lines) > 1 or not all(isinstance(value, list | dict) for value in values)
     return False
 
 
@@ -32,9 +39,9 @@ class JsonLinesReader(TextReader):
     def __init__(self, text: TextFile) -> None:
         self.name = text.name
         objects = list(self._objects(text.head, 1).values())
-        # The last key of the fullest object stays last, since that is where the label is expected.
-        *fullest, last = max(objects, key=len)
-        keys = dict.fromkeys([*fullest, *(key for found in objects for key in found if key != last), last])
+        # The last key of the first object stays last, since that is where the label is expected.
+        *_, last = next(filter(None, objects))
+        keys = dict.fromkeys([*(key for found in objects for key in found if key != last), last])
         if len(keys) > MAX_COLUMNS:
             raise InputError(f"{text.name} has {len(keys):,} keys, above the limit of {MAX_COLUMNS:,}.")
         self.keys = keys.keys()

@@ -138,7 +138,7 @@ def _refuse_further_headers(
             return False
         # To a trained model, a row of new categories is data like any other.
         strangers = 0 if expected else sum(_is_few(columns[j]) for j in texts)
-        return (len(texts) > 1 and not numeric.isdisjoint(texts)) or strangers > 2
+        return (len(texts) > 1 and not numeric.isdisjoint(texts)) or strangers > 1
 
     if headers := list(takewhile(is_header, top)):
         lines = [line for row in headers for line in range(row.line, row.next_line)]

@@ -68,26 +68,23 @@ class Piece:
 
 def pieces_of(source: Source, spelled: Collection[int], run: Run) -> list[Piece]:
     """The pieces of `source.paths`, in order. They depend on the files alone."""
-    header = source.without_rows()
     if isinstance(source.first, DocumentsReader):
-        name, paths, sizes, labelled = source.first.documents
-        paths = [path.absolute() for path in paths]
-        return [
-            Piece(
-                header,
-                Documents(name, paths[part], sizes[part], labelled),
-                spelled,
-                Span(0, None, part.start + 1),
-            )
-            for part in split(len(paths), round(sum(sizes) / piece_bytes(sum(sizes))))
-        ]
+        return _share_out(source.first.documents, source.without_rows(), spelled)
     files = [SharedFile(path.resolve(), str(path), path.stat().st_size) for path in source.paths]
-    size = piece_bytes(sum(file.size for file in files))
-    return [
-        piece
-        for file in files
-        for piece in _cut(Piece(header, file, spelled), file, round(file.size / size), run)
-    ]
+    size, pieces = piece_bytes(sum(file.size for file in files)), []
+    for file in files:
+        pieces += _cut(
+            Piece(source.without_rows(file.name), file, spelled), file, round(file.size / size), run
+        )
+    return pieces
+
+
+def _share_out(documents: Documents, source: Source, spelled: Collection[int]) -> list[Piece]:
+    paths, total, pieces = [path.absolute() for path in documents.paths], sum(documents.sizes), []
+    for part in split(len(paths), round(total / piece_bytes(total))):
+        some = documents._replace(paths=paths[part], sizes=documents.sizes[part])
+        pieces.append(Piece(source, some, spelled, Span(first_line=part.start + 1)))
+    return pieces
 
 
 def _cut(whole: Piece, file: SharedFile, count: int, run: Run) -> list[Piece]:

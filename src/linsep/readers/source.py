@@ -14,7 +14,6 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.readers.builtin import BUILT_IN, built_in
-from linsep.readers.data_frames import DaskFrameReader, frame_reader, is_dask_frame
 from linsep.readers.documents import Documents, DocumentsReader
 from linsep.readers.files import File
 from linsep.readers.folders import Constants, data_files, documents_in, folder_columns
@@ -23,7 +22,7 @@ from linsep.readers.frames import from_mappings, from_matrix, is_frame, mappings
 from linsep.readers.layout import KEEP_LINES
 from linsep.readers.names import Finder, listing
 from linsep.readers.options import Expected, ReadOptions
-from linsep.readers.reader import Reader, Request, TableReader
+from linsep.readers.reader import DaskFrameReader, Reader, Request, TableReader, frame_reader, is_dask_frame
 from linsep.readers.stack import stack
 from linsep.readers.table import Table, Text
 from linsep.threads import let_ctrl_c_end_waits
@@ -166,12 +165,12 @@ class Source:
             return TableReader(data)
         return (DaskFrameReader if is_dask_frame(data) else frame_reader)(data, self.options)
 
-    def without_rows(self) -> Source:
-        """A copy that can be sent to another process, for its `reader_of` and `tables_of`."""
+    def without_rows(self, file: str = "") -> Source:
+        """A copy that can be sent to another process, to read one file with `reader_of` and `tables_of`."""
         header = Reader()
         header.name, header.columns = self.first.name, self.columns
         header.named, header.indexed = self.named, self.indexed
-        return Source(header, self.options, self.expected, (), self._constants)
+        return Source(header, self.options, self.expected, (), {file: self._constants.get(file, {})})
 
     def _constants_of(self, reader: Reader) -> Constants:
         """Some programs also write these columns into the files."""

@@ -10,7 +10,7 @@ from linsep.errors import InputError
 from linsep.learners import learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.model.writing import check_outputs
-from linsep.readers.data_frames import is_dask_frame
+from linsep.readers.reader import is_dask_frame
 from linsep.readers.source import Source
 from linsep.readers.stack import stack
 from linsep.stores.budget import batch_bytes_within, fits, memory_budget
