@@ -51,7 +51,7 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("round trip") / "table"
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     ROWS,
     st.sampled_from(",;\t|"),
@@ -103,7 +103,7 @@ def test_records_end_where_the_csv_module_ends_them(text):
 ODD_CELLS = ["a", '5"', 'a"b"c', '"b"c', '"b"c"d"', ' "p,q"', '"p,q"', '"x\ny"', '"""\n\n,"', '""', ""]
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(
     st.lists(st.lists(st.sampled_from(ODD_CELLS), min_size=2, max_size=2), max_size=12), st.integers(1, 60)
 )

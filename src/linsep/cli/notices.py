@@ -1,20 +1,57 @@
 """Standard error: notices, and the progress of work that turns out to be long."""
 
+import codecs
+import io
 import logging
+import os
 import shutil
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from linsep.errors import InputError
 from linsep.progress import Stage, watching
 from linsep.wording import printable
 
 # Seconds before the first word on progress, and between the later ones.
 ON_TERMINAL, IN_LOG = (1.0, 0.2), (5.0, 10.0)
 CLEAR_LINE = "\r\x1b[K"
+# For output in an encoding that lacks these signs, such as a redirected one on Windows.
+PLAIN_SIGNS = str.maketrans(
+    {
+        "■": "#",
+        "≥": ">=",
+        "≤": "<=",
+        "›": ">",
+        "±": "+/-",
+        "×": "x",
+        "·": "*",
+        "−": "-",
+        "…": "...",
+        "→": "->",
+    }
+    | {raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+)
 
 _writing = threading.Lock()
+
+
+def prepare_streams() -> None:
+    """Make sure that printing works, whatever the streams' encoding."""
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 (it stays open to the end)
+    if sys.stdout is None:
+        raise InputError("Standard output is closed. To discard it, redirect it to /dev/null.")
+    codecs.register_error("linsep", _in_ascii)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="linsep")
+
+
+def _in_ascii(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(PLAIN_SIGNS)
+    return text.encode("ascii", "backslashreplace"), error.end
 
 
 def tell(message: str) -> None:
