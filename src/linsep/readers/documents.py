@@ -62,7 +62,7 @@ class LinesReader(TextReader):
             raise InputError(f"{text.name} is empty. It needs a line for each text.")
         self.labelled = _is_labelled(text.head)
         columns = [_text_column(expected), "label"][: 1 + self.labelled]
-        super().__init__(text, columns, 100 + len(text.head) / (text.head.count("\n") + 1))
+        super().__init__(text, columns, 32)
         self.settled["delimiter"] = WHOLE_LINES
         self.has_header = bool(options.header) and not self.labelled
 
