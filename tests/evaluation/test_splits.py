@@ -165,6 +165,19 @@ def test_time_tests_on_the_latest_rows(visits, form, dropped):
         assert abs(test.sum() - 225) <= 8
 
 
+def test_a_class_that_begins_late_is_not_learned_from_the_rows_before_it(visits):
+    data = visits.with_columns(left=pl.col("day") > 160)
+    assert [data["left"].filter(train).any() for train, _ in fold_masks(data, 5, 0, time="day")] == [True] * 2
+    with pytest.raises(InputError, match="too uneven in their classes"):
+        linsep.train(data, time="day", holdout=0.6)
+
+
+def test_nested_folds_have_checkpoints_of_their_own(visits, tmp_path):
+    options = {"cutoff": "f1", "calibrate": True, "epochs": 1, "features": ["spent"], "memory": "16K"}
+    saved = linsep.train(visits, output=tmp_path / "model", **options)
+    assert saved.model.intercept_ == linsep.train(visits, **options).model.intercept_
+
+
 @pytest.mark.parametrize("streams", [False, True])
 def test_weights_reach_the_learner_and_the_metrics(visits, streamed, streams):
     options = {"features": ["day", "spent"], "learner": "least-squares", "scale": None}

@@ -83,6 +83,7 @@ class RowSet:
     n_classes: int
     kept_together: str = ""  # "copies", "group" or "time"
     column: str = ""  # of the groups or times
+    within: str = ""  # the name of the fold that these rows are a side of
 
     @property
     def choice(self) -> Choice:
@@ -106,8 +107,7 @@ class RowSet:
         name = f"holdout {share} {seed}"
         if self.kept_together == "time":
             places = self._places_in_time()
-            held = places > min(1 - share, places[-2:].mean())
-            return self._fold(name, held) if held.any() and not held.all() else None
+            return self._fold(name, places > min(1 - share, places[-2:].mean()))
         places = self._places_at_random(seed)
         share = max(share, places.min()) if self.kept_together == "group" else share
         return self._fold(name, self._sparing_each_class(places <= share))
@@ -128,18 +128,21 @@ class RowSet:
     def refuse_too_few_groups(self, purpose: str) -> None:
         """Raise the error for a split that could not be made, if groups or times are the cause."""
         if self.column:
+            uneven = " or too uneven in their classes" * (self.n_units > 1)
             raise InputError(
-                f"Column {quoted(self.column)} has {counted(self.n_units, self.kept_together)}, too few "
-                f"{purpose}. Choose another column for --{self.kept_together}."
+                f"Column {quoted(self.column)} has {counted(self.n_units, self.kept_together)}, too few"
+                f"{uneven} {purpose}. Choose another column for --{self.kept_together}, or leave it out."
             )
 
     def _fold(self, name: str, test: np.ndarray, train: np.ndarray | None = None) -> "Fold | None":
-        train = ~test if train is None else train
-        return Fold(name, self._only(train), self._only(test)) if train.any() and test.any() else None
+        """None if there is nothing to test on, or nothing to tell apart in training."""
+        name = f"{name} in {self.within}" if self.within else name
+        fold = Fold(name, self._only(~test if train is None else train, name), self._only(test, name))
+        return fold if test.any() and np.count_nonzero(fold.train.class_counts) > 1 else None
 
-    def _only(self, chosen: np.ndarray) -> "RowSet":
-        cells = chosen[self._distinct[1]]
-        return replace(self, units=Units(self.units.cells[cells], self.units.counts[cells], self.units.shift))
+    def _only(self, chosen: np.ndarray, within: str) -> "RowSet":
+        units, cells = self.units, chosen[self._distinct[1]]
+        return replace(self, units=Units(units.cells[cells], units.counts[cells], units.shift), within=within)
 
     @cached_property
     def _distinct(self) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,7 @@ class DateCounts:
     def add(self, table: Table, position: int, declared: bool) -> None:
         """Unless the column is `declared` to hold dates, a glance at a few cells may rule that out."""
         text = table.text(position)
-        glance = filter(None, text.values[:: len(text.values) // 16 + 1])
+        glance = (cell for cell in text.values[:: len(text.values) // 16 + 1] if cell and len(cell) < 50)
         needed = 4 if isinstance(text.values, PackedCells) else 1  # one of many messages may be a date
         if not (declared or self.dates or sum(map(_is_date, glance)) >= needed):
             return
@@ -135,7 +136,6 @@ class DateCounts:
         return next(iter(self.proofs), given)
 
 
+@lru_cache(4096)  # the same categories are glanced at in every chunk
 def _is_date(cell: str) -> bool:
-    return (
-        len(cell) < 50 and not is_number(cell) and any(seconds_of(cell, d) is not None for d in (True, False))
-    )
+    return not is_number(cell) and any(seconds_of(cell, d) is not None for d in (True, False))
