@@ -144,6 +144,12 @@ def test_a_model_that_only_knows_its_customers_fails_on_new_ones(visits):
     assert linsep.compare(visits, learners="perceptron", group="customer")[0].accuracy < 0.8
 
 
+def test_one_huge_group_leaves_room_for_the_others(visits):
+    data = visits.with_columns(customer=np.where(np.arange(900) < 630, 0, np.arange(900) // 3))
+    for seed in range(5):
+        assert held_out(data, 0.2, seed, group="customer").mean() == pytest.approx(0.2, abs=0.04)
+
+
 @pytest.mark.parametrize("groups", [2, 3, 7])
 def test_a_few_groups_are_enough(visits, groups):
     site = np.arange(900) % groups

@@ -108,7 +108,7 @@ class RowSet:
         if self.kept_together == "time":
             places = self._places_in_time()
             return self._fold(name, places > min(1 - share, places[-2:].mean()))
-        places = self._places_at_random(seed)
+        places = self._places_at_random(seed, share)
         share = max(share, places.min()) if self.kept_together == "group" else share
         return self._fold(name, self._sparing_each_class(places <= share))
 
@@ -118,7 +118,7 @@ class RowSet:
             period = np.floor(self._places_in_time() * (count + 1))
             sides = [(period == at, period < at) for at in range(count, 0, -1)]
         else:
-            share = np.ceil(self._places_at_random(seed) * count - 1e-9)
+            share = np.ceil(self._places_at_random(seed, 1 / count) * count - 1e-9)
             sides = [
                 (held, ~held) for held in (self._sparing_each_class(share == at + 1) for at in range(count))
             ]
@@ -159,8 +159,11 @@ class RowSet:
         """For each unit, the share of the rows that come before its middle."""
         return (self._sizes.cumsum() - self._sizes / 2) / self.n_rows
 
-    def _places_at_random(self, seed: int) -> np.ndarray:
-        """Likewise, with the units shuffled and each counted among those of its own class only."""
+    def _places_at_random(self, seed: int, share: float) -> np.ndarray:
+        """Likewise, with the units shuffled and each counted among those of its own class only.
+
+        A unit that is larger than the `share` to be held out comes last, where it displaces no others.
+        """
         order, sizes = np.random.default_rng(seed).permutation(self.n_units), self._sizes
         if self.kept_together == "group" and self.n_units < FEW_GROUPS:
             return (order + 0.5) / self.n_units
@@ -169,8 +172,9 @@ class RowSet:
         by_share = np.argsort(self.units.counts / self.class_counts[classes], kind="stable")
         stratum = np.empty(self.n_units, np.int16)
         stratum[unit[by_share]] = classes[by_share]
-        order = order[np.argsort(stratum[order], kind="stable")]
         totals, places = np.bincount(stratum, sizes), np.empty(self.n_units)
+        is_large = sizes > share * totals[stratum]
+        order = order[np.argsort((2 * stratum + is_large)[order], kind="stable")]
         before = (totals.cumsum() - totals)[stratum[order]]
         places[order] = (sizes[order].cumsum() - sizes[order] / 2 - before) / totals[stratum[order]]
         return places
