@@ -1,7 +1,7 @@
 """What every learner learns: hyperplanes, and the rule that turns their scores into a class."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.matrices import BLOCK_VALUES, Matrix, as_row, require_finite, row_run, row_shares
+from linsep.rounding import RESIDUE, on_paper
 from linsep.threads import in_threads
 
 # Rounding decides the exact ties in course exercises. Rows this short are therefore summed as a student's
@@ -43,6 +44,7 @@ class Hyperplanes:
     multiclass: str = "joint"
     tie_is_positive: bool = False  # the side of a score of exactly 0
     logistic: bool = False  # whether scores are log-odds, and so give real probabilities
+    exact: bool = False  # whether scores lose the residue of rounding, so that ties fall as on paper
 
     @property
     def sides(self) -> list[tuple[int, int]]:
@@ -105,7 +107,24 @@ class Hyperplanes:
         if np.count_nonzero(np.isfinite(scores)) < scores.size:
             require_finite(X)
             require_finite(X, largest=abs(X).max())
-        return scores
+        return (
+            on_paper(scores, abs(rows) @ np.abs(weights) + np.abs(self.intercept)) if self.exact else scores
+        )
+
+    @property
+    def for_plain_sums(self) -> "Hyperplanes":
+        """The planes for code that sums scores by itself, such as an export.
+
+        If they are `exact`, each bias moves by a hair towards the side that a tie takes.
+        """
+        if not self.exact:
+            return self
+        if len(self.classes) > 2 and self.multiclass != "ovo":
+            towards = -np.arange(len(self.coef))  # of equal scores, the first wins
+        else:
+            towards = np.full(len(self.coef), 1 if self.tie_is_positive else -1)
+        hair = RESIDUE * (np.abs(self.coef).sum(axis=1) + np.abs(self.intercept)).max()
+        return replace(self, intercept=self.intercept + towards * hair, exact=False)
 
     def is_positive(self, scores: Any) -> Any:
         return scores >= 0 if self.tie_is_positive else scores > 0
@@ -151,7 +170,7 @@ class Hyperplanes:
 
     @cached_property
     def _plain(self) -> tuple[np.ndarray | None, list]:
-        return self.coef[0] if len(self.classes) == 2 else None, self.classes.tolist()
+        return self.coef[0] if len(self.classes) == 2 and not self.exact else None, self.classes.tolist()
 
     @property
     def has_probabilities(self) -> bool:

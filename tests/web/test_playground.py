@@ -309,3 +309,11 @@ def test_the_page_reconnects_to_a_server_that_had_stopped(browser, address):
         expect(page.locator(".message").first).to_contain_text("The playground has stopped")
         page.unroute("**/run")
         expect(page.locator("#verdict .badge")).to_have_text("Separable")
+
+
+def test_a_tie_falls_as_on_paper(play):
+    page = play("data=and&learner=perceptron_0.3_ones_textbook")
+    page.get_by_role("slider").fill("4")
+    expect(page.locator(".counter")).to_have_text("Step 4 of 28")
+    expect(page.locator(".arithmetic dd b").first).to_have_text("0")
+    expect(page.locator(".arithmetic .badge")).to_have_text("Wrong: update")

@@ -55,3 +55,22 @@ def test_too_many_features_are_refused():
     learner = Perceptron.textbook(record=True).fit(np.eye(2, MOST_FEATURES + 1), [0, 1])
     with pytest.raises(InputError, match="--features"):
         lines_of(learner, range(MOST_FEATURES + 1))
+
+
+@pytest.mark.parametrize(("exact", "steps"), [([], 8), (["--exact"], 28)])
+def test_no_cell_has_rounding_residue(tmp_path, capsys, exact, steps):
+    path = tmp_path / "steps.csv"
+    main(
+        ["train", "and", "--textbook", "--init", "1", "--learning-rate", "0.3", "--steps", str(path), *exact]
+    )
+    lines = list(csv.DictReader(path.read_text().splitlines()))
+    assert (len(lines), lines[3]["score"]) == (steps, "0.0")
+    assert max(len(cell) for line in lines for cell in line.values()) == len("-0.6")
+    assert ("At step 4 the score is 0 on paper" in capsys.readouterr().err) == (not exact)
+
+
+def test_long_numbers_keep_their_digits():
+    X = np.random.default_rng(0).normal(size=(20, 2)) * [1e-15, 1e15]
+    learner = Perceptron.textbook(record=True, epochs=2).fit(X, np.arange(20) % 2)
+    written = [[float(line[f"new_w[{name}]"]) for name in "ab"] for line in lines_of(learner, "ab")]
+    np.testing.assert_allclose(written, learner.record_.weights_after[:, 0], rtol=1e-10)

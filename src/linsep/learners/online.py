@@ -34,6 +34,7 @@ class OnlineLearner(LinearClassifier):
     shuffle: bool = True
     warm_start: bool = False
     record: bool | int = False
+    exact: bool = False
 
     TEXTBOOK: ClassVar = {**LinearClassifier.TEXTBOOK, "shuffle": False, "keep": "last", "patience": None}
 
@@ -61,6 +62,7 @@ class OnlineLearner(LinearClassifier):
             fit_intercept=self.fit_intercept,
             n_jobs=self.n_jobs,
             record=STEP_LIMIT if self.record is True else int(self.record),
+            exact=bool(self.exact),
         )
 
     def _fit(

@@ -88,6 +88,7 @@ PARAMETERS = {
     ),
     "targets": Parameter("Perceptron: targets and outputs are ±1, or 0/1.", None, ("signed", "binary")),
     "ties": Parameter("Perceptron: what a score of exactly 0 is.", None, ("negative", "positive", "mistake")),
+    "exact": Parameter("A score that is 0 but for rounding is a tie, as on paper.", FLAG),
     "margin": Parameter("Also update on rows whose y·score is below this.", NOT_NEGATIVE, ("auto",)),
     "threshold": Parameter("Winnow: a sum of at least this is positive.", NUMBER, (None,)),
     "update": Parameter("Winnow: the factor is η^x, or η·x.", None, ("power", "product")),

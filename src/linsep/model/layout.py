@@ -47,7 +47,11 @@ def pack(model: "Model") -> tuple[dict[str, Any], Arrays]:
     for name, planes in ("planes", model.planes), ("calibration", model.calibration):
         if planes is not None:
             rule = {"tie_is_positive": bool(planes.tie_is_positive), "logistic": bool(planes.logistic)}
-            header[name] = {"multiclass": planes.multiclass, **rule}
+            header[name] = {
+                "multiclass": planes.multiclass,
+                **rule,
+                **({"exact": True} if planes.exact else {}),
+            }
             arrays |= {f"{name}/coef": planes.coef, f"{name}/intercept": planes.intercept}
     if model.mean is not None and model.spread is not None:
         arrays |= {"features/mean": model.mean, "features/spread": model.spread}
@@ -89,6 +93,7 @@ def _planes(name: str, header: Mapping[str, Any], arrays: Arrays, labels: Labels
         rule["multiclass"],
         checked(rule["tie_is_positive"], bool),
         checked(rule["logistic"], bool),
+        checked(rule.get("exact", False), bool),
     )
 
 

@@ -107,7 +107,7 @@ class Model:
 
     @cached_property
     def _message_classifier(self) -> MessageClassifier | None:
-        is_one_text = len(self.plan.terms) == 1 and self.plan.texts
+        is_one_text = len(self.plan.terms) == 1 and self.plan.texts and not self.planes.exact
         return MessageClassifier(self.plan.texts[0][0], self.planes) if is_one_text else None
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
@@ -126,7 +126,8 @@ class Model:
     def scorer(self) -> TermScorer | None:
         """The shorter way to the scores of a model with curves or pairs."""
         plan = self.plan
-        return TermScorer(plan.terms, plan.starts, self.coef_) if plan.shapes and not plan.texts else None
+        is_shorter = plan.shapes and not plan.texts and not self.planes.exact
+        return TermScorer(plan.terms, plan.starts, self.coef_) if is_shorter else None
 
     def decision_function(self, data: Any, **reading: Any) -> np.ndarray:
         """Each row's score; with more than two classes, one for each class."""
@@ -157,7 +158,9 @@ class Model:
         carry: Sequence[str] = (),
     ) -> None:
         """Write the model as a .sql, .onnx or .py file. The keywords are for SQL."""
-        export(Exportable(self.plan, self.planes, self.calibration), path, table, dialect, carry)
+        export(
+            Exportable(self.plan, self.planes.for_plain_sums, self.calibration), path, table, dialect, carry
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep show --json` prints."""
@@ -214,7 +217,7 @@ class Model:
     def _row_by_row(self, function: str, data: Any, reading: dict[str, Any]) -> list[Any] | None:
         """A few mappings are answered in plain Python, in less time than it takes to make a table of them."""
         rows = None if reading else mappings_in(data)
-        if rows and len(rows) <= FEW_ROWS and self._functions:
+        if rows and len(rows) <= FEW_ROWS and not self.planes.exact and self._functions:
             # Reading them as a table then matches names loosely, or says just what is wrong.
             with suppress(ArithmeticError, LookupError, TypeError, ValueError):
                 return list(map(self._functions[function], rows))

@@ -56,7 +56,8 @@ class Training:
         tie_is_positive = settings.method.params.get("tie") == 1
         logistic = settings.method.traits.gives_log_odds
         coef, intercept = np.ascontiguousarray(table[:, :-1]), table[:, -1].copy()
-        return Hyperplanes(coef, intercept, self.classes, settings.multiclass, tie_is_positive, logistic)
+        rule = settings.multiclass, tie_is_positive, logistic, settings.exact
+        return Hyperplanes(coef, intercept, self.classes, *rule)
 
     def run(
         self,

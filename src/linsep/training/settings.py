@@ -79,6 +79,7 @@ class Settings:
     fit_intercept: bool
     n_jobs: int | None
     record: int  # the most steps to keep
+    exact: bool
 
     @property
     def averages(self) -> bool:

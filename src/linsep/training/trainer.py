@@ -85,8 +85,8 @@ class Trainer:
 
     @property
     def learn_row(self) -> loop.Compiled:
-        method = self.settings.method
-        return loop.row_learner(method.rule, self.strategy, method.optimiser, len(self.layer.neurons) == 1)
+        method, single = self.settings.method, len(self.layer.neurons) == 1
+        return loop.row_learner(method.rule, self.strategy, method.optimiser, single, self.settings.exact)
 
     def copy(self) -> Self:
         twin = copy.copy(self)

@@ -9,7 +9,8 @@ import numpy as np
 
 from linsep.compiled.columns import ORIGIN, observe, set_scaling
 from linsep.compiled.jit import inline, kernel
-from linsep.compiled.online.optimisers import current_rate, finish_batch
+from linsep.compiled.online.exact import tidy_score, tidy_weights
+from linsep.compiled.online.optimisers import current_rate, finish_batch, multiply
 from linsep.compiled.online.state import Layer, Params
 from linsep.compiled.online.weights import count_in_average, score
 from linsep.compiled.rows import Row, Rows, ScaledRows, load, prefetch, prefetch_row, squared_length
@@ -26,8 +27,9 @@ def _unlimited(rate: float, length: float, params: Params) -> float:
 
 
 @functools.cache
-def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool) -> Compiled:
-    """Compose the step for one row. Knowing that there is a `single` neuron lets the compiler drop loops."""
+def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool, exact: bool) -> Compiled:
+    """Compose the step for one row. Knowing `single` and `exact` lets the compiler drop the rest."""
+    adds = optimiser is not multiply
     uses_length, heaviest = bool(rule.traits.heaviest), rule.traits.heaviest or _unlimited
 
     def learn_row(layer: Layer, row: Row, label: int, weight: float) -> bool:
@@ -36,6 +38,8 @@ def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool
         total = 0.0
         for plane in duties:
             layer.neurons[plane].score = score(layer, plane, row)
+            if exact:
+                tidy_score(layer, plane, row)
             total += layer.neurons[plane].score
         # NaN or infinity in the row spoils its score, so X needs no pass of its own to find them.
         if not math.isfinite(total):
@@ -53,10 +57,13 @@ def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool
                 neuron.step = 0.0
                 continue
             optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, params)
+            if exact:
+                tidy_weights(layer, plane, row, neuron.step if adds else 0.0)
             count_in_average(neuron, 1)
         return True
 
     name = "_".join([rule.__name__, strategy.__name__, optimiser.__name__, "single" if single else "many"])
+    name += "_exact" * exact
     # Numba's cache key is a pickle of this function, which is stable only if pickle finds it by name.
     learn_row.__name__ = learn_row.__qualname__ = name
     globals()[name] = learn_row

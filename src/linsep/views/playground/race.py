@@ -79,6 +79,7 @@ def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[st
     racing, fits = len(setup.lanes) > 1, setup.epochs * len(scene.codes) <= MOST_STEPS
     most = MOST_STEPS if fits else MOST_STEPS // len(setup.lanes)
     schedule = {"epochs": setup.epochs, "shuffle": setup.shuffle, "targets": setup.targets, "record": most}
+    schedule["exact"] = lane.textbook  # so that a student's own sums come out the same
     learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, len(classes), **schedule)
     try:
         learner.fit_examples(Batch(scene.X, scene.codes), classes, None, _keep_in_step if racing else None)
