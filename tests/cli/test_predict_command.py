@@ -233,3 +233,12 @@ def test_a_comment_in_arff_moves_no_prediction(sh):
     )
     sh("train a.arff -o m")
     assert (sh("predict m a.arff").split(), sh.err) == (["prediction", "p", "q"], "")
+
+
+def test_reasons_for_the_predicted_class_lead_and_have_their_values(sh):
+    Path("ab.csv").write_text("a,b,y\n0,0,no\n4,0,yes\n0,4,yes\n-4,4,no\n")
+    sh("train ab.csv --textbook --epochs 0 --init 1,1 --init-bias 0 -o ab.linsep")
+    Path("new.csv").write_text("a,b\n-1.50,3\n1,-9\n")
+    rows = sh.csv("predict ab.linsep new.csv --explain")
+    reasons = [[row[key] for key in ("prediction", "reason_1", "value_1", "value_2")] for row in rows]
+    assert reasons == [["yes", "b", "3", "-1.50"], ["no", "b", "-9", "1"]]
