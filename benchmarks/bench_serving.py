@@ -1,6 +1,6 @@
-"""A made-up table of ten numbers and ten categories, with missing values. The peer is a scikit-learn pipeline of
-imputer, scaler, one-hot encoder and logistic regression, as it is and in ONNX Runtime on one thread. Each side starts
-from a mapping, as JSON gives it."""
+"""A made-up table of ten numbers and ten categories, with missing values. The peer is a scikit-learn pipeline
+of imputer, scaler, one-hot encoder and logistic regression, as it is and in ONNX Runtime on one thread. Each
+side starts from a mapping, as JSON gives it."""
 
 import numpy as np
 import pandas as pd

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from linsep.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from linsep.errors import DivergenceError, InputError
     from linsep.evaluation.comparison import compare
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
     from linsep.table_estimators import Features, TableClassifier
     from linsep.workflow.run import Run
     from linsep.workflow.train import train
-
-__version__ = "0.1.0"
 
 __all__ = [
     "SVM",

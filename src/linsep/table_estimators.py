@@ -18,6 +18,7 @@ from linsep.learners.parameters import PARAMETERS
 from linsep.options import build_learner, sort_options
 from linsep.readers.frames import is_frame, mappings_in
 from linsep.readers.limits import MAX_CLASSES
+from linsep.readers.table import Table
 from linsep.workflow.labelling import with_columns
 from linsep.workflow.train import train
 
@@ -136,6 +137,13 @@ class Features(TransformerMixin, _with_options(_FEATURE_OPTIONS)):  # type: igno
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Classes y, if given, help to find leaks, useless categories, and the steps of curves and pairs."""
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self._encode(self._fit(X, y))
+
+    def _fit(self, X: Any, y: Any) -> Table:
         X, options = self._checked(X, reset=True), {"wild": "clip"} | self._given()
         y = None if y is None else np.asarray(y)
         has_classes = y is not None and type_of_target(y) in ("binary", "multiclass")
@@ -149,13 +157,17 @@ class Features(TransformerMixin, _with_options(_FEATURE_OPTIONS)):  # type: igno
         table, (label,) = with_columns(X, label=codes)
         options["categorical"] = [*Selection(categorical=self.categorical).categorical, label]
         reading, selection, _ = sort_options(options)
-        self.plan_ = load(open_source(table, reading), selection).plan
-        return self
+        data = load(open_source(table, reading), selection)
+        self.plan_ = data.plan
+        return data.table
 
     def transform(self, X: Any) -> Any:
         """An array, or a CSR array if most features are zeros and `set_output` has not asked for a frame."""
         check_is_fitted(self)
-        features = self.plan_.encode(open_source(self._checked(X), plan=self.plan_).read(), consume=True).X
+        return self._encode(open_source(self._checked(X), plan=self.plan_).read())
+
+    def _encode(self, table: Table) -> Any:
+        features = self.plan_.encode(table, consume=True).X
         asked = getattr(self, "_sklearn_output_config", {})
         as_frame = asked.get("transform", sklearn.get_config()["transform_output"]) != "default"
         return features.toarray() if as_frame and not isinstance(features, np.ndarray) else features

@@ -9,8 +9,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from linsep import __version__
 from linsep.errors import InputError
+from linsep.version import __version__
 
 # Each is the `command` of the module of its name, which imports heavy libraries only when it runs.
 COMMANDS = ("train", "predict", "evaluate", "show", "export", "compare", "check", "plot", "play")

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linsep.features.lifts.shapes import Shape
+from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import REST, Hyperplanes
 from linsep.matrices import Matrix
+from linsep.model.layout import Contents
 from linsep.model.words import by_word, shared_among_words
 from linsep.readers.names import Lazy
-
-if TYPE_CHECKING:
-    from linsep.features.plan import ColumnPlan
-    from linsep.model.model import Model
 
 # Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
 WIDEST_CENTRED = 1000
@@ -97,7 +95,7 @@ def class_scorers(planes: Hyperplanes) -> tuple[np.ndarray, np.ndarray]:
     return signs @ planes.coef, signs @ planes.intercept
 
 
-def strongest(model: "Model", most: int) -> list[Effect]:
+def strongest(model: Contents, most: int) -> list[Effect]:
     weights, classes = by_word(model.plan, class_scorers(model.planes)[0]), model.labels.classes
     if len(weights) == 1:
         weight, favoured = weights[0], (weights[0] > 0) * (len(classes) - 1)
@@ -135,7 +133,7 @@ def shape_effect(shape: Shape, weights: np.ndarray, classes: Sequence[Any]) -> E
     return Effect(shape.name, None, 0.0, float(stds.max()))
 
 
-def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:
+def strongest_words(model: Contents, most: int) -> dict[Any, list[str]]:
     plan, classes = model.plan, model.labels.classes
     if not plan.texts:
         return {}
@@ -152,7 +150,7 @@ def strongest_words(model: "Model", most: int) -> dict[Any, list[str]]:
     }
 
 
-def explain(model: "Model", X: Matrix) -> Explanation:
+def explain(model: Contents, X: Matrix) -> Explanation:
     plan, codes = model.plan, model.planes.choose(model.planes.scores(X))
     weights, bias = class_scorers(model.planes)
     scorer = codes if len(weights) > 1 else np.zeros_like(codes)
@@ -170,10 +168,10 @@ def explain(model: "Model", X: Matrix) -> Explanation:
     columns = plan.term_names
     if plan.texts:
         columns, contributions = _with_words(plan, _products(X, weights, scorer, None), contributions)
-    return Explanation(columns, contributions, base, score, model.classes_.take(codes))
+    return Explanation(columns, contributions, base, score, model.planes.classes.take(codes))
 
 
-def _with_words(plan: "ColumnPlan", by_feature: Any, by_term: np.ndarray) -> tuple[Sequence[str], Matrix]:
+def _with_words(plan: ColumnPlan, by_feature: Any, by_term: np.ndarray) -> tuple[Sequence[str], Matrix]:
     """Give each word a column after those of the terms. A text's own keeps what is in no known word."""
     from scipy.sparse import csr_array, hstack
 

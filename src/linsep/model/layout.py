@@ -1,18 +1,16 @@
-"""Where each part of a model stands in its file. docs/model-format.md describes the same."""
+"""The parts of a model, and where each stands in its file. docs/model-format.md describes the same."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-import linsep
 from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.stored import checked, checked_list
 from linsep.hyperplanes import Hyperplanes, sides
-
-if TYPE_CHECKING:
-    from linsep.model.model import Model
+from linsep.version import __version__
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -29,14 +27,30 @@ FACTS: dict[str, tuple[type, ...]] = {
 }
 
 
+@dataclass(eq=False, repr=False)
+class Contents:
+    """All that a model knows. `Model` adds what can be done with it."""
+
+    planes: Hyperplanes
+    labels: Labels
+    plan: ColumnPlan
+    learner: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)  # those of `FACTS` that are known
+    state: Mapping[str, np.ndarray] = field(default_factory=dict)  # what the learner needs to go on
+    calibration: Hyperplanes | None = None  # from scores to log-odds
+    mean: np.ndarray | None = None  # of each feature over the training rows
+    spread: np.ndarray | None = None  # likewise, the standard deviation
+
+
 def class_array(labels: Labels) -> np.ndarray:
     """The classes, each of its own type even where numbers and text mix."""
     return np.array(labels.classes, object if len(set(map(type, labels.classes))) > 1 else None)
 
 
-def pack(model: "Model") -> tuple[dict[str, Any], Arrays]:
+def pack(model: Contents) -> tuple[dict[str, Any], Arrays]:
     header = {
-        "written_by": f"linsep {linsep.__version__}",
+        "written_by": f"linsep {__version__}",
         "learner": model.learner,
         "parameters": plain_parameters(model.parameters),
         "training": model.training,

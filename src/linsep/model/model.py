@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -12,11 +12,9 @@ import numpy as np
 
 from linsep.data import open_source
 from linsep.errors import InputError
-from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.scoring import TermScorer
 from linsep.features.stored import loading
-from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.cutoff import moved, require_two_classes, score_at, unchanged_odds
@@ -24,7 +22,7 @@ from linsep.model.drift import Drift
 from linsep.model.explanation import Effect, Explanation, explain, strongest, strongest_words
 from linsep.model.export import export
 from linsep.model.export.exportable import Exportable
-from linsep.model.layout import pack, plain_parameters, unpack
+from linsep.model.layout import Contents, pack, plain_parameters, unpack
 from linsep.model.messages import MessageClassifier
 from linsep.model.migration import migrated
 from linsep.model.writing import FilePath
@@ -36,24 +34,12 @@ from linsep.readers.table import Table
 FEW_ROWS, FEW_TERMS, FEW_WEIGHTS = 100, 2000, 200_000
 
 
-@dataclass(eq=False, repr=False)
-class Model:
+class Model(Contents):
     """What `linsep.load` opens and `linsep.train` makes.
 
     Its methods take `data` as a path, a frame, an array, a sparse matrix, a mapping or a list of mappings.
     Columns are matched by name. Keywords such as `header` and `delimiter` settle how a file is read.
     """
-
-    planes: Hyperplanes
-    labels: Labels
-    plan: ColumnPlan
-    learner: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)  # those of `layout.FACTS` that are known
-    state: Mapping[str, np.ndarray] = field(default_factory=dict)  # what the learner needs to go on
-    calibration: Hyperplanes | None = None  # from scores to log-odds
-    mean: np.ndarray | None = None  # of each feature over the training rows
-    spread: np.ndarray | None = None  # likewise, the standard deviation
 
     def __repr__(self) -> str:
         return f"<Model: {self.learner}, {self.plan.n_features:,} features, {len(self.classes_):,} classes>"

@@ -25,6 +25,7 @@ from linsep.readers.table import Table, Text
 if TYPE_CHECKING:
     import polars as pl
 
+FIRST_ROWS = 2000
 MANY_BYTES, LONG_BYTES = 2**18, 20  # of a column and of its cells, from which they are kept packed
 
 
@@ -92,9 +93,12 @@ def _factorize(series: pl.Series) -> Text:
     series = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String).fill_null("")
     if _are_many_messages(series):
         return Text(PackedCells.of_series(series), np.arange(len(series), dtype=np.int32))
-    distinct = series.unique().sort()
-    codes = series.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return Text(list(map(written, distinct.to_list())), codes.copy())
+    # A few rows usually hold every value, which saves a pass over all of them.
+    distinct = series.head(FIRST_ROWS).unique().sort()
+    if 8 * len(distinct) > FIRST_ROWS or (codes := series.cast(pl.Enum(distinct), strict=False)).has_nulls():
+        distinct = series.unique().sort()
+        codes = series.cast(pl.Enum(distinct))
+    return Text(list(map(written, distinct.to_list())), codes.to_physical().to_numpy().copy())
 
 
 def _are_many_messages(series: pl.Series) -> bool:
@@ -167,6 +171,8 @@ def _from_pandas(series: Any) -> pl.Series:
         zone = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
         local = series.dt.tz_localize(None) if zone else series
         return pl.Series(local.astype("datetime64[us]").to_numpy())
+    if series.dtype.name in ("str", "string") and series.dtype.storage.startswith("pyarrow"):
+        return pl.Series(series.array.__arrow_array__()).cast(pl.String)
     try:
         codes, distinct = series.factorize()
     except (TypeError, NotImplementedError):  # cells that hold lists or mappings

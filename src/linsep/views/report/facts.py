@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep import __version__
 from linsep.evaluation.metrics import Metrics
 from linsep.model import Model
 from linsep.rounding import on_paper
+from linsep.version import __version__
 from linsep.views.player.scene import Scene
 from linsep.views.report.run import Run
 from linsep.views.text import short, short_names
