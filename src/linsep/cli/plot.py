@@ -130,7 +130,8 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
         settings["test"] = True
     run = train(data, **(options if kind in TESTED else {"holdout": 0, **options}))
     if kind == "calibration" and not run.model.has_probabilities:
-        run = train(data, **options | {"calibrate": True})
+        options["calibrate"] = True
+        run = train(data, **options)
     return [run]
 
 

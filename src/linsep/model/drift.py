@@ -18,8 +18,9 @@ MOST_LISTED = 10
 MORE_MISSING = 0.1  # the least rise in a column's share of missing cells that is told
 FEWEST_ROWS = 5  # fewer say little about a column
 SAMPLED_ROWS, SAMPLED_CELLS = 1024, 1 << 15  # of each chunk, about this many are checked against the ranges
-# A column is told if more than this share of its numbers is outside its range by this many times its width.
-FAR_OFF = ((0.5, 0.0), (0.01, 0.5), (0.0, 100.0))
+# A column is told if more than a share of its numbers, and more than a count, are so many widths outside
+# its range. A number or two just outside are to be expected.
+FAR_OFF = ((0.5, FEWEST_ROWS, 0), (0.01, 2, 0.5), (0.01, 0, 5), (0, 0, 100))
 
 
 class Drift:
@@ -54,7 +55,7 @@ class Drift:
         low, high = np.array([term.seen for term in self.numbers]).T
         with np.errstate(over="ignore", invalid="ignore"):
             widths_outside = np.maximum(low - numbers, numbers - high) / (high - low)
-        self.outside += [step * (widths_outside > widths).sum(axis=0) for _, widths in FAR_OFF]
+        self.outside += [step * (widths_outside > widths).sum(axis=0) for *_, widths in FAR_OFF]
         self.sampled += step * len(sample)
         self.lowest = np.fmin(self.lowest, np.fmin.reduce(numbers))
         self.highest = np.fmax(self.highest, np.fmax.reduce(numbers))
@@ -79,8 +80,7 @@ class Drift:
                 yield f"{quoted(column)} ({percent(now)} of the rows, against {percent(then)})"
 
     def _far_off(self) -> Iterator[str]:
-        allowed = np.array([share * self.sampled for share, _ in FAR_OFF])
-        allowed[0] = max(allowed[0], FEWEST_ROWS)  # a row or two just outside are to be expected
+        allowed = np.array([max(share * self.sampled, count) for share, count, _ in FAR_OFF])
         for at in np.flatnonzero((self.outside > allowed[:, None]).any(axis=0)):
             term, now = self.numbers[at], f"{self.lowest[at]:.6g} to {self.highest[at]:.6g}"
             yield f"{quoted(term.name)} ({now}, against {term.seen[0]:.6g} to {term.seen[1]:.6g})"

@@ -19,8 +19,8 @@ MOST_LEAKS = 3
 def cautions(model: Model, train: Metrics, test: Metrics | None, leaks: list[Leak]) -> list[str]:
     return [
         *map(_leak, leaks[:MOST_LEAKS]),
-        *_no_better_than_baseline(train, test),
-        *_never_predicted(train, test),
+        *_no_better_than_baseline(model, train, test),
+        *_never_predicted(model, train, test),
         *(_far_above_test(model, train, test) if test else ()),
     ]
 
@@ -33,7 +33,11 @@ def _leak(leak: Leak) -> str:
     )
 
 
-def _no_better_than_baseline(train: Metrics, test: Metrics | None) -> Iterator[str]:
+def _a_cutoff(model: Model) -> str:
+    return "another --cutoff" if "cutoff" in model.training else "a --cutoff"
+
+
+def _no_better_than_baseline(model: Model, train: Metrics, test: Metrics | None) -> Iterator[str]:
     metrics = test or train
     present = np.count_nonzero(metrics.mass.sum(axis=1))
     if not metrics.wrong or present < 2:
@@ -45,7 +49,7 @@ def _no_better_than_baseline(train: Metrics, test: Metrics | None) -> Iterator[s
         return
     doubt = "" if no_gain else f", as far as {counted(metrics.rows, 'test row')} can tell"
     if ranks:
-        remedy = f"its scores do rank the rows (AUC {metrics.auc:.2f}), so choose a --cutoff"
+        remedy = f"its scores do rank the rows (AUC {metrics.auc:.2f}), so choose {_a_cutoff(model)}"
     else:
         remedy = "it needs more rows, or columns that say more about the label"
     yield (
@@ -62,14 +66,18 @@ def _may_be_luck(metrics: Metrics) -> bool:
     return bool(metrics.accuracy - chance <= Z * np.sqrt(variance))
 
 
-def _never_predicted(train: Metrics, test: Metrics | None) -> Iterator[str]:
+def _never_predicted(model: Model, train: Metrics, test: Metrics | None) -> Iterator[str]:
     rows, two = train.confusion.sum(axis=1), len(train.classes) == 2
     never = ~train.confusion.any(axis=0) & (rows >= (1 if two else min(FEWEST_ROWS, train.rows / 100)))
-    if test:
-        never |= ~test.confusion.any(axis=0) & (test.confusion.sum(axis=1) >= 2 * FEWEST_ROWS)
+    if test and not never.any():
+        never = ~test.confusion.any(axis=0) & (test.confusion.sum(axis=1) >= 2 * FEWEST_ROWS)
     if never.any():
         where = " among the test rows" * bool(train.confusion[:, never].any())
-        remedy = "set a --cutoff, such as balanced or recall=0.8" if two else "try --class-weight balanced"
+        remedy = (
+            f"set {_a_cutoff(model)}, such as balanced or recall=0.8"
+            if two
+            else "try --class-weight balanced"
+        )
         if two and never[0] and rows[0] < rows[1]:
             remedy = f"add --positive {quoted(train.classes[0])} and {remedy}"
         names = listing([train.classes[code] for code in np.flatnonzero(never)])
@@ -78,7 +86,9 @@ def _never_predicted(train: Metrics, test: Metrics | None) -> Iterator[str]:
 
 def _far_above_test(model: Model, train: Metrics, test: Metrics) -> Iterator[str]:
     # Three standard deviations, since a few dozen test rows are often unlucky by two.
-    if train.accuracy > wilson_interval(test.accuracy, test.effective_rows * (Z / 3) ** 2)[1] + FAR:
+    highest = wilson_interval(test.accuracy, test.effective_rows * (Z / 3) ** 2)[1]
+    # Each fit has a cutoff of its own, which moves its accuracy but not its AUC.
+    if train.accuracy > highest + FAR and "cutoff" not in model.training:
         figures = f"accuracy {percent(train.accuracy)} against {percent(test.accuracy)}"
     elif train.auc and test.auc_interval and train.auc > test.auc_interval[1] + FAR:
         figures = f"AUC {train.auc:.2f} against {test.auc:.2f}"
