@@ -19,6 +19,7 @@ SIZE = (4.4, 3.9)
 MOST_CLASSES = 10
 MOST_BANDS, BAND_ROWS = 10, 20  # of a calibration plot; and the fewest rows in each
 CORNERS = 500  # more would not show
+RARE = 0.05  # below this share, the cutoffs of interest lie so near 0 that they need a log scale
 SLOT = 0.01  # lift among a smaller share of the rows is mostly noise
 
 
@@ -118,6 +119,9 @@ def cutoff(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: 
     _finish(drawing, title, f"cutoff, as a {unit}", "share", note)
     if not has_probabilities:
         drawing.ax.xaxis.set_major_formatter("{x:g}")
+    elif (rate := curve.precision[-1]) < RARE:
+        drawing.ax.set(xscale="log", xlim=(max(min(places.min(), rate / 2), rate / 100), 1))
+        drawing.ax.xaxis.set_major_formatter(_as_percent)
     return drawing
 
 
@@ -202,12 +206,16 @@ def _mark(drawing: Drawing, across: float, up: float) -> None:
     drawing.ax.plot(across, up, "o", color=ink(), markersize=5.5, label="the model's cutoff")
 
 
+def _as_percent(share: float, _: int) -> str:
+    return f"{100 * share:g}%"
+
+
 def _finish(drawing: Drawing, title: str, across: str, up: str, note: str) -> Drawing:
     ax = drawing.ax
     ax.update_datalim([(0, 0)])
     ax.autoscale_view()
     for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+        axis.set_major_formatter(_as_percent)
     ax.grid(alpha=0.25)
     name_axes(ax, across, up)
     set_title(ax, title)
