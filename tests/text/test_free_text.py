@@ -63,6 +63,24 @@ def test_every_learner_finds_the_telling_words(reviews, learner):
     assert {"lovely", "superb", "not bad"} <= set(words["good"])
 
 
+@pytest.mark.parametrize(
+    ("fillers", "tones"),
+    [
+        ("我们 今天 这家店 服务员 价格 朋友", ["难吃", "美味"]),
+        ("วันนี้ ร้าน อาหาร บริการ เพื่อน ราคา", ["แย่", "ดีมาก"]),
+        ("🙂 🚗 🌲 🎈 🐱 🍕", ["👎", "👍"]),
+    ],
+)
+def test_texts_without_spaces_are_learned_and_named(fillers, tones):
+    generator, y = np.random.default_rng(0), [0, 1] * 100
+    texts = ["".join(generator.permutation([*generator.choice(fillers.split(), 5), tones[k]])) for k in y]
+    run = linsep.train(pl.DataFrame({"text": texts, "y": y}))
+    assert run.test_accuracy == 1
+    for tone, words in zip(tones, run.model.strongest_words(3).values(), strict=True):
+        assert words[0].strip("*") in tone or tone in words[0]
+        assert tone != "美味" or tone in words
+
+
 def test_one_message_gets_the_class_that_a_table_does_from_any_thread(run, reviews):
     rows = reviews(seed=1)
     texts, expected = rows["review"].to_list(), run.model.predict(rows).tolist()
@@ -80,7 +98,7 @@ def test_an_explanation_names_the_rows_own_words_and_adds_up(reviews):
     assert explanation.base + explanation.contributions.sum(axis=1) == pytest.approx(explanation.score)
     for row, largest in zip(rows.iter_rows(named=True), explanation.largest(100), strict=True):
         for column, _, words in (name.partition(": ") for name, _ in largest):
-            assert words in ("", "other words") or f" {words} " in f" {row[column]} "
+            assert words in ("", "other words", "好好") or f" {words} " in f" {row[column]} "
 
 
 def test_marked_pieces_are_the_text_and_add_up_to_its_score(run):

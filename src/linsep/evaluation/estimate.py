@@ -96,8 +96,8 @@ def by_holdout(
 def _excerpt(split: Split, planes: Hyperplanes) -> Excerpt | None:
     if not split.plan.texts:
         return None
-    drawn = split.store.total(partial(_drawn, split.fold.test.choice))
-    return Excerpt(*drawn.rows(), split.plan, planes)
+    table, y = split.store.total(partial(_drawn, split.fold.test.choice)).rows()
+    return Excerpt(table, y, split.plan, planes)
 
 
 def _drawn(choice: Choice, chunk: Any) -> RowSample:

@@ -12,8 +12,11 @@ JUDGED_ROWS, JUDGED_LENGTH = 3000, 300
 FEWEST_TESTED, SHUFFLES = 100, 30  # fewer rows cannot show that sentences are of no use
 SENTENCE, PARAGRAPH = 5, 10  # words
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
-# Two characters of a script without spaces, or else letters that are not part of a code or an address.
-WORD = re.compile(rf"[{UNSPACED}]{{2}}|(?<![^\s(\"'“«¿¡])[^\s\d_!-@\[-`{UNSPACED}]+(?![^\s\d]*[\d@])")
+EMOJI = "\u2600-\u27bf\U0001f000-\U0001faff"
+# Two characters of a script without spaces, an emoji, or letters that are not part of a code or an address.
+WORD = re.compile(
+    rf"[{UNSPACED}]{{2}}|[{EMOJI}]|(?<![^\s(\"'“«¿¡])[^\s\d_!-@\[-`{UNSPACED}{EMOJI}]+(?![^\s\d]*[\d@])"
+)
 
 
 class Wording:

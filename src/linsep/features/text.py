@@ -13,6 +13,7 @@ import numpy as np
 
 from linsep.features.formulas import Inputs
 from linsep.features.phrases import EMPTY
+from linsep.features.prose import UNSPACED
 from linsep.features.terms import Term
 from linsep.readers.names import Lazy
 from linsep.readers.packed import Packed
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from linsep.features.vocabulary import PhraseFinder, TextSample
 
 TOO_SHORT = re.compile(r"\n.{0,2}\n")
+IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+NEEDLESS_SPACE = re.compile("(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")  # in Chinese and Japanese
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,9 @@ class FreeText(Term):
     def spelled(self, feature: int) -> str:
         """A phrase for people to read. A star stands for the rest of a word."""
         phrase = self.phrases[feature]
-        starred = "*" * (phrase[0] != " ") + phrase.strip(" ") + "*" * (phrase[-1] != " ")
+        starred = (
+            "*" * (phrase[0] != " ") + NEEDLESS_SPACE.sub("", phrase.strip(" ")) + "*" * (phrase[-1] != " ")
+        )
         return "(empty)" if phrase == EMPTY else unicodedata.normalize("NFC", starred)
 
     def describe(self) -> str:
@@ -120,7 +125,11 @@ class FreeText(Term):
         data, first, last = phrases.data, phrases.starts, phrases.ends - 1
         starts = (data[first + 1] == ord("<")) & (data[first + 2] != ord(" "))
         ends = (data[last - 1] == ord(">")) & (data[last - 2] != ord(" "))
-        return are_runs(phrases) | (starts != ends)
+        runs = are_runs(phrases)
+        # In a script without spaces, runs are the nearest thing to words.
+        beyond_ascii = np.flatnonzero(runs & (data[first + 1] > 127))
+        runs[beyond_ascii] = [not IS_UNSPACED.search(run) for run in phrases.take(beyond_ascii)]
+        return runs | (starts != ends)
 
     @cached_property
     def parts(self) -> Any:

@@ -5,7 +5,7 @@ The bottom of the hash chooses the slot. With so many bits compared, phrases nee
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -178,7 +178,7 @@ def encode_texts(
 
 
 def _score_text(
-    text: bytes,
+    text: Any,
     scores: np.ndarray,
     alphabet: Alphabet,
     vocabulary: Vocabulary,

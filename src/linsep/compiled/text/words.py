@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.compiled.jit import inline, kernel
-from linsep.compiled.text.numbers import ONE, eight_bytes, high_product, u64
+from linsep.compiled.text.numbers import ONE, eight_bytes, high_product, i64, u64
 
 SPACE = ord(" ")
 OPENING, CLOSING = (np.frombuffer(mark, np.uint8) for mark in (b" <start> ", b"<end> "))
@@ -52,7 +52,7 @@ def rewrite(text: np.ndarray, alphabet: Alphabet, out: np.ndarray, at: int) -> t
             character, read = _decode(text, character, read)
         size, spelling = u64(alphabet.sizes[character]), alphabet.spellings[character]
         if not size:
-            return at, np.int64(character)
+            return at, i64(character)
         if size > 1:
             # A space after a space is written over it. Writing all sixteen bytes is quicker than counting.
             at -= u64(after_space & (spelling[0] == SPACE))
@@ -118,7 +118,7 @@ def find_spaces(data: np.ndarray, start: int, end: int, spaces: np.ndarray) -> i
     for at in range(u64(start), u64(end)):
         spaces[count] = at
         count += u64(data[at] == SPACE)
-    return np.int64(count) - 1
+    return i64(count) - 1
 
 
 @inline
@@ -185,4 +185,4 @@ def hash_of(data: np.ndarray, start: int, end: int) -> int:
 
 @inline
 def _stir(bits: int, factor: int) -> int:
-    return high_product(bits, factor) ^ (bits * factor)
+    return high_product(bits, factor) ^ (bits * factor)  # type: ignore[call-arg]
