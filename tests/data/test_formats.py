@@ -65,6 +65,7 @@ def test_a_kept_pipe_is_read_again_under_other_options(monkeypatch):
         ("1 |f a:1 b:2\n-1 |f a:3\n", "Vowpal Wabbit"),
         ("1 | price:.23 sqft:.25\n0 | price:.18\n", "Vowpal Wabbit"),
         ("-1 2.0 'tag|words a fine day |more x\n", "Vowpal Wabbit"),
+        ("1|f a:1 b:2\n", "Vowpal Wabbit"),
         ("1 | 3:1 7:0.5\n", "Vowpal Wabbit"),
         ("__label__a x\n__label__a __label__b y\n", "line 2: .*multi-label"),
     ],
@@ -92,6 +93,7 @@ def test_a_workbook_is_read_as_it_shows(tmp_path):
         sheet.write_formula("A6", "=1/0", None, "#DIV/0!")
         sheet.merge_range("B3:B5", "p")
         sheet.merge_range("B6:B7", "q")
+        sheet.merge_range("A9:B9", "A footer")
     with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"#DIV/0!", b"#SPILL!"))
@@ -101,6 +103,21 @@ def test_a_workbook_is_read_as_it_shows(tmp_path):
     assert "--sheet" in table.notes[0]
     assert rows_of(path, sheet="old", header=False)[1] == ["p", "q", "r"]
     assert len(rows_of(path, skip_lines=[4, 7])) == 4
+
+
+def test_an_opendocument_sheet(tmp_path):
+    def cell(kind, value):
+        return f'<table:table-cell office:value-type="{kind}" office:{value}/>'
+
+    rows = [cell("float", f'value="{x}"') + cell("string", 'string-value="a"') for x in ("1e-10", "2")]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(path := tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml", f'<office:body><table:table table:name="s">{table}</table:table></office:body>'
+        )
+    assert rows_of(path)[1:] == [["1e-10", "a"], ["2", "a"]]
 
 
 ARFF = r"""@relation r

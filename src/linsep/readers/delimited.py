@@ -141,14 +141,12 @@ class DelimitedReader(TextReader):
         text, quotes = block.text, self.dialect.paired_quotes(block.text)
         if quotes is None or self.raw_width < len(self.columns) or not text:
             return None
-        if self.dialect.delimiter == " ":
-            if len(quotes) and b"\t" in text:
-                return None
-            text = text if len(quotes) else _single_spaced(text)
         lines = np.arange(block.first_line, block.first_line + block.lines)
         # Most blocks have no quotes or blank lines, and then there is no need to look for their records.
         if not len(quotes) and (frame := self._frame(text, block.lines, False, numeric)) is not None:
             return Parsed(frame, lines, {})
+        if self.dialect.delimiter == " " and not len(quotes):
+            text = _single_spaced(text)
         array = np.frombuffer(text, np.uint8)
         ends = np.flatnonzero(array == LF)
         # The lines that end a record, those that begin one, and where in the text they do.
@@ -168,6 +166,8 @@ class DelimitedReader(TextReader):
     def _frame(self, text: bytes, count: int, quotes: bool, numeric: Collection[int]) -> pl.DataFrame | None:
         """The records as a frame, or None unless each has a cell for each column."""
         mark, width = self.dialect.delimiter, len(self.columns)
+        if mark == " " and b"\t" in text:
+            return None
         schema = {str(j): pl.Float64 if j in numeric else pl.String for j in range(self.raw_width)}
         padding = b"\n" * text.startswith(b"x")  # or Polars may take the text for compressed data
         try:

@@ -21,15 +21,18 @@ BINARY_NOT_READ = {
     ),
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the data with `git lfs pull`",
 }
-# A label, perhaps a weight and a tag, and then a bar: with a namespace and features, or with features alone.
-VOWPAL_WABBIT = (
-    r"\s*[-+]?\d[-+\d.,:]*(?: [\d.]+)* (?:'?[\w-]+)?\|"
-    r"(?:[^\s|]+ [^\s|]+(?: [^\s|]+)* *(?:\||$)| [^|\n]*[^\s|]:[-+.\d]| [^\s|]+ [^|\n]+$|[^\s|]+:[-+.\d])"
-)
+# After a label, a weight and a tag, bars open lists of features. In a table they would part single cells.
+VOWPAL_WABBIT = r"""(?mx)
+    \s* [-+\d.,:\ ]* (?:'?[\w-]+)? \| [^|\n]* [A-Za-z_]\w*:[-+]?[.\d]+ (?:\ |$)  # a feature such as price:0.2
+  | \s* [-+]?\d[-+\d.,:\ ]* \ (?:'?[\w-]+)? \| (?:
+        [^\s|]+ (?:\ [^\s|]+)+ \ * (?:\||$)  # a namespace and its words
+      | \ [^\s|]+ \ [^|\n]+ $                 # words after the only bar
+    )
+"""
 TEXT_NOT_READ = {
     r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON. Give JSON Lines, with one object on each line, or CSV",
     r"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the raw data file",
-    f"(?m){VOWPAL_WABBIT}": (
+    VOWPAL_WABBIT: (
         "in Vowpal Wabbit's format. Save it as LIBSVM or CSV. If it is a table, give its --delimiter"
     ),
 }
@@ -66,7 +69,7 @@ def _open_text(text: TextFile, options: ReadOptions, expected: Expected | None) 
     if holds_lines_of_text(text.head, options, expected):
         return LinesReader(text, options, expected)
     for start, verdict in TEXT_NOT_READ.items():
-        if options.delimiter is None and re.match(start, text.head[:10_000]):
+        if options.delimiter is None and re.match(start, text.head[:1000]):
             raise InputError(f"{text.name} is {verdict}.")
     from linsep.readers.delimited import DelimitedReader
 

@@ -31,7 +31,7 @@ def looks_like_json_lines(head: str) -> bool:
     for line in lines[: 3 if lines[0].startswith(("#", "//", "```")) else 1]:
         with suppress(ValueError, RecursionError):
             if line.startswith("{") and (values := _decode(line).values()):
-                return len(lines) > 1 or not all(isinstance(value, list | dict) for value in values)
+                return len(lines) > 1 or not any(isinstance(value, list | dict) for value in values)
     return False
 
 

@@ -174,10 +174,12 @@ def find_delimiter(head: str, quote: str | None, trained: str | None = None) -> 
 
 
 def _fit(head: str, dialect: Dialect) -> tuple[float, float]:
-    """The share of rows that have the commonest width, and that of cells that hold no other delimiter."""
+    """The share of rows that have the commonest width and, to break a tie, how much cells look like cells."""
     rows = [row.cells for row in dialect.first_rows(head, SNIFFED_ROWS)]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths or widths.total() < len(rows) / 2:
         return 0, 0
-    clean = [not re.search(r"[\t;|]|(?<!\d),|,(?!\d)", cell) for cells in rows for cell in cells[:20]]
-    return max(widths.values()) / len(rows), sum(clean) / len(clean)
+    some = [cell for cells in rows for cell in cells[:20]]
+    numbers = sum(bool(re.fullmatch(r" *-?\d+([.,]\d+)? *", cell)) for cell in some)
+    with_delimiters = sum(bool(re.search(r"[\t;|]|(?<!\d),|,(?!\d)", cell)) for cell in some)
+    return max(widths.values()) / len(rows), (numbers - with_delimiters) / len(some)

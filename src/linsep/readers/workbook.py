@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from linsep.errors import InputError
 from linsep.readers.cells import spell
 from linsep.readers.files import File
-from linsep.readers.layout import SAMPLE_ROWS, find_layout
+from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, find_layout
 from linsep.readers.names import listing
 from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import FrameReader
@@ -37,7 +37,14 @@ def open_workbook(file: File, options: ReadOptions, expected: Expected | None) -
     # A cell of several lines is still in one row.
     rows = (Row(line, [_text(cell).replace("\n", " ") for cell in grid[line - 1][left:]]) for line in filled)
     layout = find_layout(list(islice(rows, SAMPLE_ROWS)), file.name, options, expected)
-    _fill(grid, [cells for cells in merged if cells[0][0] + 1 >= layout.first_line])
+    merged = [cells for cells in merged if cells[0][0] + 1 >= layout.first_line]
+    _fill(grid, merged)
+    # A text that is merged across the whole table is a note.
+    across = [cells for cells in merged if cells[1][1] - cells[0][1] >= max(len(layout.columns) - 1, 1)]
+    if across and options.skip_lines != ():
+        skipped = {row + 1 for (top, _), (bottom, _) in across for row in range(top, bottom + 1)}
+        notes.append(f"{file.name}, row {min(skipped):,}: skipped text merged across the table. {KEEP_LINES}")
+        lines, filled = ([line for line in some if line not in skipped] for some in (lines, filled))
     # A model owes an answer even to a row of empty cells.
     lines = [line for line in (lines if expected else filled) if layout.first_line <= line <= filled[-1]]
     columns = {
@@ -56,21 +63,22 @@ def _read_sheet(file: File, wanted: str | int | None) -> tuple[list[list[Any]], 
             io.BytesIO(content if isinstance(content, bytes) else content.read_bytes())
         )
         name = _choose_sheet(book, file.name, wanted)
-        # The library cannot tell the merged cells of OpenDocument.
-        sheet = book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in file.head[:100])
-        grid = sheet.to_python(skip_empty_area=False)
+        knows_merges = b"opendocument" not in file.head[:100]  # the library does so only for Excel
+        sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+        grid, merged = sheet.to_python(skip_empty_area=False), knows_merges and sheet.merged_cell_ranges
     except CalamineError:
         raise InputError(
             f"{file.name} is no workbook, or one that is damaged or has a password. "
             "Save it again as xlsx or CSV."
         ) from None
     note = f"{file.name}: read the sheet {name!r}. --sheet picks another."
-    return grid, sheet.merged_cell_ranges or [], [note] * (wanted is None and len(book.sheet_names) > 1)
+    return grid, merged or [], [note] * (wanted is None and len(book.sheet_names) > 1)
 
 
 def _choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
     """The sheet asked for, or else the first visible one that holds a table."""
-    sheets = book.sheet_names
+    if not (sheets := book.sheet_names):
+        raise CalamineError
     if wanted is not None:
         by_number = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
         by_name = {sheet.casefold(): sheet for sheet in sheets} if isinstance(wanted, str) else {}
