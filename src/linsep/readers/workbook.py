@@ -30,21 +30,25 @@ def open_workbook(file: File, options: ReadOptions, expected: Expected | None) -
     grid, merged, notes = _read_sheet(file, options.sheet)
     # Down its first column, a merged cell may be part of the header too.
     _fill(grid, [((top, left), (bottom, left)) for (top, left), (bottom, _) in merged])
+    left = min((_first_filled(row) for row in grid if _is_filled(row)), default=0)
+    # A text that is merged across the whole sheet is a title or a note.
+    across = [
+        (top, bottom)
+        for (top, start), (bottom, end) in merged
+        if grid and start <= left < len(grid[0]) - 1 <= end
+    ]
     skipped = set(options.skip_lines or ())
+    if across and options.skip_lines != ():
+        skipped.update(row + 1 for top, bottom in across for row in range(top, bottom + 1))
+        notes.append(
+            f"{file.name}, row {min(across)[0] + 1:,}: skipped text merged across the sheet. {KEEP_LINES}"
+        )
     lines = [line for line in range(1, len(grid) + 1) if line not in skipped]
-    filled = [line for line in lines if grid[line - 1].count("") < len(grid[line - 1])]
-    left = min((_first_filled(grid[line - 1]) for line in filled), default=0)
+    filled = [line for line in lines if _is_filled(grid[line - 1])]
     # A cell of several lines is still in one row.
     rows = (Row(line, [_text(cell).replace("\n", " ") for cell in grid[line - 1][left:]]) for line in filled)
     layout = find_layout(list(islice(rows, SAMPLE_ROWS)), file.name, options, expected)
-    merged = [cells for cells in merged if cells[0][0] + 1 >= layout.first_line]
-    _fill(grid, merged)
-    # A text that is merged across the whole table is a note.
-    across = [cells for cells in merged if cells[1][1] - cells[0][1] >= max(len(layout.columns) - 1, 1)]
-    if across and options.skip_lines != ():
-        skipped = {row + 1 for (top, _), (bottom, _) in across for row in range(top, bottom + 1)}
-        notes.append(f"{file.name}, row {min(skipped):,}: skipped text merged across the table. {KEEP_LINES}")
-        lines, filled = ([line for line in some if line not in skipped] for some in (lines, filled))
+    _fill(grid, [cells for cells in merged if cells[0][0] + 1 >= layout.first_line])
     # A model owes an answer even to a row of empty cells.
     lines = [line for line in (lines if expected else filled) if layout.first_line <= line <= filled[-1]]
     columns = {
@@ -107,6 +111,10 @@ def _fill(grid: list[list[Any]], ranges: list[Range]) -> None:
             stop = min(right + 1, width)
             for row in grid[top : bottom + 1]:
                 row[left:stop] = [grid[top][left]] * (stop - left)
+
+
+def _is_filled(row: list[Any]) -> bool:
+    return row.count("") < len(row)
 
 
 def _first_filled(row: list[Any]) -> int:
