@@ -4,7 +4,7 @@ import numpy as np
 
 from linsep.compiled.jit import inline, kernel
 from linsep.compiled.order import U, _mix
-from linsep.compiled.text.numbers import eight_bytes
+from linsep.compiled.text.numbers import eight_bytes, u64
 
 ODD = U(0xD1B54A32D192ED03)  # multiplying by an odd number loses no bits
 SPACE = ord(" ")
@@ -46,7 +46,7 @@ def hash_texts(hashes: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: n
             end -= 1
         state = U(end - start)
         while start + 8 <= end:
-            state = (state ^ eight_bytes(data, U(start))) * ODD
+            state = (state ^ eight_bytes(data, u64(start))) * ODD
             state ^= state >> U(32)
             start += 8
         for at in range(start, end):
