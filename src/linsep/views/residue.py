@@ -19,13 +19,21 @@ def without_residue(record: Record) -> Record:
     error, step = (
         np.where(on_target, 0, on_paper(each, np.abs(each))) for each in (record.error, record.step)
     )
+    # A missing value is filled with its column's mean to ten digits, so centring leaves a trace of it.
+    trace = (
+        1e-7 * np.nanmax(np.abs(record.step), initial=0) * record.scaling.scale * (record.scaling.centre != 0)
+    )
+    before, after = (
+        on_paper(each, weights) * (np.abs(each) >= trace) + 0.0
+        for each in (record.weights_before, record.weights_after)
+    )
     return replace(
         record,
         score=score,
         error=error,
         step=step,
-        weights_before=on_paper(record.weights_before, weights),
-        weights_after=on_paper(record.weights_after, weights),
+        weights_before=before,
+        weights_after=after,
         bias_before=on_paper(record.bias_before, bias),
         bias_after=on_paper(record.bias_after, bias),
     )
@@ -40,10 +48,15 @@ def _largest_so_far(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(np.maximum(np.abs(before), np.abs(after)))
 
 
-def tie_note(record: Record, tidied: Record, planes: Hyperplanes) -> str:
-    """A score that is shown as 0 must not seem to give the wrong class for no reason."""
-    tipped = (planes.is_positive(record.score) != planes.is_positive(tidied.score)).any(axis=1)
-    if not tipped.any():
-        return ""
-    step = record.number[tipped.argmax()]
-    return f"At step {step:,} the score is 0 on paper, but rounding decides its side. --exact makes it a tie."
+def tipped(record: Record, tidied: Record, planes: Hyperplanes) -> np.ndarray:
+    """The steps at which rounding gave a side to a score that is 0 on paper."""
+    return (planes.is_positive(record.score) != planes.is_positive(tidied.score)).any(axis=1)
+
+
+def tie_notes(steps: np.ndarray) -> list[str]:
+    """Of the numbers of those steps, the first: the run may differ from the paper's from there on."""
+    advice = "--exact makes it a tie."
+    return [
+        f"At step {step:,} the score is 0 on paper, but rounding decides its side. {advice}"
+        for step in steps[:1]
+    ]

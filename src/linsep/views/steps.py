@@ -9,7 +9,7 @@ import polars as pl
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.record import Record
-from linsep.views.residue import tie_note, without_residue
+from linsep.views.residue import tie_notes, tipped, without_residue
 from linsep.wording import spreadsheet_text
 
 MOST_FEATURES = 5000  # three columns each; a spreadsheet takes 16,384
@@ -27,7 +27,7 @@ def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str])
             f"The run is long, so its steps are thinned to {len(record):,} of {record.total:,}."
         )
     raw, record = record, without_residue(record)
-    if note := tie_note(raw, record, planes):
+    for note in tie_notes(record.number[tipped(raw, record, planes)]):
         logging.getLogger("linsep").warning(note)
     step, plane = np.nonzero(~np.isnan(record.score))
     labels = pl.Series(list(map(spreadsheet_text, record.classes)))

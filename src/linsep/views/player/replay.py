@@ -16,7 +16,7 @@ from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps, 
 from linsep.views.player.page import to_json
 from linsep.views.player.rule import rule_of
 from linsep.views.player.scene import MOST_SHADED, Scene, class_styles, is_shaded, votes
-from linsep.views.residue import path_without_residue, tie_note, without_residue
+from linsep.views.residue import path_without_residue, tie_notes, tipped, without_residue
 from linsep.views.text import short_names
 from linsep.wording import ENDINGS, counted
 
@@ -62,8 +62,9 @@ def _described(
     features, neurons = curves["features"], curves["planes"]
     if record:
         tidied = without_residue(record)
-        steps = arithmetic(tidied) | {"position": _positions(record, scene)}
-        notes += filter(None, [tie_note(record, tidied, planes)])
+        ties = tipped(record, tidied, planes)
+        steps = arithmetic(tidied) | {"position": _positions(record, scene), "tipped": ties.view(np.uint8)}
+        notes += tie_notes(record.number[ties])
         features, neurons = np.union1d(features, steps["features"]), np.union1d(neurons, steps["planes"])
         multiplies = isinstance(learner, Winnow) and not (learner.balanced or record.scaling.active)
         change = "factor" if multiplies else kind_of_change(steps)

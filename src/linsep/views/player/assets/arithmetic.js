@@ -52,7 +52,10 @@ function step(replay, frame) {
   return [
     heading(title, outcome, right ? "good" : "bad"),
     facts({
-      Score: several ? each(row.score) : [`${formula(replay, row)} = `, html("b", {}, figure(row.score[0]))],
+      Score: [
+        several ? each(row.score) : [`${formula(replay, row)} = `, html("b", {}, figure(row.score[0]))],
+        row.tipped === 1 && ", but for rounding",
+      ],
       Prediction: [prediction, right ? " matches the label" : [", but the label is ", label]],
       Error: several ? each(row.error) : error(replay, row),
     }),
@@ -83,7 +86,7 @@ function oneNeuron(replay, { features, x, before: [before], after: [after] }) {
   const rows = replay.weightNames(features).map((name, j) => {
     const isFactor = replay.change === "factor" && j < x.length;
     const change = isFactor ? `× ${figure(after[j] / before[j])}` : signed(after[j] - before[j]);
-    const moved = after[j] !== before[j];
+    const moved = differ(before[j], after[j]);
     return [name, figure(x[j] ?? 1), figure(before[j]), moved ? change : "", weight(after[j], moved)];
   });
   return table(["Weight of", "x", "Old", replay.change === "step" ? "Step × x" : "Change", "New"], rows);
@@ -141,7 +144,10 @@ const named = (name, value) =>
 const weight = (value, moved, digits) =>
   html("b", { class: moved ? "weight moved" : "weight" }, figure(value, digits));
 
-const oldAndNew = (old, now, digits) => [figure(old, digits), weight(now, old !== now, digits)];
+/** By more than rounding could have done. */
+const differ = (old, now) => Math.abs(now - old) > 1e-8 * Math.abs(old);
+
+const oldAndNew = (old, now, digits) => [figure(old, digits), weight(now, differ(old, now), digits)];
 
 /** Each of `groups` spans two of the last columns. */
 function table(titles, rows, groups = []) {

@@ -5,7 +5,7 @@ import { mark } from "linsep/markers.js";
 import { along, clamp, figure, signed, ticks } from "linsep/numbers.js";
 
 const LONGEST_TICK = 7; // letters
-const FEW_PILES = 12; // more get smaller labels
+const FEW = 3; // points in a pile whose label, in a crowded picture, is small
 
 export class Plane {
   constructor() {
@@ -74,7 +74,6 @@ export class Plane {
       this.put(node, point);
     });
     const piles = [...Map.groupBy(points, ([x, y]) => `${x} ${y}`).values()].filter((pile) => pile.length > 1);
-    this.piles.classList.toggle("many", piles.length > FEW_PILES);
     replace(this.piles, piles.map((pile) => this.countOf(pile, classes)));
   }
 
@@ -86,7 +85,7 @@ export class Plane {
       const marker = groups.length > 1 && svg("svg", { x: "1.5em", y, class: "key" }, mark(classes[code]));
       return [marker, svg("text", { x: marker ? "2.1em" : "1em", y }, `×${members.length}`)];
     });
-    const label = svg("svg", { class: "pile" }, lines);
+    const label = svg("svg", { class: pile.length > FEW ? "pile" : "pile few" }, lines);
     this.put(label, pile[0]);
     // Near the right edge, it goes on the left.
     label.classList.toggle("left", along(this.axes[0], pile[0][0]) > 0.85);
