@@ -19,7 +19,7 @@ from linsep.threads import CORES
 
 SAMPLE_BYTES = 16_000_000  # the vocabulary comes from about this much text
 SAMPLED_LENGTH = 100_000  # bytes of any one text
-SLAB_BYTES = 2**19
+SLAB_BYTES = 2**18
 SHORT_TEXT = 2**16
 COUNTING_SLOTS = 2**kernels.NUMBER_BITS
 LEVELS = 513
