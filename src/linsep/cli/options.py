@@ -132,14 +132,14 @@ decision_options = together(
 
 reading_options = together(
     shared("Reading", "--header/--no-header", None, "Whether the first row names the columns."),
-    shared("Reading", "--delimiter", "CHAR", "What parts the cells: one character, tab or space."),
+    shared("Reading", "--delimiter", "CHAR", "What parts the cells: one character, tab, space or none."),
     shared("Reading", "--encoding", "NAME", "The text encoding, such as utf-8 or cp1251."),
     shared("Reading", "--decimal", "point|comma", "The decimal mark."),
     shared("Reading", "--day-first/--month-first", None, "Which comes first in a date such as 01/02/2024."),
     shared("Reading", "--sheet", "NAME", "The sheet of a workbook, by name or number."),
     _list("--missing", "The only spellings, beside an empty cell, of a missing value.", "Reading"),
     shared("Reading", "--quote", "double|single|none", "The quotation mark. With none it is plain text."),
-    _list("--skip-lines", "Pass over these lines of the file.", "Reading", "2,3"),
+    _list("--skip-lines", "Pass over these lines of the file, or keep every line.", "Reading", "2,3|none"),
 )
 
 column_options = together(

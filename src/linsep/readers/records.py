@@ -156,13 +156,14 @@ def stray_quote(name: str, line: int, problem: str, more: str = "") -> InputErro
 
 
 def find_delimiter(head: str, quote: str | None, trained: str | None = None) -> str:
-    """The character that splits the most rows into equally many cells. A model's own is tried too."""
+    """The character that splits the most rows into equally many cells."""
     if declared := re.match(r'"?sep=([^\n"])"?\n', head):
         return declared[1] if declared[1].isascii() else ","
     head = head[: max(2**17, head.find("\n") * 4)]
     marks = DELIMITERS + ("" if trained in (None, " ", "none") else trained)
     fits = {mark: _fit(head, Dialect(mark, quote)) for mark in marks if mark in head}
-    best = max(fits, key=fits.__getitem__, default=None)
+    # A model's own delimiter wins a tie, unless it is the comma, which may be a decimal mark here.
+    best = max(fits, key=lambda mark: (fits[mark][0], mark == trained != ",", fits[mark][1]), default=None)
     if best and best != "," and fits[best][0]:
         return best
     lines = [line[:5000] for line in head.split("\n", SNIFFED_ROWS)[:SNIFFED_ROWS] if line.strip()]
