@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -75,8 +76,11 @@ class _DiskCache(FunctionCache):
     """Numba's cache, which here also explains the pause of compiling and outlives a damaged file."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own method first loads all that compiling needs, which takes longer than a small fit.
+        # Code that is compiled already needs only the runtime.
+        rtsys.initialize(context)
         try:
-            code = super().load_overload(signature, context)
+            code = self._load_overload(signature, context)
         except (EOFError, pickle.UnpicklingError):  # a file was cut off, as by a power cut
             self.flush()
             code = None

@@ -10,7 +10,7 @@ from linsep.matrices import row_blocks, row_run
 from linsep.training.examples import Batch, Examples
 from linsep.training.scaling import ColumnStatistics
 
-FLATTENING = 4  # cells are wild if their column's size is this many times smaller without them
+FLATTENING = 2.5  # cells are wild if their column's size is this many times smaller without them
 ROUNDS = 3  # a very wild cell can hide a less wild one
 
 
