@@ -161,3 +161,15 @@ def test_a_score_needs_a_row_with_weight(rows):
     X, y = rows[0][:100], rows[1][:100]
     with pytest.raises(InputError, match="no row to score"):
         Perceptron().fit(X, y).score(da.from_array(X), y, np.zeros(100))
+
+
+@pytest.mark.parametrize("learner", [Perceptron, Neuron, LeastSquares])
+def test_a_rare_class_and_a_wild_cell_are_learned_as_on_one_machine(client, learner):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60_000, 5))
+    y = X[:, 0] - X[:, 1] + rng.logistic(size=len(X)) > 7
+    X[(~y).argmax(), 4] = 1e6
+    mixed, alone = learner().fit(*spread(X, y)), learner().fit(X, y)
+    assert mixed.feature_std_ == pytest.approx(alone.feature_std_)
+    assert np.corrcoef(mixed.decision_function(X[1000:]), X[1000:, 0] - X[1000:, 1])[0, 1] > 0.97
+    assert mixed.score(X, y) == pytest.approx(alone.score(X, y), abs=0.0002)

@@ -30,14 +30,23 @@ LABELS = {
 }
 
 
+SEEDS = 5
+
+
 def test_defaults_match_logistic_regression_and_halve_the_plain_perceptrons_errors(shared_data):
     logistic = make_pipeline(StandardScaler(), linear_model.LogisticRegression())
-    folds, accuracies = StratifiedKFold(5, shuffle=True, random_state=10), []
+    learners, accuracies = (Perceptron(), logistic, linear_model.Perceptron()), []
     for name, label in LABELS.items():
         data = load(open_source(shared_data / name, ReadOptions()), Selection(label=label))
         X = data.plan.encode(data.table).X
+        # On a small table, the luck of one set of folds outweighs the difference between the first two.
+        seeds = range(SEEDS if len(data.y) < 5000 else 1)
+        folds = [
+            fold
+            for seed in seeds
+            for fold in StratifiedKFold(5, shuffle=True, random_state=seed).split(X, data.y)
+        ]
         with warnings.catch_warnings(action="ignore"):
-            learners = Perceptron(), logistic, linear_model.Perceptron()
             accuracies.append([cross_val_score(clf, X, data.y, cv=folds).mean() for clf in learners])
     ours, scaled_logistic, plain = np.mean(accuracies, axis=0)
     print(f"linsep {ours:.2%}, logistic regression {scaled_logistic:.2%}, plain perceptron {plain:.2%}")

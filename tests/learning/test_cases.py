@@ -12,6 +12,7 @@ from sklearn.datasets import load_iris, load_wine
 from linsep import Adaline, DivergenceError, InputError, Neuron, PassiveAggressive, Perceptron, Winnow
 from linsep.estimators import estimator_class
 from linsep.learners import LEARNERS, learner_class
+from linsep.training.examples import Batch
 
 IRIS = load_iris(return_X_y=True)
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -268,3 +269,14 @@ def test_odd_label_containers():
     for y in (["a", "a", "b", np.nan], [1, 1, "b", "b"]):
         with pytest.raises(InputError, match="only text or only numbers"):
             Perceptron().fit(X, y)
+
+
+@every_learner
+def test_prescaled_features_are_left_as_they_are(learner):
+    X, y = IRIS[0][50:], IRIS[1][50:] - 1
+    mask = np.array([True, False, False, True])
+    marked = learner().fit_examples(Batch(X, y, prescaled=mask), np.arange(2))
+    Z = np.where(mask, X, (X - X.mean(axis=0)) / X.std(axis=0))
+    assert_allclose(
+        marked.decision_function(X), learner(scale=None).fit(Z, y).decision_function(Z), atol=1e-5
+    )

@@ -43,6 +43,28 @@ def test_kernels_compile_once_and_again_after_damage_or_an_edit(tmp_path):
     assert fit() == ("5·x1", 1)
 
 
+@pytest.mark.parametrize("data", ["iris", "table.csv"])
+def test_the_command_trains_without_scikit_learn(data, tmp_path):
+    (tmp_path / "table.csv").write_text(
+        "age,plan,left\n" + "".join(f"{20 + i},{'ab'[i % 2]},{'ny'[i % 3 > 0]}\n" for i in range(60))
+    )
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "linsep",
+        "train",
+        data,
+        "--calibrate",
+        "-o",
+        "m.linsep",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "numba" in done.stderr
+    assert "sklearn" not in done.stderr
+
+
 def test_other_numba_code_is_left_alone():
     other = "import numba; scope = {}; exec('def one(): return 1', scope); print(numba.njit(scope['one'])())"
     Perceptron.textbook().fit([[0], [1]], [0, 1])

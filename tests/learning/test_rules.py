@@ -152,6 +152,22 @@ def test_l1_finds_the_sparse_optimum(layout, options):
     assert np.count_nonzero(clf.coef_) <= 4
 
 
+@pytest.mark.parametrize("options", [{}, {"batch_size": 20}, {"momentum": 0.5}])
+def test_a_vanishing_l1_has_a_vanishing_effect(options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 12))
+    y = X[:, 0] + rng.logistic(size=1000) > 0
+    assert_allclose(Neuron(l1=1e-9, **options).fit(X, y).coef_, Neuron(**options).fit(X, y).coef_, atol=1e-5)
+
+
+def test_a_format_1_state_with_l1_starts_its_average_anew():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    old = Neuron(l1=0.001, keep="last", epochs=5).fit(X, X[:, 0] > 0)
+    state = {name: values for name, values in old.saved_state().items() if name != "bias_shift"}
+    resumed = Neuron(l1=0.001, epochs=1, warm_start=True).restore(old.hyperplanes_, state)
+    assert resumed.fit(X, X[:, 0] > 0).coef_[0, 0] == pytest.approx(old.coef_[0, 0], rel=0.1)
+
+
 @given(st.integers(0, 10**6), st.sampled_from([0.05, 0.2]))
 def test_mistake_bounds_of_novikoff_and_crammer(seed, gap):
     rng = np.random.default_rng(seed)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linsep.hyperplanes import REST, Hyperplanes
-from linsep.learners.logistic import Logistic
+from linsep.learners import learner_class
 from linsep.model.cutoff import unchanged_odds
 from linsep.training.examples import Batch
 
@@ -69,7 +69,7 @@ def _with_true_shares(calibration: Hyperplanes, rows: Scored) -> Hyperplanes:
 
 def _regression(rows: Scored, classes: np.ndarray, C: float) -> Hyperplanes:
     # Scaling again would blow up the rounding noise of a plane whose weights are 0.
-    return Logistic(C=C, scale=None).fit_examples(Batch(*rows), classes).hyperplanes_
+    return learner_class("logistic")(C=C, scale=None).fit_examples(Batch(*rows), classes).hyperplanes_
 
 
 def _log_loss(calibration: Hyperplanes, rows: Scored) -> float:

@@ -66,6 +66,8 @@ class Trainer:
     def weigh_classes(self, weights: np.ndarray, unit: float) -> None:
         """A row of weight `unit` takes a step of the usual size. The optimum stays where it is."""
         self.layer.class_weights[:] = weights / unit
+        if unit == self.weight_unit:
+            return
         params, stated = self.layer.params[0], self.settings.method.params
         params["weight_unit"], params["l1"], params["l2"] = (
             unit,
