@@ -119,9 +119,7 @@ def find_features(
         count, word = list_phrases(data, scratch.spaces, word, n_words, vocabulary.runs, scratch.spans)
         _hash_all(data, count, scratch, table)
         for k in range(count):
-            number = table[_slot_of(table, scratch.hashes[k])] & NUMBER
-            if number:
-                _mark(marks, number - ONE)
+            _mark(marks, table[_slot_of(table, scratch.hashes[k])] & NUMBER)
     found, squares = _take_marked(marks, features), 0.0
     for k in range(found):
         squares += vocabulary.weights[np.uint32(features[k])] ** 2
@@ -129,9 +127,12 @@ def find_features(
 
 
 @inline
-def _mark(marks: np.ndarray, feature: int) -> None:
+def _mark(marks: np.ndarray, number: int) -> None:
+    """The number 0 sets no bit. A branch for it would be mispredicted too often."""
+    bit = u64(number != 0)
+    feature = number - bit
     for level in u64(0), MIDDLE, TOP:
-        marks[level + (feature >> u64(6))] |= ONE << (feature & u64(63))
+        marks[level + (feature >> u64(6))] |= bit << (feature & u64(63))
         feature >>= u64(6)
 
 
