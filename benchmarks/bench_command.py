@@ -4,6 +4,7 @@
 loads a pipeline with joblib, reads the file with pandas and writes CSV; both models learned from the same
 mixed table. `train iris` stands against a script that holds out a fifth, scores a scaled perceptron on it and
 fits again on all the rows. The very first run has an empty cache of kernels, and stands against a warm one.
+The floor is a script that imports Numba and Polars and loads one cached kernel.
 A target below 1 is a limit on slowness: 0.67× means at most 1.5 times as long.
 """
 
@@ -43,6 +44,14 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, stratif
 model = make_pipeline(StandardScaler(), Perceptron())
 report = classification_report(y_test, model.fit(X_train, y_train).predict(X_test))
 print(f"{model.fit(X, y).score(X, y):.1%} on the training rows", report)
+"""
+
+
+FLOOR = """
+import numba
+import polars
+
+numba.njit(cache=True)(lambda x: x + 1)(1)
 """
 
 
@@ -89,5 +98,15 @@ def train_iris() -> Iterator[Line]:
     yield Line("The very first linsep train iris", first, {"a warm run": warm}, 1 / 4)
 
 
+def start_up() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+        script, table = Path(folder, "floor.py"), Path(folder, "small.csv")
+        script.write_text(FLOOR)
+        pl.read_csv(csv_file(mixed_rows, 1_000_000, None), n_rows=300).write_csv(table)
+        commands: list[list[object]] = [[LINSEP, "train", table], [sys.executable, script]]
+        ours, floor = (time_process(command, repeats=6) for command in commands)
+    yield Line("linsep train, 300 rows", ours, {"the floor": floor}, 1 / 1.25)
+
+
 TITLE = "The command"
-CASES = [help_text, predict, train_iris]
+CASES = [help_text, predict, train_iris, start_up]

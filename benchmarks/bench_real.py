@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from harness import Line, time_call
 from sklearn import linear_model, svm
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -52,5 +53,24 @@ def tables():
             yield Line(work, ours, {"scikit-learn": theirs})
 
 
+def auc(X, y, clf):
+    return f"AUC {roc_auc_score(y, clf.decision_function(X)):.3f}, {clf.score(X, y):.1%}"
+
+
+def rare_class():
+    """Against logistic regression, whose AUC every default should come within 0.02 of."""
+    data = load(
+        open_source(Path(os.environ["LINSEP_TEST_DATA"], "benchmarks/business/travel-train.csv.gz")),
+        Selection(),
+    )
+    X = data.plan.encode(data.table).X.toarray()
+    X, X_test, y, y_test = train_test_split(X, data.y, test_size=0.2, stratify=data.y, random_state=0)
+    peer = make_pipeline(StandardScaler(), linear_model.LogisticRegression())
+    theirs = time_call(partial(peer.fit, X, y), partial(auc, X_test, y_test), 2)
+    for learner in linsep.Perceptron, linsep.Neuron, linsep.LeastSquares, linsep.SVM:
+        ours = time_call(partial(learner().fit, X, y), partial(auc, X_test, y_test), 2)
+        yield Line(f"`{learner.__name__}`, travel, 1.5% claims", ours, {"logistic regression": theirs})
+
+
 TITLE = "Real tables"
-CASES = [tables]
+CASES = [tables, rare_class]
