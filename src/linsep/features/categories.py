@@ -107,7 +107,7 @@ class Category(Term):
 
     def fitted(self, counts: np.ndarray) -> Category:
         values, own = np.array(self.categories, object), counts[: len(self.categories)]
-        seen = kept = own.any(axis=1)
+        seen = kept = own.sum(axis=1) > 0
         # Two classes of some size are needed to tell what a category is worth.
         if not self.keeps_rare and seen.sum() > MANY_CATEGORIES and np.sort(own.sum(axis=0))[-2] > 1:
             kept = seen.copy()

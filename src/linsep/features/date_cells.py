@@ -65,7 +65,7 @@ def seconds_in(
     readings = both_readings(cells)
     day_first = day_first if table.day_first is None else table.day_first
     if day_first is None:
-        month_proven, day_first = _proofs(readings).any(axis=1).tolist()
+        month_proven, day_first = (bool(proofs.any()) for proofs in _proofs(readings))
         if not (month_proven or day_first) and (doubts := np.abs(readings[0] - readings[1]) > 0).any():
             raise _question(_first(table, position, cells, doubts), column)
     seconds = readings[int(day_first)]

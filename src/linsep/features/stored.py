@@ -59,8 +59,9 @@ def from_plain(stored: Any, annotation: Any, kinds: Mapping[str, type]) -> Any:
         return tuple(from_plain(item, arguments[0], kinds) for item in checked(stored, list))
     if origin is dict:
         return {key: from_plain(item, arguments[1], kinds) for key, item in checked(stored, dict).items()}
-    if is_dataclass(annotation):
-        values, record = dict(checked(stored, dict)), annotation
+    if isinstance(annotation, type) and is_dataclass(annotation):
+        values = dict(checked(stored, dict))
+        record: Any = annotation
         if "kind" in values and not issubclass(record := kinds.get(values.pop("kind"), object), annotation):
             raise ValueError(f"it has no place for the kind {stored['kind']!r}")
         types = _annotations(record)

@@ -65,7 +65,7 @@ class Values:
         for found, keys_of in (
             (self.marks, lambda cell: decimal_marks([cell])),
             (self.ambiguous, lambda cell: {".", ","}.intersection(cell) if is_ambiguous(cell) else ()),
-            (self.units, lambda cell: {unit_of(cell)} - {None}),
+            (self.units, lambda cell: [unit for unit in [unit_of(cell)] if unit is not None]),
         ):
             groups: dict[str, set[str]] = {}
             for cell in cells:

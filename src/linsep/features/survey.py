@@ -139,7 +139,7 @@ class Survey:
 
     def _plan(self, labels: Labels) -> tuple[ColumnPlan, dict[str, int], list[str]]:
         judge = self._judge()
-        classifiers = self.counts.usual_spellings().get, labels.codes.get
+        classifiers: Any = self.counts.usual_spellings().get, labels.codes.get
         left_out = {}
         for at in () if self.roles.features else self.features:
             if reason := judge.reason_to_leave_out(at, classifiers):

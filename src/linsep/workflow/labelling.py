@@ -45,7 +45,7 @@ def _series(cells: Collection[Any], n_rows: int) -> Any:
     if values.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"X has {n_rows:,} rows, but what goes with them has the shape {values.shape}.")
     if hasattr(cells, "iloc") or hasattr(cells, "to_frame"):
-        return to_polars(cells.to_frame() if hasattr(cells, "to_frame") else cells).to_series()  # type: ignore[union-attr]
+        return to_polars(cells.to_frame() if hasattr(cells, "to_frame") else cells).to_series()
     if values.dtype.kind in "biuf":
         return values.ravel()
     return from_mappings([{"": cell} for cell in values.ravel().tolist()]).to_series()

@@ -36,7 +36,10 @@ class Graph:
         classes = planes.classes.astype(str) if planes.classes.dtype == object else planes.classes
         prediction = self.node("Gather", classes, self._choice(scores))
         kind = STRING if classes.dtype.kind == "U" else helper.np_dtype_to_tensor_dtype(classes.dtype)
-        results = [(prediction, kind, ["rows"]), (scores, DOUBLE, ["rows", len(planes.coef)])]
+        results: list[tuple[str, int, Any]] = [
+            (prediction, kind, ["rows"]),
+            (scores, DOUBLE, ["rows", len(planes.coef)]),
+        ]
         if self.model.odds and len(classes) > 1:
             results.append((self._probabilities(scores), DOUBLE, ["rows", len(classes)]))
         outputs, names = [], unique_names([*columns, "prediction", "scores", "probabilities"])[len(columns) :]
@@ -112,7 +115,7 @@ class Graph:
         return value
 
     def _coded(self, text: str, codes: dict[str, int], otherwise: int) -> str:
-        table = {"keys_strings": list(codes), "values_int64s": list(codes.values())}
+        table: dict[str, Any] = {"keys_strings": list(codes), "values_int64s": list(codes.values())}
         return self.node("LabelEncoder", text, domain="ai.onnx.ml", default_int64=otherwise, **table)
 
     def _moment(self, read: Moments) -> str:

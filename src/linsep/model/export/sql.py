@@ -256,7 +256,7 @@ class Query:
             number = case(None, [(is_text, parsed)], number)
         for spelling in filter(is_number, self.missing or ()):
             number = call("NULLIF", number, to_number(spelling, decimal or "."))
-        has_digit = exp.RegexpLike(this=text, expression=literal("[1-9]|0$|0[^!]"))
+        has_digit: Sql = exp.RegexpLike(this=text, expression=literal("[1-9]|0$|0[^!]"))
         if self.dialect == "sqlite":
             has_digit = exp.Glob(this=text, expression=literal("*[0-9]*"))
         return case(None, [(has_digit, number)])
