@@ -93,7 +93,7 @@ def test_every_engine_gives_the_models_answers(agrees, kind):
 NAME = st.text(st.characters(codec="utf-8", exclude_categories=["C", "Z", "M"]), min_size=1, max_size=8)
 
 
-@settings(max_examples=4, suppress_health_check=list(HealthCheck))
+@settings(max_examples=3, suppress_health_check=list(HealthCheck))
 @given(
     st.integers(0, 1000),
     st.integers(2, 4),

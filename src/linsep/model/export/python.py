@@ -6,7 +6,8 @@ import ast
 import inspect
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -137,9 +138,9 @@ class Functions:
     def file(self) -> str:
         constants = "\n".join(f"{name} = {_literal(value)}" for name, value in self.constants.items())
         keys = {value.key.__name__ for value in self.constants.values() if isinstance(value, cells.Spellings)}
-        imports, helpers = _definitions(
-            _names_in(ast.parse(self.source)) | keys | ({"Spellings"} if keys else set())
-        )
+        wanted = _names_in(ast.parse(self.source)) | keys | ({"Spellings"} if keys else set())
+        modules = [module for module in MODULES if module is not phrases or self.model.plan.texts]
+        imports, helpers = _definitions(wanted, modules)
         opening = OPENING.format(
             probabilities="    probabilities(row)  one for each of CLASSES\n" * bool(self.model.odds)
         )
@@ -173,10 +174,10 @@ def _names_in(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def _definitions(wanted: set[str]) -> tuple[str, str]:
+def _definitions(wanted: set[str], modules: Iterable[ModuleType]) -> tuple[str, str]:
     """The imports, and the source of linsep's own definitions, that these names need."""
     imports, statements = {"import math": {"math"}, "from bisect import bisect_right": {"bisect_right"}}, []
-    for module in MODULES:
+    for module in modules:
         source = inspect.getsource(module)
         for node in ast.parse(source).body:
             if isinstance(node, ast.Import | ast.ImportFrom):

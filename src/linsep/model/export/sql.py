@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,8 @@ def literal(value: Any) -> Sql:
     if not isinstance(value, float):
         return exp.convert(value)
     # Without an exponent, DuckDB would compute in decimals, which overflow.
-    digits = repr(abs(value))
-    size = exp.Literal.number(digits if "e" in digits else f"{digits}e0")
-    return exp.Paren(this=exp.Neg(this=size)) if value < 0 else size
+    digits = repr(value)
+    return exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
 
 
 def call(name: str, *arguments: Any) -> Sql:
@@ -41,20 +41,19 @@ def call(name: str, *arguments: Any) -> Sql:
 
 
 def arithmetic(sign: str, left: Sql, right: Sql) -> Sql:
+    """With the brackets that keep the order of the operations, on which their rounding depends."""
+    sums, binds_closer = (exp.Add, exp.Sub), sign in "*/"
+    left = exp.Paren(this=left) if binds_closer and isinstance(left, sums) else left
+    right = exp.Paren(this=right) if isinstance(right, exp.Binary if binds_closer else sums) else right
     # Every quotient has a double on one side, so SQLGlot need add no casts.
-    return exp.Paren(
-        this=SIGNS[sign](this=left, expression=right, **({"typed": True} if sign == "/" else {}))
-    )
+    return SIGNS[sign](this=left, expression=right, **({"typed": True} if sign == "/" else {}))
 
 
 def total(values: Sequence[Sql]) -> Sql:
     """Summed in groups, since engines limit the depth of an expression."""
     if len(values) > 30:
         return total([total(values[at : at + 30]) for at in range(0, len(values), 30)])
-    summed = values[0]
-    for value in values[1:]:
-        summed = exp.Add(this=summed, expression=value)
-    return exp.Paren(this=summed)
+    return reduce(partial(arithmetic, "+"), values)
 
 
 def case(subject: Sql | None, branches: Iterable[tuple[Sql, Sql]], otherwise: Sql | None = None) -> Sql:
@@ -106,7 +105,12 @@ class Query:
             *columns[: len(columns) - len(self.carry)],
             copy=False,
         )
-        return select.from_(self.source, copy=False).sql(self.dialect, pretty=True, copy=False) + "\n"
+        return (
+            select.from_(self.source, copy=False).sql(
+                self.dialect, pretty=True, max_text_width=110, copy=False
+            )
+            + "\n"
+        )
 
     @staticmethod
     def _columns(prefix: str, count: int) -> list[Sql]:
@@ -139,9 +143,7 @@ class Query:
         else:  # SQL counts no places from the end
             shifted = self._expression(position + 1)
             weights = [self._look_up(shifted, plane) for plane in np.roll(part.table, 1, axis=0).T.tolist()]
-        return (
-            weights if part.factor == 1 else [exp.Mul(this=weight, expression=factor) for weight in weights]
-        )
+        return weights if part.factor == 1 else [arithmetic("*", weight, factor) for weight in weights]
 
     def _expression(self, formula: Any) -> Sql:
         if isinstance(formula, Codes):
@@ -188,7 +190,7 @@ class Query:
         array = exp.Cast(
             this=exp.Array(expressions=list(map(literal, table))), to=exp.DataType.build("array<double>")
         )
-        index = exp.Cast(this=exp.Add(this=position, expression=literal(1)), to=exp.DataType.build("int"))
+        index = exp.Cast(this=arithmetic("+", position, literal(1)), to=exp.DataType.build("int"))
         return exp.Bracket(this=exp.Paren(this=array), expressions=[index], offset=1)
 
     def _extreme(self, name: str, values: Sequence[Sql]) -> Sql:
@@ -316,7 +318,7 @@ class Query:
             scores = [
                 total(
                     [
-                        *(exp.Mul(this=literal(w), expression=s) for w, s in zip(row, scores, strict=True)),
+                        *(arithmetic("*", literal(w), s) for w, s in zip(row, scores, strict=True)),
                         literal(bias),
                     ]
                 )
