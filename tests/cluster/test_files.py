@@ -46,6 +46,7 @@ def libsvm(X, y):
     )
 
 
+ARFF = "@relation r\n@attribute b real\n@attribute kind {x,y,z}\n@data\n"
 WRITERS = {
     "csv": lambda table, path: table.write_csv(path),
     "crlf": lambda table, path: table.write_csv(path, line_terminator="\r\n", include_bom=True),
@@ -53,6 +54,10 @@ WRITERS = {
     "title": lambda table, path: path.write_text(f"Survey\n\n{table.write_csv()}Total{',' * 10}\n"),
     "parquet": lambda table, path: table.write_parquet(path, row_group_size=7000),
     "libsvm": lambda table, path: path.write_text(libsvm(table[:, 3:6].rows(), table["number"] % 2)),
+    "fasttext": lambda table, path: path.write_text(
+        "".join(f"__label__{k} {b}\n" for k, b in table["kind", "b"].rows())
+    ),
+    "arff": lambda table, path: path.write_text(ARFF + table["b", "kind"].write_csv(include_header=False)),
     "gzip": lambda table, path: path.write_bytes(gzip.compress(table.write_csv().encode(), 1)),
     "utf-16": lambda table, path: path.write_text(table.write_csv(), "utf-16"),
 }

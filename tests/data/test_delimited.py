@@ -278,9 +278,20 @@ def test_stray_quotes_never_swallow_rows(write, content):
     assert len(open_source(write(content), ReadOptions(quote="none")).read()) == 12
 
 
-def test_a_message_of_two_lines_with_a_comma_is_one_row(write):
-    table = open_source(write("text,y\n" + 'hi,a\nho,b\n"well, then\nbye",a\n' * 4)).read()
-    assert table.lines[:4].tolist() == [2, 3, 4, 6]
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("text,y", '"well, then\nbye",a'),
+        ("text,y", '"Dear Jo,\n\nthanks",1'),
+        ("y,text", '1,"we won\n2020, at last"'),
+        ("id,text", 'k{},"one\ntwo, and\nthree, and\nfour, too"'),
+    ],
+)
+def test_prose_of_several_lines_is_one_row(write, header, row):
+    assert (
+        len(open_source(write("\n".join([header, *map(row.format, range(12))])), ReadOptions(True)).read())
+        == 12
+    )
 
 
 def test_quotes_tell_a_value_from_a_missing_one(write):

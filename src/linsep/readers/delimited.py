@@ -15,7 +15,7 @@ from linsep.errors import InputError
 from linsep.read_ahead import read_ahead
 from linsep.readers.cells import GAPS, is_number
 from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, find_layout
-from linsep.readers.names import Finder, quoted
+from linsep.readers.names import Finder
 from linsep.readers.options import Expected, ReadOptions
 from linsep.readers.reader import Request, TextReader
 from linsep.readers.records import NO_DELIMITER, Dialect, Row, find_delimiter, stray_quote
@@ -58,6 +58,7 @@ class DelimitedReader(TextReader):
         self.numeric = {j for j in range(len(self.columns)) if self._parses(sample, j)}
         spellings = Counter(cell for row in sample for cell in row if cell in self.missing)
         self.usual_missing = max(spellings, key=spellings.__getitem__, default=None)
+        self.is_padded = ", " in text.head.partition("\n")[0].partition('"')[0]
         self.asks_about_quotes = options.quote is None
 
     def _parses(self, sample: list[list[str]], column: int) -> bool:
@@ -69,7 +70,8 @@ class DelimitedReader(TextReader):
             return False
 
     def chunks(self, request: Request) -> Iterator[Table]:
-        skipped: dict[str, list[int]] = {}
+        """The last table has the notes, each of which counts the skipped lines of its kind."""
+        skipped: dict[str, tuple[int, int]] = {}  # the first line and the count
         last = None
         jobs = self._blocks(request)
         for table, lines in read_ahead(lambda job: self._table(*job, request), jobs, THREADS, THREADS):
@@ -78,7 +80,7 @@ class DelimitedReader(TextReader):
             last = table
             for why, numbers in lines.items():
                 first, count = skipped.get(why, (numbers[0], 0))
-                skipped[why] = [first, count + len(numbers)]
+                skipped[why] = first, count + len(numbers)
         assert last is not None
         notes = [] if request.span.start else list(self.layout.notes)
         for why, (first, count) in skipped.items():
@@ -126,7 +128,8 @@ class DelimitedReader(TextReader):
             return frame, {}
         marked = block.text
         for spelling in set().union(*_cells_among(frame, self.missing).values()):
-            marked = marked.replace(*(f"{quote}{mark}{spelling}{quote}".encode() for mark in ("", MARK)))
+            plain, with_mark = (f"{quote}{mark}{spelling}{quote}".encode() for mark in ("", MARK))
+            marked = marked.replace(plain, with_mark)
         if marked == block.text:
             return frame, {}
         again = self._parse(block._replace(text=marked), before, numeric).frame
@@ -203,7 +206,8 @@ class DelimitedReader(TextReader):
     def _with_csv(self, block: Block, before: bytes) -> Parsed:
         text, width = block.text.decode(), len(self.columns)
         lines = [before.decode().removesuffix("\n"), *text.split("\n")]
-        rows, blank, next_line = [], [], block.first_line
+        rows, next_line = [], block.first_line
+        blank: list[int] = []
         skipped: dict[str, list[int]] = {}
         for row in self.dialect.rows(text, self.name, block.first_line):
             at = row.line - block.first_line + 1
@@ -215,8 +219,8 @@ class DelimitedReader(TextReader):
             if not "".join(row.cells).strip():
                 rows += [Row(row.line, [""] * width)] * self.keeps_empty_rows
             elif len(row.cells) != width and self.skips_notes and self._is_note(row, lines[at - 1]):
-                why = f"skipped the note {quoted(row.cells[0])}. As a row it would need {width:,} cells."
-                skipped.setdefault(next(iter(skipped), why), []).append(row.line)
+                why = f"skipped a comment or footer. As a row it would need {width:,} cells."
+                skipped.setdefault(why, []).append(row.line)
             else:
                 rows.append(Row(row.line, self._fitted(row, lines[at])))
         schema = {str(j): pl.String for j in range(width)}
@@ -271,9 +275,14 @@ class DelimitedReader(TextReader):
         mark, width = self.dialect.delimiter, max(self.raw_width, len(self.columns))
         if width < 2 or (mark != " " and record.count(ord(mark), 0, record.index(LF)) != width - 1):
             return False
-        rows = [row.cells for row in Dialect(mark, None).rows(record.decode(), self.name)]
-        with_quotes = {j for row in rows for j, cell in enumerate(row) if str(self.dialect.quote) in cell}
-        return all(len(row) == width for row in rows) and self.layout.resembles(rows, with_quotes)
+        # In prose a space follows a comma, and few tables are padded so.
+        if mark == "," and 2 * record.count(b", ") >= record.count(b",") and not self.is_padded:
+            return False
+        rows = list(Dialect(mark, None).rows(record.decode(), self.name))
+        with_quotes = {
+            j for row in rows for j, cell in enumerate(row.cells) if str(self.dialect.quote) in cell
+        }
+        return all(len(row.cells) == width for row in rows) and self.layout.resembles(rows, with_quotes)
 
 
 def _trained_quote(head: str, expected: Expected | None) -> str:

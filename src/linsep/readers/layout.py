@@ -32,16 +32,20 @@ class Layout:
     sample: list[Row]  # the first rows of the data
     notes: tuple[str, ...]
 
-    def resembles(self, rows: list[list[str]], ignored: set[int]) -> bool:
+    def resembles(self, rows: list[Row], ignored: set[int]) -> bool:
         """Whether rows of the table's width hold what the sample does, outside the `ignored` columns."""
         numeric, few = self._telling_columns
-        fits = [is_number(tidy(row[j]) or "0") for j in numeric - ignored for row in rows]
+        judged = {j: _column(rows, j) for j in {*numeric, *few} - ignored}
+        if not judged:
+            return len(rows) > 3
+        # A single row has one cell in each column too, so only a second one tells.
+        judged = {j: cells for j, cells in judged.items() if cells.total() > 1}
+        fits = [is_number(cell) for j in numeric & judged.keys() for cell in judged[j].elements()]
         if not fits:
-            for j in few.keys() - ignored:
-                # A class that the sample lacks shows itself by coming again.
-                cells = Counter(tidy(row[j]) for row in rows)
-                fits += [not cell or cell in few[j] or cells[cell] > 2 for cell in cells.elements()]
-        return sum(fits) > 0.9 * len(fits) if fits else len(rows) > 3
+            # A class that the sample lacks shows itself by coming again.
+            for j, cells in judged.items():
+                fits += [cell in few[j] or cells[cell] > 2 for cell in cells.elements()]
+        return sum(fits) > 0.9 * len(fits)
 
     @cached_property
     def _telling_columns(self) -> tuple[set[int], dict[int, Counter[str]]]:
@@ -143,10 +147,11 @@ def _refuse_further_headers(
     if headers := list(takewhile(is_header, top)):
         lines = [line for row in headers for line in range(row.line, row.next_line)]
         skip = ",".join(map(str, sorted({*lines, *(options.skip_lines or ())})))
+        filled = [cell for cell in headers[0].cells if cell.strip()]
         place = f"line {lines[0]}" if len(lines) == 1 else f"lines {lines[0]} to {lines[-1]}"
         raise InputError(
             f"{name}, {place}: this looks like more of the header, not like the rows below: "
-            f"{listing(list(filter(tidy, headers[0].cells)), 3)}. Pass over it with --skip-lines {skip}, "
+            f"{listing(filled, 3)}. Pass over it with --skip-lines {skip}, "
             "or take it as data with --skip-lines none."
         )
 
