@@ -317,3 +317,15 @@ def test_a_tie_falls_as_on_paper(play):
     expect(page.locator(".counter")).to_have_text("Step 4 of 28")
     expect(page.locator(".arithmetic dd b").first).to_have_text("0")
     expect(page.locator(".arithmetic .badge")).to_have_text("Wrong: update")
+
+
+@pytest.mark.parametrize(("data", "added", "count"), [("xor", "x₁·x₂", 4), ("ring", "x₁², x₂²", 32)])
+def test_added_features_part_what_no_line_can(play, data, added, count):
+    page = play(f"data={data}")
+    expect(page.locator("#verdict .badge")).to_have_text("Not separable")
+    page.get_by_label(added).check()
+    expect(page.locator("#verdict .badge")).to_have_text("Separable")
+    expect(page.locator(".tally").first).to_have_text(f"0 of {count} wrong")
+    assert page.locator(".boundary").first.get_attribute("d").count(" ") > 100
+    page.reload()
+    expect(page.get_by_label(added)).to_be_checked()

@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     planes: Hyperplanes
     feature_names: Sequence[str]
     weights: np.ndarray | None = None
+    plan: ColumnPlan | None = None  # that encoded them
 
 
 def assess(
@@ -74,4 +75,4 @@ def joined(parts: Sequence[Sequence[Any]], total: int, planes: Hyperplanes, plan
     weights = None
     if any(own is not None for *_, own in parts):
         weights = np.concatenate([np.ones(len(y)) if own is None else own for _, y, own in parts])
-    return Sample(X, np.concatenate(labels), total, planes, plan.feature_names, weights)
+    return Sample(X, np.concatenate(labels), total, planes, plan.feature_names, weights, plan)

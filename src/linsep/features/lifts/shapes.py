@@ -116,6 +116,10 @@ class Curve(Shape):
     def counts(self) -> np.ndarray:
         return np.array(self.axes[0].counts)
 
+    def number_of(self, first_feature: np.ndarray) -> np.ndarray:
+        """The column's value, from the straight line that is the curve's first feature."""
+        return self.axes[0].mean + self.axes[0].std * first_feature / CURVE_LINE
+
     def describe(self) -> str:
         return f"a curve of {self.axes[0].variable.term.describe()}"
 

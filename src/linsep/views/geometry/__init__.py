@@ -1,5 +1,6 @@
 """What a picture of a model shows, as numbers. The plots, the report and the playground share it."""
 
+from linsep.views.geometry.curved import Curved, CurvedView
 from linsep.views.geometry.lines import Box, limits, segment, slope_intercept
 from linsep.views.geometry.palette import colour, marker, shape
 from linsep.views.geometry.projection import choose_view
@@ -10,6 +11,8 @@ from linsep.views.geometry.view import View
 
 __all__ = [
     "Box",
+    "Curved",
+    "CurvedView",
     "View",
     "borders",
     "choose_view",

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.readers.names import Lazy
+from linsep.views.geometry.curved import CurvedView
 from linsep.views.geometry.sample import has_many_values, std_of, survey_rows
 from linsep.views.geometry.view import View, view_of_columns, view_of_sums
 from linsep.views.text import short_names
@@ -16,9 +18,19 @@ REAL = "Each row lies in the region of its real prediction."
 
 
 def choose_view(
-    planes: Hyperplanes, X: Matrix, names: Sequence[str] | None = None, features: Sequence[int] | None = None
-) -> View:
-    """A view of these rows and this model. With `features`, it is the slice along those two or three."""
+    planes: Hyperplanes,
+    X: Matrix,
+    names: Sequence[str] | None = None,
+    features: Sequence[int] | None = None,
+    plan: ColumnPlan | None = None,
+) -> View | CurvedView:
+    """A view of these rows and this model. With `features`, it is the slice along those two or three.
+
+    The `plan` that made X may show that all its features come from two columns.
+    """
+    curved = plan and CurvedView.of_plan(plan)
+    if curved and plan and (features is None or list(features) == plan.starts[:2].tolist()):
+        return curved
     names = Lazy("x{}".format, range(1, X.shape[1] + 1)) if names is None else names
     X = X[survey_rows(X)]
     if features is None and X.shape[1] <= 2:

@@ -10,6 +10,7 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.online import OnlineLearner
 from linsep.learners.winnow import Winnow
 from linsep.training.record import Record
+from linsep.views.geometry import CurvedView
 from linsep.views.geometry.sample import std_of
 from linsep.views.player.arithmetic import arithmetic, kind_of_change, largest
 from linsep.views.player.frames import Frames, frames_of_path, frames_of_steps, thinned
@@ -32,6 +33,8 @@ def replay(learner: LinearClassifier, record: Record | None, scene: Scene) -> di
     planes = learner.hyperplanes_
     epoch = "epoch" if isinstance(learner, OnlineLearner) else "iteration"
     most = most_frames(planes)
+    if isinstance(scene.view, CurvedView):
+        most = min(most, max(4, MOST_FRAMES // len(planes.classes)))  # each class is traced in each frame
     while True:
         shown = thinned(record, most) if record else None
         if shown:

@@ -6,9 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.views import geometry
+from linsep.views.geometry.curved import leads, rings
 from linsep.views.text import short_names
 
 MOST_POINTS = 400
@@ -16,6 +18,8 @@ LONGEST_AXIS_NAME = 110
 MOST_SHADED = {"joint": 100, "ovr": 100, "ovo": 12}  # classes; the work for exact regions grows steeply
 
 GRID = 10_000  # the page's units along each axis
+CELLS = 48  # along each side of the grid on which curved regions are traced
+LIFT_PEN = -32768  # in place of a corner, it ends one ring of an outline
 OVERHANG = 200  # regions reach past the frame, so that only their real borders show inside it
 
 
@@ -33,16 +37,25 @@ class Scene:
     X: Matrix
     codes: np.ndarray
     feature_names: Sequence[str]
-    view: geometry.View
+    view: geometry.View | geometry.CurvedView
     box: geometry.Box
     shares: np.ndarray | None = None  # of all the rows, that each point stands for; None if these are all
 
     @classmethod
     def sampled(
-        cls, planes: Hyperplanes, X: Matrix, codes: np.ndarray, names: Sequence[str], total: int
+        cls,
+        planes: Hyperplanes,
+        X: Matrix,
+        codes: np.ndarray,
+        names: Sequence[str],
+        total: int,
+        plan: ColumnPlan | None = None,
     ) -> Self:
         """X is all of the `total` rows, or a fair sample of them."""
-        view, rows = geometry.choose_view(planes, X, names), geometry.sample_rows(codes, MOST_POINTS)
+        view, rows = (
+            geometry.choose_view(planes, X, names, plan=plan),
+            geometry.sample_rows(codes, MOST_POINTS),
+        )
         shown = codes[rows]
         # A rare class has more than its share of the points, so each of them counts for less.
         shares = (
@@ -67,9 +80,12 @@ class Scene:
         stacked = replace(planes, coef=coef.reshape(-1, coef.shape[-1]), intercept=intercept.ravel())
         chosen = planes.choose(stacked.scores(self.X).reshape(-1, len(planes.coef)))
         wrong = self.codes != chosen.reshape(-1, len(states)).T
-        regions, borders = self._regions(planes, *self.view.restrict_weights(coef, intercept))
-        # An empty region is one repeated corner.
-        in_view = (regions[..., 2:] != regions[..., :-2]).any(axis=2).sum(axis=1)
+        if isinstance(self.view, geometry.CurvedView) and is_shaded(planes):
+            (regions, in_view), borders = self._curved_regions(self.view, planes, states), None
+        else:
+            regions, borders = self._regions(planes, coef, intercept)
+            # An empty region is one repeated corner.
+            in_view = (regions[..., 2:] != regions[..., :-2]).any(axis=2).sum(axis=1)
         return {
             "undivided": (in_view == 1).view(np.uint8),
             "allZero": (~coef.any(axis=(1, 2))).view(np.uint8),
@@ -82,8 +98,9 @@ class Scene:
 
     def _regions(self, planes: Hyperplanes, coef: np.ndarray, intercept: np.ndarray) -> tuple[Any, Any]:
         """Each class's outline; and the borders, unless the outlines themselves can be drawn for them."""
-        if not is_shaded(planes):
+        if not is_shaded(planes) or isinstance(self.view, geometry.CurvedView):
             return np.zeros((len(coef), 0, 0), np.int16), None
+        coef, intercept = self.view.restrict_weights(coef, intercept)
         low, high = self.box.corners[::2]
         coef, intercept = coef * (high - low) / GRID, intercept + coef @ low
         box = geometry.Box(*[-OVERHANG, GRID + OVERHANG] * 2)
@@ -96,6 +113,29 @@ class Scene:
         for state, found in zip(padded, segments, strict=True):
             state[: len(found)] = found
         return regions, _on_grid(padded)
+
+    def _curved_regions(
+        self, view: geometry.CurvedView, planes: Hyperplanes, states: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's rings, parted by `LIFT_PEN`; and how many classes are in view.
+
+        The first class gets the whole picture, as the others are painted over it.
+        """
+        box = geometry.Box.around(self.box.corners, pad=OVERHANG / GRID)
+        places, features = np.linspace(-OVERHANG, GRID + OVERHANG, CELLS + 1), view.grid(box, CELLS)[2]
+        whole, lift_pen = geometry.Box(*places[[0, -1, 0, -1]]).corners, np.full((1, 2), LIFT_PEN)
+        outlines, in_view = [], []
+        for state in states:
+            ahead = leads(planes, features @ state[:, :-1].T + state[:, -1])
+            in_view.append(np.count_nonzero(ahead.max(axis=1) > 0))
+            outlines.append(whole)
+            for lead in ahead[1:]:
+                parts = [part for ring in rings(places, places, lead) for part in (ring, lift_pen)]
+                outlines.append(np.vstack([*parts, lift_pen]))
+        padded = np.full((len(outlines), max(map(len, outlines)), 2), float(LIFT_PEN))
+        for room, outline in zip(padded, outlines, strict=True):
+            room[: len(outline)] = outline
+        return _on_grid(padded.reshape(len(states), len(planes.classes), -1, 2)), np.array(in_view)
 
 
 def votes(planes: Hyperplanes) -> bool:

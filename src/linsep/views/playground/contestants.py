@@ -48,22 +48,28 @@ def menu() -> dict[str, Any]:
 
 
 def contestant(
-    name: str, rate: float | str, start: str, textbook: bool, n_classes: int, targets: str, **schedule: Any
+    name: str,
+    rate: float | str,
+    start: str,
+    textbook: bool,
+    shape: tuple[int, int],
+    targets: str,
+    **schedule: Any,
 ) -> LinearClassifier:
-    """`schedule` has the parameters that only online learners take."""
+    """`shape` is neurons × features. `schedule` has the parameters that only online learners take."""
     kind, parameter = learner_class(name), OFFERS[name].parameter
     parameters: dict[str, Any] = {parameter: rate} if parameter else {}
     if issubclass(kind, OnlineLearner):
-        parameters |= schedule | _start(start, 1 if n_classes == 2 else n_classes, positive=name == "winnow")
+        parameters |= schedule | _start(start, *shape, positive=name == "winnow")
     if name == "perceptron":
         parameters["targets"] = targets
     return kind.textbook(**parameters) if textbook else kind(**parameters)
 
 
-def _start(start: str, n_planes: int, positive: bool) -> dict[str, Any]:
+def _start(start: str, n_planes: int, n_features: int, positive: bool) -> dict[str, Any]:
     if not start.isdigit():
         return {"init": 1} if start == "ones" else {}
     # init="random" is so near zero that one update would hide it.
-    drawn = np.random.RandomState(int(start)).uniform(-1, 1, (n_planes, 3))
+    drawn = np.random.RandomState(int(start)).uniform(-1, 1, (n_planes, n_features + 1))
     drawn = (np.exp(drawn) if positive else drawn).round(1)
-    return {"init": drawn[:, :2], "init_bias": drawn[:, 2]}
+    return {"init": drawn[:, :-1], "init_bias": drawn[:, -1]}

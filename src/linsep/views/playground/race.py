@@ -9,11 +9,11 @@ from linsep.errors import DivergenceError, InputError
 from linsep.separation.named import verdict_on
 from linsep.training.examples import Batch
 from linsep.views import geometry
-from linsep.views.geometry.view import view_of_columns
 from linsep.views.player import Scene, replay
 from linsep.views.player.scene import class_styles
 from linsep.views.playground.contestants import OFFERS, STARTS, contestant
 from linsep.views.playground.datasets import MOST_CLASSES, MOST_POINTS
+from linsep.views.playground.lifts import Lift, lifted
 from linsep.wording import counted
 
 EPOCHS = (1, 2, 5, 10, 20, 50, 100, 200)
@@ -48,6 +48,7 @@ class Setup(BaseModel):
     epochs: int = Field(ge=1, le=max(EPOCHS))
     shuffle: bool
     targets: Literal["signed", "binary"] = "signed"  # a perceptron's
+    lifts: set[Lift] = set()
 
 
 def race(setup: Setup) -> dict[str, Any]:
@@ -56,15 +57,14 @@ def race(setup: Setup) -> dict[str, Any]:
         raise InputError("A point's class is not among the classes.")
     if any(axis.low >= axis.high for axis in setup.axes):
         raise InputError("An axis must run from low to high.")
-    X = np.ascontiguousarray(table[:, :2])
     present, codes = np.unique(table[:, 2].astype(int), return_inverse=True)
     if len(present) < 2:
         waiting = {"error": "Add points of at least two classes."}
         return {"verdict": None, "lanes": [waiting] * len(setup.lanes)}
     across, up = setup.axes
-    names = across.name, up.name
+    X, names, view = lifted(np.ascontiguousarray(table[:, :2]), (across.name, up.name), setup.lifts)
     box = geometry.Box(across.low, across.high, up.low, up.high)
-    scene = Scene(X, codes, names, view_of_columns(X, (0, 1), names), box)
+    scene = Scene(X, codes, names, view, box)
     # A class keeps its colour when one before it has no points.
     styles = [class_styles(setup.classes)[code] for code in present]
     classes = np.array([style["name"] for style in styles])
@@ -80,7 +80,8 @@ def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[st
     most = MOST_STEPS if fits else MOST_STEPS // len(setup.lanes)
     schedule = {"epochs": setup.epochs, "shuffle": setup.shuffle, "targets": setup.targets, "record": most}
     schedule["exact"] = lane.textbook  # so that a student's own sums come out the same
-    learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, len(classes), **schedule)
+    shape = 1 if len(classes) == 2 else len(classes), scene.X.shape[1]
+    learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, shape, **schedule)
     try:
         learner.fit_examples(Batch(scene.X, scene.codes), classes, None, _keep_in_step if racing else None)
         played = replay(learner, getattr(learner, "record_", None), scene)

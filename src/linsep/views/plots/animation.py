@@ -14,6 +14,7 @@ from PIL import Image
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 from linsep.views import geometry
+from linsep.views.geometry import CurvedView, View
 from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, ink
 from linsep.views.plots.curves import count_along
@@ -78,7 +79,8 @@ def animation(
     subject = Subject.of(model, X, y, feature_names)
     rows = subject.required_rows(X, y)
     rows = rows.take(shown_rows(rows, max_points))
-    view = geometry.choose_view(subject.planes, rows.X, subject.names, positions_of(features, subject.names))
+    chosen = positions_of(features, subject.names)
+    view = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
     if len(view.names) > 2:
         raise InputError("An animation shows two features, not three.")
     unit, every = _moments(subject)
@@ -89,7 +91,7 @@ def animation(
     drawing = _stage(dpi)
     add_caption(
         drawing,
-        f"For the final model: {view.caption}" if len(subject.names) > 2 else view.caption,
+        f"For the final model: {view.caption}" if len(subject.names) > 2 and view.caption else view.caption,
         sample_note(len(rows.codes), rows.total),
         f"{len(moments)} of {len(every):,} moments are shown." * (len(moments) < len(every)),
     )
@@ -171,7 +173,7 @@ def _draw_weights(
 
 
 def _play(
-    drawing: Drawing, subject: Subject, rows: Rows, view: geometry.View, moments: list[Moment]
+    drawing: Drawing, subject: Subject, rows: Rows, view: View | CurvedView, moments: list[Moment]
 ) -> Iterator[Image.Image]:
     (ax, side), figure, points = drawing.axes, drawing.figure, view.project(rows.X)
     limits = geometry.limits(points)
@@ -215,7 +217,7 @@ def _play(
             artist.remove()
 
 
-def _place(view: geometry.View, x: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _place(view: View | CurvedView, x: np.ndarray, points: np.ndarray) -> np.ndarray:
     """With one feature, a row's height is not its own, so it takes that of the nearest row drawn."""
     point = view.project(x[None])
     return point if len(x) > 1 else points[[np.abs(points[:, 0] - point[0, 0]).argmin()]]

@@ -17,7 +17,7 @@ from matplotlib.transforms import offset_copy
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 from linsep.readers.names import listing
-from linsep.views.geometry import View
+from linsep.views.geometry import CurvedView, View
 from linsep.views.plots.text import literal
 from linsep.views.text import short, short_names, width_of, wrapped
 from linsep.wording import printable
@@ -36,7 +36,7 @@ class Drawing:
     axes: list[Any]
     fills_figure: bool
     caption: str = ""
-    view: View | None = None  # `view.project(X)` places further rows in the picture
+    view: View | CurvedView | None = None  # `view.project(X)` places further rows in the picture
     wrong: int | None = None  # rows misclassified, drawn or not
     slope: float | None = None  # of a two-class boundary, in the picture's axes; inf if it is vertical
     intercept: float | None = None

@@ -10,7 +10,6 @@ from matplotlib.path import Path
 
 from linsep.hyperplanes import Hyperplanes
 from linsep.views import geometry
-from linsep.views.geometry import Box
 from linsep.views.plots.canvas import ink, name_axes, paper
 from linsep.views.plots.text import legend_labels
 
@@ -72,21 +71,24 @@ def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
     )
 
 
-def shade(ax: Any, flat: Hyperplanes, box: Box) -> None:
-    named = not ax.collections and len(flat.classes) <= LEGEND_CLASSES  # else the rows are in the legend
-    for code, pieces in enumerate(geometry.regions(flat, box)):
+def shade(ax: Any, regions: list[list[np.ndarray]], classes: np.ndarray) -> None:
+    named = not ax.collections and len(classes) <= LEGEND_CLASSES  # else the rows are in the legend
+    for code, pieces in enumerate(regions):
         if pieces:
             # As one path, the pieces show no seams.
             path = Path.make_compound_path(*(Path([*piece, piece[0]], closed=True) for piece in pieces))
-            label = legend_labels(flat.classes)[code] if named else None
+            label = legend_labels(classes)[code] if named else None
             ax.add_patch(PathPatch(path, facecolor=geometry.colour(code), alpha=0.17, lw=0, label=label))
 
 
 def stroke(ax: Any, segments: Sequence[np.ndarray] | np.ndarray, **style: Any) -> None:
-    """All the segments as one line, with gaps between them."""
+    """All the segments as one line, with gaps between those that do not join."""
     if not len(segments):
         return
-    gapped = np.pad(np.asarray(segments), [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
+    ends = np.asarray(segments)
+    joins = np.r_[(ends[1:, 0] == ends[:-1, 1]).all(axis=1), False]
+    gapped = np.pad(ends, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+    gapped = gapped[np.c_[np.ones(len(ends), bool), ~joins, ~joins]]
     (line,) = ax.plot(*gapped[:-1].T, color=ink(), linewidth=1.5, zorder=3.5, scalex=False, scaley=False)
     line.set(**style)
 

@@ -9,7 +9,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.views import geometry
-from linsep.views.geometry import Box, View
+from linsep.views.geometry import Box, Curved, CurvedView, View
 from linsep.views.plots import marks
 from linsep.views.plots.subject import Rows
 from linsep.wording import counted
@@ -22,7 +22,7 @@ MOST_PAIRED_CLASSES = 30  # where every pair has a boundary, the work grows with
 class Scene:
     planes: Hyperplanes
     rows: Rows
-    view: View
+    view: View | CurvedView
     max_points: int | None
 
     @cached_property
@@ -67,7 +67,10 @@ class Scene:
     def draw_margin(self, ax: Any, limits: np.ndarray, level: float) -> None:
         if level and len(limits) == 2:
             flat, box = self.view.restrict(self.planes), Box(*limits.ravel())
-            sides = [geometry.segment(flat, box, level=side * level) for side in (-1, 1)]
+            if isinstance(flat, Curved):
+                sides = [*flat.borders(box, -level), *flat.borders(box, level)]
+            else:
+                sides = [geometry.segment(flat, box, level=side * level) for side in (-1, 1)]
             look = {"linewidth": 0.9, "linestyle": (0, (4, 3)), "alpha": 0.65}
             width = level / np.linalg.norm(self.planes.coef)
             marks.stroke(
@@ -75,8 +78,14 @@ class Scene:
             )
 
 
-def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **style: Any) -> str:
+def draw_model(ax: Any, flat: Hyperplanes | Curved, limits: np.ndarray, shaded: bool, **style: Any) -> str:
     """Draw the boundaries. Return what a reader must be told about them, if anything."""
+    if isinstance(flat, Curved):
+        box = Box(*limits.ravel())
+        if shaded:
+            marks.shade(ax, flat.regions(box), flat.planes.classes)
+        marks.stroke(ax, curve := flat.borders(box), **{"label": "boundary", **style})
+        return "" if len(curve) else "No boundary crosses this view."
     if len(flat.classes) > MOST_PAIRED_CLASSES and (len(limits) == 3 or flat.multiclass == "ovo"):
         raise InputError(
             f"Boundaries in 3-D, or of pairs that vote, are drawn for up to {MOST_PAIRED_CLASSES} classes, "
@@ -89,7 +98,7 @@ def draw_model(ax: Any, flat: Hyperplanes, limits: np.ndarray, shaded: bool, **s
     else:
         box = Box(*limits.ravel())
         if shaded:
-            marks.shade(ax, flat, box)
+            marks.shade(ax, geometry.regions(flat, box), flat.classes)
         drawn = len(borders := geometry.borders(flat, box))
         marks.stroke(ax, borders, **{"label": "boundary", **style})
     if drawn:

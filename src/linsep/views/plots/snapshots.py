@@ -38,9 +38,11 @@ def snapshots(
     moments = (
         _spread_out(history.path_epochs) if epochs is None else _kept(subject, np.ravel(epochs).tolist())
     )
-    final = geometry.choose_view(subject.planes, rows.X, subject.names, chosen)
+    final = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
     # A view is true to one set of weights, so where there is a true one, each panel gets its own.
-    own_views = chosen is None and len(subject.names) > 2 and final.faithful
+    own_views = (
+        chosen is None and len(subject.names) > 2 and final.faithful and isinstance(final, geometry.View)
+    )
     drawing = panels(ax, figure, len(moments), (3.3, 2.9), solid=len(final.names) == 3)
     notes, points = [], final.project(rows.X)
     for panel, moment in zip(drawing.axes, moments, strict=True):

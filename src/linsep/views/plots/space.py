@@ -109,7 +109,7 @@ def regions(
         return _model_alone(subject, ax, figure, shaded, line)
     if chosen is None and (_is_solid(ax) or (ax is None and not shaded and len(subject.names) == 3)):
         chosen = geometry.telling_features(rows.X, rows.codes, 3)
-    view = geometry.choose_view(subject.planes, rows.X, subject.names, chosen)
+    view = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
     scenes = [Scene(subject.planes, rows, view, max_points)]
     if test is not None and test is not False:
         scenes.append(_test_scene(subject, scenes[0], test, features))
@@ -147,7 +147,9 @@ def _test_scene(subject: Subject, training: Scene, test: Any, features: Features
     chosen = positions_of(training.view.names if features or solid else None, sample.feature_names)
     same = sample.planes is subject.planes
     view = (
-        training.view if same else geometry.choose_view(sample.planes, sample.X, sample.feature_names, chosen)
+        training.view
+        if same
+        else geometry.choose_view(sample.planes, sample.X, sample.feature_names, chosen, sample.plan)
     )
     return Scene(sample.planes, Rows(sample.X, sample.y, sample.total), view, training.max_points)
 
@@ -170,9 +172,11 @@ def _model_alone(subject: Subject, ax: Any, figure: Any, shaded: bool, line: dic
     return _finish(drawing, subject, view, [draw_model(panel, flat, limits, shaded, **line)])
 
 
-def _finish(drawing: Drawing, subject: Subject, view: geometry.View, notes: list[str]) -> Drawing:
+def _finish(
+    drawing: Drawing, subject: Subject, view: geometry.View | geometry.CurvedView, notes: list[str]
+) -> Drawing:
     drawing.view, planes = view, subject.planes
-    if len(planes.classes) == 2 and len(view.names) == 2:
+    if len(planes.classes) == 2 and len(view.names) == 2 and isinstance(view, geometry.View):
         drawing.slope, drawing.intercept = geometry.slope_intercept(view.restrict(planes))
     if len(planes.classes) == 2 and len(subject.names) <= 3 and drawing.fills_figure and not any(notes):
         notes = [f"Boundary: {planes.equation(short_names(subject.names))} = 0"]

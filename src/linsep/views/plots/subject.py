@@ -100,6 +100,10 @@ class Subject:
         return measure(self.planes, rows.X, rows.codes, calibration=calibration), ""
 
     @property
+    def plan(self) -> ColumnPlan | None:
+        return self.model.plan if self.model else None
+
+    @property
     def labels(self) -> Labels:
         return self.model.labels if self.model else Labels.for_classes(self.planes.classes)
 

@@ -12,8 +12,8 @@ from linsep.views.report.words import words
 
 def report_html(run: Run) -> str:
     """Under 3 MB: the replay and the figures each have an allowance, and every list has a longest length."""
-    sample = run.train_sample
-    scene = Scene.sampled(run.model.planes, sample.X, sample.y, run.model.plan.feature_names, sample.total)
+    sample, plan = run.train_sample, run.model.plan
+    scene = Scene.sampled(run.model.planes, sample.X, sample.y, plan.feature_names, sample.total, plan)
     played = replay(run.learner, run.record, scene)
     played["notes"] += view_notes(run, scene)
     data = {"backdrop": scene.backdrop(), "replay": played}

@@ -56,7 +56,7 @@ def view_notes(run: Run, scene: Scene) -> list[str]:
     notes = []
     if len(scene.codes) < run.findings.rows:
         notes.append(f"The points are a sample of the {run.findings.rows:,} rows.")
-    if scene.X.shape[1] > 2:
+    if scene.X.shape[1] > 2 and scene.view.caption:
         notes += [
             f"For the result: {scene.view.caption[0].lower()}{scene.view.caption[1:]}",
             "Earlier boundaries are slices through the same view. Rings always mark the real mistakes.",

@@ -5,6 +5,7 @@ import { mark } from "linsep/markers.js";
 import { along, clamp, figure, signed, ticks } from "linsep/numbers.js";
 
 const LONGEST_TICK = 7; // letters
+const LIFT_PEN = "-32768"; // as in scene.py
 const FEW = 3; // points in a pile whose label, in a crowded picture, is small
 
 export class Plane {
@@ -94,7 +95,7 @@ export class Plane {
 
   /** `regions` has an outline for each class. `earlier` has the borders before this step, if it moved them. */
   shade(classes, regions, borders, earlier) {
-    const fills = regions.map((corners, code) => svg("path", { d: path(corners), fill: classes[code].colour }));
+    const fills = regions.map((corners, code) => svg("path", { d: path(corners), "fill-rule": "evenodd", fill: classes[code].colour }));
     replace(this.regions, fills);
     this.edges.setAttribute("d", borders.map(path).join(""));
     this.ghost.setAttribute("d", earlier.map(path).join(""));
@@ -144,4 +145,10 @@ function scaleOf(axis) {
   };
 }
 
-const path = (corners) => `M${corners.join(" ")}Z`;
+const path = (corners) =>
+  corners
+    .join(" ")
+    .split(LIFT_PEN)
+    .filter((ring) => ring.trim())
+    .map((ring) => `M${ring}Z`)
+    .join("");

@@ -5,7 +5,7 @@ import { ERASE } from "linsep/editor.js";
 import { undo } from "linsep/history.js";
 import { tag } from "linsep/markers.js";
 import { along } from "linsep/numbers.js";
-import { dataOf, laneOf, menu, pointsOf } from "linsep/setup.js";
+import { dataOf, laneOf, LIFTS, menu, pointsOf } from "linsep/setup.js";
 
 const RIVALS = { perceptron: "adaline" };
 
@@ -54,6 +54,13 @@ export const toolButtons = ({ set, axes }, tool, change, choose) => [
     button("Reset", () => change(dataOf(set, axes))),
   ),
 ];
+
+export const liftFields = ({ set, lifts }, change) =>
+  Object.entries(LIFTS).map(([lift, formula]) =>
+    tick(set.key === "file" ? `The ${lift}` : formula, lifts.includes(lift), (on) =>
+      change({ lifts: Object.keys(LIFTS).filter((each) => (each === lift ? on : lifts.includes(each))) }),
+    ),
+  );
 
 export const scheduleFields = ({ epochs, shuffle, targets, lanes }, change) => [
   choice("Epochs", menu.epochs.map((limit) => [limit, String(limit)]), epochs, (epochs) => change({ epochs })),

@@ -1,6 +1,6 @@
 // Keep the controls, the pictures and the address in step with the set-up.
 
-import { columnLists, laneFields, scheduleFields, setButtons, toolButtons } from "linsep/controls.js";
+import { columnLists, laneFields, liftFields, scheduleFields, setButtons, toolButtons } from "linsep/controls.js";
 import { html, replace } from "linsep/dom.js";
 import { Editor, ERASE } from "linsep/editor.js";
 import { canUndo, flush, onTravel, remember } from "linsep/history.js";
@@ -74,6 +74,7 @@ function showControls() {
   refill(part("sets"), setButtons(setup, change));
   refill(part("columns"), columnLists(setup, change));
   refill(part("tools"), toolButtons(setup, board.tool, change, chooseTool));
+  refill(part("lifts"), liftFields(setup, change));
   refill(part("schedule"), scheduleFields(setup, change));
   part("undo").disabled = !canUndo();
   part("lesson").textContent = `${setup.set.lesson} ${leftOut(setup)}`;
@@ -96,7 +97,7 @@ function refill(element, controls) {
 
 function showAnswer({ verdict, lanes: runs }, asked) {
   // In mid-drag a run that is one move behind is worth showing; one for other choices is not.
-  if (asked.axes !== setup.axes || asked.lanes !== setup.lanes) return;
+  if (asked.axes !== setup.axes || asked.lanes !== setup.lanes || asked.lifts !== setup.lifts) return;
   const places = asked.set.places && asked.points.map((point) => asked.set.places[point[3]] ?? "edited point");
   const mistakes = runs.map((run) => runs.length > 1 && run.standing?.mistakes);
   runs.forEach((run, index) => {
@@ -107,8 +108,9 @@ function showAnswer({ verdict, lanes: runs }, asked) {
   transport.follow(lanes.slice(0, runs.length), opening ? 0 : transport.playing ? transport.moment : Infinity);
   opening = false;
   const [word, ...reason] = verdict ? verdict.sentence.split(": ") : ["No verdict", "there is no run to judge."];
+  const added = verdict && asked.lifts.length > 0 && "with the added features, ";
   const tone = { true: "good", false: "bad" }[verdict?.separable] ?? "";
-  replace(part("verdict"), html("span", { class: `badge ${tone}` }, word), " ", reason.join(": "));
+  replace(part("verdict"), html("span", { class: `badge ${tone}` }, word), " ", added, reason.join(": "));
 }
 
 function showWaiting(waiting) {

@@ -5,6 +5,7 @@ import { pageData } from "linsep/dom.js";
 export const menu = pageData();
 
 const EPOCHS = 20;
+export const LIFTS = { product: "x₁·x₂", squares: "x₁², x₂²" };
 
 /**
  * A set's own points as [x, y, class], along two of its columns. A row that lacks either value has none.
@@ -77,6 +78,7 @@ export function readAddress() {
     lanes,
     epochs: menu.epochs.find((epochs) => String(epochs) === given.get("epochs")) ?? EPOCHS,
     shuffle: aided || given.has("shuffle"),
+    lifts: Object.keys(LIFTS).filter((lift) => given.getAll("add").includes(lift)),
     targets: given.get("targets") === "binary" ? "binary" : "signed",
   };
 }
@@ -89,7 +91,7 @@ const readPoints = (text, set) =>
     .slice(0, menu.mostPoints);
 
 export function addressOf(setup) {
-  const { set, axes, points, lanes, epochs, shuffle, targets } = setup;
+  const { set, axes, points, lanes, epochs, shuffle, targets, lifts } = setup;
   const parts = new URLSearchParams({ data: set.key });
   if (set.key === "file") {
     parts.set("table", set.title);
@@ -98,6 +100,7 @@ export function addressOf(setup) {
   for (const { learner, rate, start, textbook } of lanes) {
     parts.append("learner", [learner, rate, start, textbook ? "textbook" : "tuned"].join("_"));
   }
+  for (const lift of lifts) parts.append("add", lift);
   parts.set("epochs", epochs);
   if (shuffle) parts.set("shuffle", "yes");
   if (targets === "binary") parts.set("targets", targets);
