@@ -38,10 +38,10 @@ def test_each_row_lies_in_the_region_of_its_prediction(classes, lifts):
     regions = view.restrict(planes).regions(Box.around(points))
     assert np.mean(np.argmax([inside(rings, points) for rings in regions], axis=0) == predicted) > 0.99
 
-    scene = Scene.sampled(planes, X, run.train_sample.y, run.model.plan.feature_names, len(X), run.model.plan)
+    scene = Scene.sampled(planes, X, run.train_sample.y, run.model.plan.feature_names, 300, run.model.plan)
     (outlines,) = scene.pictures(planes, np.c_[planes.coef, planes.intercept][None])["regions"]
     low, high = scene.box.corners[::2]
-    painted = np.zeros(len(X))
+    painted = np.zeros(len(points))
     for code, outline in enumerate(outlines.reshape(classes, -1, 2)):
         rings = [
             ring[ring[:, 0] != LIFT_PEN] for ring in np.split(outline, *np.nonzero(outline[:, 0] == LIFT_PEN))

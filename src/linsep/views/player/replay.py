@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import LinearClassifier
 from linsep.learners.online import OnlineLearner
 from linsep.learners.winnow import Winnow
 from linsep.training.record import Record
@@ -24,11 +23,12 @@ from linsep.wording import ENDINGS, counted
 MOST_FRAMES = 2000
 MOST_BYTES = 1_400_000
 LONGEST_NAME = 28  # two lines of a narrow column
+MOST_TIDIED = 1000  # features; nobody works more by hand, and tidying them would take much memory
 MOST_CURVES = 10  # planes
-MOST_WEIGHTS = 1 << 23  # over all the frames
+MOST_WEIGHTS = 1 << 22  # over all the frames
 
 
-def replay(learner: LinearClassifier, record: Record | None, scene: Scene) -> dict[str, Any]:
+def replay(learner: Any, record: Record | None, scene: Scene) -> dict[str, Any]:
     """The run's recorded steps, or else its epochs or iterations, thinned until they fit in `MOST_BYTES`."""
     planes = learner.hyperplanes_
     epoch = "epoch" if isinstance(learner, OnlineLearner) else "iteration"
@@ -64,7 +64,7 @@ def _described(
     steps, loss, change, notes = None, None, "difference", _notes(learner, record, frames)
     features, neurons = curves["features"], curves["planes"]
     if record:
-        tidied = without_residue(record)
+        tidied = without_residue(record) if record.x.shape[1] <= MOST_TIDIED else record
         ties = tipped(record, tidied, planes)
         steps = arithmetic(tidied) | {"position": _positions(record, scene), "tipped": ties.view(np.uint8)}
         notes += tie_notes(record.number[ties])

@@ -78,7 +78,12 @@ def race(setup: Setup) -> dict[str, Any]:
 def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[str, Any]:
     racing, fits = len(setup.lanes) > 1, setup.epochs * len(scene.codes) <= MOST_STEPS
     most = MOST_STEPS if fits else MOST_STEPS // len(setup.lanes)
-    schedule = {"epochs": setup.epochs, "shuffle": setup.shuffle, "targets": setup.targets, "record": most}
+    schedule: dict[str, Any] = {
+        "epochs": setup.epochs,
+        "shuffle": setup.shuffle,
+        "targets": setup.targets,
+        "record": most,
+    }
     schedule["exact"] = lane.textbook  # so that a student's own sums come out the same
     shape = 1 if len(classes) == 2 else len(classes), scene.X.shape[1]
     learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, shape, **schedule)
