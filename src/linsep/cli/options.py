@@ -174,6 +174,13 @@ lift_options = together(
     ),
 )
 
+auto_options = together(
+    shared(
+        "When no line will do", "--auto", None, "Choose learner, penalty, curves and pairs by validation."
+    ),
+    shared("When no line will do", "--time-limit", "SECONDS", "For --auto: 120 unless given.", type=float),
+)
+
 parameter_options = together(
     shared("Learner", "--textbook", None, "The rule as courses teach it, with none of the default aids."),
     *(

@@ -8,6 +8,7 @@ import click
 from linsep.cli.notices import progress, tell
 from linsep.cli.options import (
     Command,
+    auto_options,
     column_options,
     data_argument,
     decision_options,
@@ -59,6 +60,7 @@ def _epochs(text: str) -> list[int]:
 @decision_options
 @column_options
 @lift_options
+@auto_options
 @shared("Testing", "--holdout", "F", "Also show this share of the rows, with a separate fit.", type=float)
 @shared("Testing", "--test", "FILE", "Also show this labelled file.")
 @learner_options

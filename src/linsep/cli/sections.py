@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.table import Table
@@ -16,6 +17,9 @@ from linsep.model import Model
 from linsep.model.explanation import Effect
 from linsep.readers.names import quoted
 from linsep.wording import counted, listed, percent
+
+if TYPE_CHECKING:
+    from linsep.workflow.candidates import Search
 
 EQUATION_FEATURES, EQUATION_PLANES = 6, 3
 MATRIX_CLASSES, MATRIX_WIDTH = 10, 33
@@ -176,6 +180,16 @@ def add_words(page: Page, model: Model, most: int, most_classes: int | None = No
         page.add("Words", table(["class", "the words that speak for it most"], shown, left=2))
         page.add("", f"`linsep show` lists all {len(words):,} classes" * (len(shown) < len(words)))
         page.gap()
+
+
+def add_search(page: Page, search: "Search") -> None:
+    rows = [
+        [trial.flags, f"{trial.losses.mean:.4f}", "chosen" * (trial is search.chosen)]
+        for trial in search.best_of_each
+    ]
+    page.add("Search", search.summary)
+    page.add("", table(["each with its best penalty", search.measure, ""], rows))
+    page.add("Chosen", lines([search.chosen.flags, text("in the place of --auto, these repeat it", "dim")]))
 
 
 def add_strongest(page: Page, model: Model, most: int) -> None:

@@ -7,6 +7,7 @@ import click
 from linsep.cli.notices import progress
 from linsep.cli.options import (
     Command,
+    auto_options,
     column_options,
     data_argument,
     decision_options,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 @json_option
 @column_options
 @lift_options
+@auto_options
 @shared("Testing", "--holdout", "F", "The share of rows to test on: 0.2 unless given, 0 to skip.", type=float)
 @shared("Testing", "--repeats", "N", "Hold out this many times, for a mean and a spread.", type=int)
 @shared("Testing", "--test", "FILE", "Test on this labelled file instead.")
@@ -76,6 +78,8 @@ def _recording(options: dict[str, Any], report: str | None, steps: str | None) -
     from linsep.learners import learner_class
     from linsep.workflow.run import REPLAY_STEPS
 
+    if options.get("auto") and not steps:
+        return options  # the report makes the chosen learner's fit again, to record it
     # A solver takes no steps. Its report goes without them, and --steps is refused.
     if hasattr(learner_class(options.get("learner", "perceptron")), "record"):
         return {"record": True if steps else REPLAY_STEPS, **options} if report or steps else options
@@ -103,6 +107,9 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
     sections.add_cautions(page, run.cautions)
     sections.add_data(page, model.training["data"], model.labels, model.plan, run.findings)
     page.gap()
+    if run.search:
+        sections.add_search(page, run.search)
+        page.gap()
     page.add("Training", f"{model.learner}, {run.ending}")
     page.add("", sections.features_in_use(model))
     page.add("Cutoff", sections.cutoff(model))

@@ -1,7 +1,7 @@
 """Estimate the accuracy on new rows, from rows that the model under test has never seen."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from numbers import Integral, Real
@@ -70,26 +70,34 @@ def check_request(holdout: float | None, repeats: int, has_test: bool, resumed: 
             )
 
 
-def by_holdout(
-    store: RowStore, learner: LinearClassifier, decision: Decision, holdout: float | None, repeats: int
-) -> Estimate:
-    if holdout == 0:
-        return Estimate("no rows were held out")
-    too_small = Estimate(f"the table is too small to hold rows out ({counted(store.findings.rows, 'row')})")
-    if store.findings.rows < FEWEST_ROWS and not holdout and repeats == 1:
-        return too_small
+def holdout_folds(store: RowStore, holdout: float | None, repeats: int, seed: int) -> list[Fold]:
+    """None at all if no hold-out is wanted, or the table is too small for one."""
+    if holdout == 0 or (store.findings.rows < FEWEST_ROWS and not holdout and repeats == 1):
+        return []
     rows = all_rows(store)
-    drawn = (rows.holdout(holdout or HOLDOUT, learner.random_state + repeat) for repeat in range(repeats))
+    drawn = (rows.holdout(holdout or HOLDOUT, seed + repeat) for repeat in range(repeats))
     if not (folds := [fold for fold in drawn if fold]):
         rows.refuse_too_few_groups("to hold some out and still train on every class")
-        return too_small
+    return folds
 
-    def test(split: Split) -> tuple[Metrics, tuple[Sample, Excerpt | None] | None]:
+
+def by_holdout(
+    store: RowStore, folds: list[Fold], learners: Iterable[LinearClassifier], decision: Decision
+) -> Estimate:
+    """Test a learner on each fold. The next one is asked for just before its fold is encoded."""
+    if not folds:
+        return Estimate(f"the table is too small to hold rows out ({counted(store.findings.rows, 'row')})")
+
+    def test(learner: LinearClassifier, split: Split) -> tuple[Metrics, tuple[Sample, Excerpt | None] | None]:
         planes, calibration = decision.fit(split, learner)
         metrics, sample = split.assess(planes, calibration=calibration)
         return metrics, (sample, _excerpt(split, sample.planes)) if split.fold is folds[0] else None
 
-    fits, samples = zip(*cross_validate(store, folds, test, "Hold-out"), strict=True)
+    results = []
+    for number, (fold, learner) in enumerate(zip(folds, learners, strict=False), 1):
+        title = "Hold-out" if len(folds) == 1 else f"Hold-out {number} of {len(folds)}"
+        results += cross_validate(store, [fold], partial(test, learner), title)
+    fits, samples = zip(*results, strict=True)
     return Estimate(_how_held_out(folds), Metrics.pooled(fits), *samples[0])
 
 

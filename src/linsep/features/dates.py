@@ -121,6 +121,13 @@ class Date(Term):
             )
         return entries + [Entry(self.width - 1, absent)] * self.marks_missing
 
+    @property
+    def liftable(self) -> Sequence[int]:
+        """Only what comes round again. A pair with the trend would learn single days, which are over."""
+        has_two_years = bool(self.trend) and self.trend[1] - self.trend[0] > 1.9 * YEAR
+        learned = [cycle.name for cycle in self.cycles if cycle.learned]
+        return [at for at, name in enumerate(learned) if name != "month" or has_two_years]
+
     def describe(self) -> str:
         parts = [cycle.name for cycle in self.cycles if cycle.learned]
         if self.trend:

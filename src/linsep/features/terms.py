@@ -58,6 +58,11 @@ class Term(ABC):
         """What it computes. A term that sets any number of features in a row has a `transform` instead."""
         return ()
 
+    @property
+    def liftable(self) -> Sequence[int]:
+        """The places of those of its entries that may be part of a pair or product."""
+        return range(len(self.entries))
+
     def condensed(self, weights: np.ndarray) -> tuple[Sequence[Entry], np.ndarray]:
         """As few entries as give the same scores as its features do with these weights, and their weights.
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.features.lifts.lifting import Lifts
 from linsep.features.plan import ColumnPlan
 from linsep.learners.base import LinearClassifier
 from linsep.model.layout import class_array
@@ -53,6 +54,12 @@ class RowStore(ABC):
     def plan(self) -> ColumnPlan:
         """The survey's plan, fitted to these rows."""
         return self.fit_plan()
+
+    def use_lifts(self, lifts: Lifts) -> None:
+        """From now on, every plan that is fitted to these rows has these lifts."""
+        if lifts != self.schema.plan.lifts:
+            self.schema = replace(self.schema, plan=self.schema.plan.with_lifts(lifts))
+            vars(self).pop("plan", None)
 
     def fit(
         self, learner: LinearClassifier, examples: Examples, plan: ColumnPlan, name: str | None = None

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from linsep.evaluation.estimate import FEWEST_ROWS
 from linsep.model import Model
 from linsep.wording import ENDINGS, counted
 
@@ -23,7 +24,8 @@ def advice(run: "Run") -> str:
         return "Separability is not checked for text, where it says little. Go by the test accuracy."
     multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
-        return "Whether the rows can be separated is open. `linsep check` looks for a proof."
+        still_open = "Whether the rows can be separated is open. `linsep check` looks for a proof."
+        return still_open + (f" For fewer errors, {step}." if (step := _next_step(run)) else "")
     if "cutoff" in run.model.training:  # errors are then a choice
         return verdict.sentence(multiclass)
     if separable:
@@ -31,7 +33,22 @@ def advice(run: "Run") -> str:
     if verdict.separable:
         return f"{verdict.sentence(multiclass)} With --multiclass joint, every row can be right."
     keep = " --keep best returns the best weights seen." if run.model.parameters.get("keep") == "last" else ""
-    return f"{verdict.sentence(multiclass)} Accept some errors, or add features.{keep}"
+    step = _next_step(run)
+    return f"{verdict.sentence(multiclass)} Accept some errors{f', or {step}' if step else ''}.{keep}"
+
+
+def _next_step(run: "Run") -> str:
+    """How to get beyond a line. Empty if a search has been there already."""
+    plan = run.model.plan
+    if run.search:
+        return ""
+    if plan.indices:
+        return "" if run.model.parameters.get("kernel") else "bend the boundary with --kernel rbf"
+    if plan.lifts:
+        return "let --auto choose the curves, pairs and penalty"
+    if run.train_scores.rows < FEWEST_ROWS:
+        return "add products of the columns with --degree 2"
+    return "let --auto look for curves and pairs of columns"
 
 
 def _how_to_separate(run: "Run") -> str:

@@ -21,6 +21,7 @@ from linsep.training.examples import Batch
 from linsep.training.record import Record
 from linsep.wording import percent
 from linsep.workflow import advice
+from linsep.workflow.candidates import Search
 from linsep.workflow.cautions import cautions
 from linsep.workflow.verdicts import quick_verdict
 
@@ -39,6 +40,7 @@ class Run:
     estimate: Estimate
     _start: LinearClassifier  # the learner before this run
     train_rows: Batch | None  # all the training rows, if they were in memory
+    search: Search | None = None  # what `auto` tried and chose
 
     def __repr__(self) -> str:
         tested = "" if self.test_accuracy is None else f", {percent(self.test_accuracy)} on test rows"
@@ -127,6 +129,7 @@ class Run:
             "unlabelled": self.findings.unlabelled,
             "notes": [*self.findings.notes, *self.model.plan.notes],
             "gaps": self.findings.gaps,
+            "search": self.search.to_dict() if self.search else None,
             "train": self.train_scores.to_dict(),
             "test": self.test_scores.to_dict() if self.test_scores else None,
         }

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from itertools import repeat
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from linsep.data import Selection, open_source
 from linsep.errors import InputError
 from linsep.evaluation.decision import Decision
-from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request
+from linsep.evaluation.estimate import Estimate, SeparateTest, by_holdout, check_request, holdout_folds
 from linsep.evaluation.sample import assess
 from linsep.learners import learner_name
 from linsep.learners.base import LinearClassifier
@@ -25,8 +26,10 @@ from linsep.stores.opening import open_store
 from linsep.stores.reading import Job
 from linsep.stores.store import RowStore
 from linsep.training.examples import Batch
+from linsep.workflow.candidates import Candidates, check_auto
 from linsep.workflow.labelling import with_columns
 from linsep.workflow.run import Run
+from linsep.workflow.search import adopt, search_each
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
 
@@ -37,6 +40,8 @@ def train(
     *,
     learner: str | LinearClassifier | None = None,
     textbook: bool = False,
+    auto: bool = False,
+    time_limit: float | None = None,
     holdout: float | None = None,
     repeats: int = 1,
     test: Any = None,
@@ -59,6 +64,7 @@ def train(
             an array it may also be the labels themselves, as in `train(X, y)`.
         learner: A learner, which is copied and left as it is, or its name. A perceptron unless given.
         textbook: Use the learner's textbook form, and hold no rows out unless asked to.
+        auto, time_limit: Choose the learner, penalty, curves and pairs by validation, within so many seconds.
         holdout, repeats: The share of rows to test on (a fifth; 0 skips the estimate), and how often.
         test: Labelled data to test on instead.
         calibrate: Also learn to turn scores into probabilities.
@@ -68,7 +74,8 @@ def train(
         resume: A model, or its file, to go on training.
         memory, workers, cluster: For data that outgrows memory or one machine.
         **options: `features`, `drop`, `classes`, `positive`, `categorical`, `text`, `label_case`, `wild`;
-            `group`, `time`, `weight`; `header`, `delimiter`, `encoding`, `decimal`, `sheet`, `missing`,
+            `group`, `time`, `weight`; `curves`, `pairs`, `degree`;
+            `header`, `delimiter`, `encoding`, `decimal`, `sheet`, `missing`,
             `quote`, `skip_lines`; `seed`; and any parameter of the learner.
 
     >>> train("and", textbook=True, targets="binary").model.equation()
@@ -85,8 +92,12 @@ def train(
     decision = Decision.of(calibrate, cutoff)
     saved = saved_model(resume)
     check_request(holdout, repeats, test is not None, saved is not None, selection.time is not None)
+    check_auto(auto, time_limit, saved is not None)
+    candidates = (
+        Candidates.of(learner, textbook, parameters, options, selection, time_limit) if auto else None
+    )
     if saved is None:
-        start = build_learner(learner, textbook, **parameters)
+        start = candidates.opener if candidates else build_learner(learner, textbook, **parameters)
     else:
         _tell_what_is_not_resumed(saved, selection)
         start = _resumed(saved, decision, learner, textbook, parameters)
@@ -97,11 +108,19 @@ def train(
     with open_store(job) as store:
         separate = None if test is None else SeparateTest(open_source(test, reading, store.plan), store)
         check_outputs([output], separate.source.paths if separate else ())
-        match_class_weights(start, store.labels)
+        for each in candidates.learners.values() if candidates else [start]:
+            match_class_weights(each, store.labels)
         decision.check(store)
+        folds = holdout_folds(store, holdout, repeats, start.random_state)
+        searches = search_each(store, folds, candidates, memory) if candidates else []
+        learners = (adopt(search, store, candidates) for search in searches) if candidates else repeat(start)
+        estimate = Estimate("no rows were held out")
+        if holdout != 0:
+            estimate = by_holdout(store, folds, map(_unrecorded, learners), decision)
+        start = adopt(searches[0], store, candidates) if candidates else start
         prepared = decision.prepared(store, _unrecorded(start))
-        estimate = by_holdout(store, _unrecorded(start), decision, holdout, repeats)
         run = _fit_all(store, start, prepared, estimate)
+        run.search = searches[0] if searches else None
         try:
             run.estimate = separate.estimate(run.model) if separate else estimate
             if run.test_scores:

@@ -51,7 +51,8 @@ class Variable:
     @classmethod
     def all_of(cls, terms: Sequence[Term], inputs: Inputs) -> Iterator[Self]:
         for term in terms:
-            for at, entry in enumerate(term.entries):
+            for at in term.liftable:
+                entry = term.entries[at]
                 if not isinstance(entry.feature, Formula):
                     yield cls(term, at)
                 elif seen := np.setdiff1d(inputs(entry.feature), -1).astype(int).tolist():

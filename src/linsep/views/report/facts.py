@@ -46,6 +46,7 @@ def facts(run: Run) -> dict[str, Any]:
         "scored": "test" if run.test_scores else "training",
         "classes": _classes(run, scores),
         "equation": _equation(run),
+        "search": _search(run),
         "data_notes": _data_notes(run),
         "columns": _columns(run),
         "parameters": {name: short(value) for name, value in model.parameters.items() if name != "record"},
@@ -157,6 +158,14 @@ def _equation(run: Run) -> str:
     classes = np.array(short_names(planes.classes))
     named = replace(planes, coef=table[:, :-1], intercept=table[:, -1], classes=classes)
     return named.equation(short_names(model.plan.feature_names), model.digits)
+
+
+def _search(run: Run) -> tuple[str, Table] | None:
+    if not (search := run.search):
+        return None
+    rows = [[trial.flags, f"{trial.losses.mean:.4f}"] for trial in search.best_of_each]
+    sentence = f"{search.summary}. The simplest within noise of the best was {search.chosen.flags}."
+    return sentence, Table(["Each with its best penalty", search.measure.capitalize()], rows, len(rows))
 
 
 def _data_notes(run: Run) -> list[str]:
