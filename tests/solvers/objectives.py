@@ -50,3 +50,35 @@ def log_objective(model, X, y, C):
     scores = model.decision_function(X)
     scores = np.c_[np.zeros(len(y)), scores] if scores.ndim == 1 else scores
     return np.sum(model.coef_**2) / 2 + C * np.sum(logsumexp(scores, axis=1) - scores[np.arange(len(y)), y])
+
+
+def joint_objective(W, b, X, y, C):
+    scores, own = X @ W.T + b, (np.arange(len(y)), y)
+    depths = scores + 1 - scores[own][:, None]
+    depths[own] = 0
+    return np.sum(W**2) / 2 + np.sum(C * depths.max(axis=1))
+
+
+def joint_programme(X, y, C):
+    """Crammer and Singer's W and b from a general-purpose solver."""
+    (n, d), k = X.shape, y.max() + 1
+    Z = scipy.sparse.hstack([scipy.sparse.csr_array(X), np.ones((n, 1))])
+    # For each class and row:  the class's score - the own score - the row's slack ≤ -1, or 0 for the own.
+    blocks = [
+        [scipy.sparse.diags_array(1.0 * (plane == rival) - (y == plane)) @ Z for plane in range(k)]
+        + [-scipy.sparse.eye_array(n)]
+        for rival in range(k)
+    ]
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    solution = clarabel.DefaultSolver(
+        scipy.sparse.diags_array(np.r_[np.tile(np.r_[np.ones(d), 0], k), np.zeros(n)], format="csc"),
+        np.r_[np.zeros(k * (d + 1)), C * np.ones(n)],
+        scipy.sparse.block_array(blocks, format="csc"),
+        -np.concatenate([1.0 * (y != rival) for rival in range(k)]),
+        [clarabel.NonnegativeConeT(k * n)],
+        settings,
+    ).solve()
+    assert "Solved" in str(solution.status)
+    planes = np.reshape(solution.x[:-n], (k, d + 1))
+    return planes[:, :-1], planes[:, -1]

@@ -104,9 +104,8 @@ def test_pairs_and_rests_are_two_class_fits(kind):
         np.testing.assert_allclose(rests.coef_[plane], kind.textbook().fit(X, y == plane).coef_[0], atol=1e-5)
 
 
-@pytest.mark.parametrize("kind", [LeastSquares, SVM])
-def test_joint_is_one_against_the_rest(kind):
-    assert_same_planes(kind().fit(*IRIS), kind(multiclass="ovr").fit(*IRIS))
+def test_joint_least_squares_is_one_against_the_rest():
+    assert_same_planes(LeastSquares().fit(*IRIS), LeastSquares(multiclass="ovr").fit(*IRIS))
 
 
 @learners
@@ -200,6 +199,7 @@ def test_saved_state_brings_the_learner_back(kind, tmp_path):
         model.history_.loss,
     )
     assert np.array_equal(getattr(twin, "support_", []), getattr(model, "support_", []))
+    assert np.array_equal(getattr(twin, "dual_coef_", []), getattr(model, "dual_coef_", []))
     model.save(tmp_path / "model.linsep")
     assert np.array_equal(linsep.load(tmp_path / "model.linsep").predict(X), model.predict(X))
 
@@ -232,4 +232,5 @@ def test_dense_rows_are_not_copied(kind, n_classes, multiclass):
     model.fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < X.nbytes / 4
+    # Crammer and Singer's SVM keeps several numbers for each row and class.
+    assert peak < X.nbytes / (2 if (kind, n_classes, multiclass) == (SVM, 3, "joint") else 4)

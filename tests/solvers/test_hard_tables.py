@@ -2,10 +2,18 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
-from solvers.objectives import SOLVED, hinge_objective, log_objective, quadratic_programme, table
+from solvers.objectives import (
+    SOLVED,
+    hinge_objective,
+    joint_objective,
+    joint_programme,
+    log_objective,
+    quadratic_programme,
+    table,
+)
 
 from linsep import SVM, Logistic
 
@@ -79,10 +87,10 @@ def test_logistic_is_not_stopped_by_an_outlying_value(shape, value):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_logistic_defaults_with_codes_for_missing_values(seed):
+def test_logistic_with_codes_for_missing_values(seed):
     (X, y), rng = table(30_000, 5, 4), np.random.default_rng(seed)
     X[rng.integers(len(y), size=5), rng.integers(5, size=5)] = 99_999
-    ours, Z = Logistic().fit(X, y), StandardScaler().fit_transform(X)
+    ours, Z = Logistic(scale="standard").fit(X, y), StandardScaler().fit_transform(X)
     best = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(Z, y)
     assert ours.stopped_ == "converged"
     np.testing.assert_allclose(ours.predict_proba(X), best.predict_proba(Z), atol=0.01)
@@ -103,3 +111,77 @@ def test_svm_goes_on_while_an_outlier_widens_the_gap():
         y = 1 * (X[:, 0] + rng.standard_normal(30) > 1)
         X[rng.integers(30, size=3), rng.integers(4, size=3)] = 1e6
         assert_svm_is_optimal(X, y, C=1)
+
+
+def with_two_codes(shape, value, seed):
+    (X, y), rng = table(*shape), np.random.default_rng(seed)
+    X[rng.integers(len(y), size=2), rng.integers(shape[1], size=1 + seed % 2)] = value
+    return X, y
+
+
+@pytest.mark.parametrize("shape", [(400, 8), (6000, 6)])
+@pytest.mark.parametrize("seed", range(3))
+def test_svm_beside_two_huge_values(shape, seed):
+    """Beside 1e9, a weight of 1e-9 puts a row right for nothing. So only the weight's sign is constrained."""
+    X, y = with_two_codes(shape, 1e9, seed)
+    svm = SVM(scale=None).fit(X, y)
+    # With 1e5 in its place the problem is within a general solver's reach, and its optimum all but the same.
+    milder = X.clip(max=1e5)
+    best = hinge_objective(*quadratic_programme(milder, y, 1), milder, y, 1)
+    assert svm.stopped_ == "converged"
+    assert hinge_objective(svm.coef_[0], svm.intercept_[0], X, y, 1) == pytest.approx(best, rel=2e-4)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_joint_svm_beside_two_huge_values(seed):
+    X, y = with_two_codes((400, 5, 3), 1e9, seed)
+    svm, milder = SVM(scale=None).fit(X, y), X.clip(max=1e5)
+    best = joint_objective(*joint_programme(milder, y, 1), milder, y, 1)
+    assert svm.stopped_ == "converged"
+    assert joint_objective(svm.coef_, svm.intercept_, X, y, 1) == pytest.approx(best, rel=2e-4)
+
+
+@pytest.mark.parametrize("l1", [0, 0.01])
+@pytest.mark.parametrize("shape", [(400, 8), (6000, 6)])
+@pytest.mark.parametrize("seed", range(2))
+def test_logistic_beside_two_huge_values(shape, seed, l1):
+    """In the limit a huge value's row only constrains the sign of one weight, which SciPy can handle."""
+    X, y = with_two_codes(shape, 1e12, seed)
+    ours, tame = Logistic(scale=None, l1=l1).fit(X, y), X.max(axis=1) < 1e12
+    signs, n = 2 * y - 1, X.shape[1]
+    allowed = [~((X == 1e12) & (signs[:, None] == -side)).any(axis=0) for side in (1, -1)]
+
+    def objective(parts):
+        w, b = parts[:n] - parts[n:-1], parts[-1]
+        margins = signs * (X * (X < 1e12) @ w + b)
+        # Two such rows of opposite classes in one column can only share their margins out evenly.
+        margins[~tame] = np.inf if np.any(allowed, axis=0).all() else margins[~tame].mean()
+        return w @ w / 2 + np.logaddexp(0, -margins).sum() + l1 * len(y) * parts[:-1].sum()
+
+    bounds = [(0, None if free else 0) for free in np.concatenate(allowed)] + [(None, None)]
+    best = minimize(objective, np.zeros(2 * n + 1), bounds=bounds, tol=1e-12).fun
+    reached = log_objective(ours, X, y, 1) + l1 * len(y) * np.abs(ours.coef_).sum()
+    assert ours.stopped_ == "converged"
+    assert reached == pytest.approx(best, rel=2e-4)
+
+
+@pytest.mark.parametrize("C", [1e6, 1e10])
+def test_a_large_c_on_badly_scaled_columns(C):
+    """The penalty hardly counts, so the optimum is at most the loss's own, which scaling does not change."""
+    X, y = table(400, 8, decades=4)
+    Z = StandardScaler().fit_transform(X)
+    svm, logistic = (kind(C=C, scale=None).fit(X, y) for kind in (SVM, Logistic))
+    assert svm.stopped_ == logistic.stopped_ == "converged"
+    w, b = quadratic_programme(Z, y, 1e4)
+    w = w / X.std(axis=0)
+    best = hinge_objective(w, b - w @ X.mean(axis=0), X, y, C)
+    assert hinge_objective(svm.coef_[0], svm.intercept_[0], X, y, C) <= best * (1 + 1e-4)
+    best = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-12).fit(X, y)
+    assert log_objective(logistic, X, y, C) <= log_objective(best, X, y, C) * (1 + 1e-4)
+
+
+@pytest.mark.parametrize("kind", [SVM, Logistic])
+def test_what_rounding_hides_is_not_called_converged(kind, caplog):
+    X, y = table(300, 4)
+    assert kind(scale=None).fit(X * 1e40, y).stopped_ == "no_progress"
+    assert "short of the optimum" in caplog.text

@@ -174,13 +174,14 @@ def test_unpenalised_wide_rows_get_the_shortest_exact_fit():
         ([[1000], [2000], [3000], [4000]], [0, 0, 1, 1], 500, [1, 2]),
     ],
 )
-@pytest.mark.parametrize("C", [100, 1e6, 1e12])
+@pytest.mark.parametrize("C", [100, 1e6, 1e12, np.inf])
 def test_hard_margin(X, y, margin, support, C):
     svm = SVM.textbook(C=C).fit(X, y)
     assert (svm.margin_, svm.support_.tolist(), svm.stopped_) == (pytest.approx(margin), support, "separated")
 
 
-def test_hard_margin_of_sonar(shared_data):
+@pytest.mark.parametrize("C", [1e9, np.inf])
+def test_hard_margin_of_sonar(shared_data, C):
     rows = np.loadtxt(shared_data / "sonar.csv", str, delimiter=",")
-    svm = SVM.textbook(C=1e9).fit(rows[:, :-1].astype(float), rows[:, -1])
+    svm = SVM.textbook(C=C).fit(rows[:, :-1].astype(float), rows[:, -1])
     assert svm.margin_ == pytest.approx(0.00108045, rel=1e-5)

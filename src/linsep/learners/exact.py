@@ -10,7 +10,7 @@ import numpy as np
 from linsep.blas import one_blas_thread
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import LinearClassifier, parameters
+from linsep.learners.base import UNFITTED, LinearClassifier, parameters
 from linsep.solvers.design import Columns
 from linsep.solvers.problem import Trace
 from linsep.solvers.subproblems import (
@@ -28,6 +28,7 @@ from linsep.training.saved_state import history_from, history_state
 from linsep.training.wild_cells import without_wild_cells
 
 LARGEST_COST = 1e60
+UNBOUNDED_COST = 1e12  # stands in for C=inf, on columns of size 1
 STOPS = ("converged", "no_progress", "epoch_limit")  # a fit reports the worst of its subproblems'
 
 
@@ -39,7 +40,7 @@ class ExactLearner(LinearClassifier):
     streams: ClassVar[bool] = False
     STREAMING_LOSS: ClassVar[str] = ""  # the loss with which Neuron approaches the same optimum
 
-    _planes: ClassVar[Any] = None
+    _planes = UNFITTED
 
     @abstractmethod
     def _solve(
@@ -47,13 +48,8 @@ class ExactLearner(LinearClassifier):
     ) -> None:
         """Record the iterations in `trace`. `totals` are each class's summed sample weights."""
 
-    def _fitted_attributes(self, examples: Any, traces: list[Trace]) -> dict[str, np.ndarray]:
-        """Further fitted attributes."""
-        return {}
-
-    def _strategy(self) -> str:
-        """The multiclass strategy by which the subproblems are formed."""
-        return self.multiclass
+    def _conclude(self, examples: Any, traces: list[Trace]) -> None:
+        """Refuse the solution, or set further fitted attributes from it."""
 
     def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
         """Class weights that help to learn rare classes, if this learner needs them and may use them."""
@@ -81,19 +77,25 @@ class ExactLearner(LinearClassifier):
         C = getattr(self, "C", "auto")
         boosts = self._boosts(examples, len(classes))
         weights = self._class_weights(classes, examples) if boosts is None else boosts / boosts.max()
-        costs = weights * (totals > 0) * (1.0 if C == "auto" else float(C))
+        costs = weights * (totals > 0) * (1.0 if C in ("auto", np.inf) else float(C))
         if not costs @ totals < LARGEST_COST:
             raise InputError(
                 f"C and the rows' weights add up to over {LARGEST_COST:g}, so sums overflow. Lower them."
             )
         if not costs.any():
             raise InputError("class_weight is 0 for every class, which leaves no row to learn from.")
-        subproblems, biases = plan_subproblems(costs, self._strategy())
         with one_blas_thread(examples.n_rows * examples.n_features):
             statistics = examples.statistics()
             typical = without_wild_cells(examples, statistics) if self.scale == "auto" else statistics
             scaling = typical.scaling(self.scale, self.fit_intercept, examples.prescaled)
             columns = Columns.of(statistics, scaling, self.fit_intercept)
+            if not self.streams and isinstance(examples, Batch):
+                columns = columns.about_medians(examples.X)
+            if np.inf == C:
+                costs *= UNBOUNDED_COST / (
+                    examples.mean_weight * costs[costs > 0].min() * columns.usual_square
+                )
+            subproblems, biases = plan_subproblems(costs, self.multiclass)
             examples = compacted(examples, columns)
             traces = solve_subproblems(
                 subproblems,
@@ -110,16 +112,17 @@ class ExactLearner(LinearClassifier):
             stopped = max((trace.stopped for trace in traces), key=STOPS.index, default="converged")
             if stopped == "converged" and not examples.count_wrong(planes, 0):
                 stopped = "separated"
+        self._conclude(examples, traces)
         if stopped not in ("converged", "separated") and self.epochs:
             advice = "Scale the columns, or raise epochs or tol."
             logging.getLogger("linsep").warning(
                 "%s stopped short of the optimum. %s", type(self).__name__, advice
             )
-        self.__dict__.update(self._fitted_attributes(examples, traces), _statistics=typical)
+        self._statistics = typical
         self._adopt(planes, history, stopped)
 
     def _adopt(self, planes: Hyperplanes, history: History, stopped: str) -> None:
-        self.__dict__["_planes"] = planes
+        self._planes = planes
         self.classes_, self.n_features_in_ = planes.classes, planes.coef.shape[1]
         self.history_, self.n_iter_, self.stopped_ = history, len(history.loss), stopped
 

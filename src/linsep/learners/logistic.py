@@ -17,7 +17,8 @@ from linsep.training.examples import Batch
 class Logistic(ExactLearner):
     """Minimise  ½‖w‖² + C · Σ log(1 + exp(-y·(w·x + b)))  for y = ±1; with more classes, the softmax loss.
 
-    D. R. Cox (1958), "The regression analysis of binary sequences". Scores are log-odds.
+    D. R. Cox (1958), "The regression analysis of binary sequences". Scores are log-odds. `l1` adds
+    l1·‖w‖₁ to the mean loss, as for `Neuron`, and sets weights to exactly 0. With C=inf it is the only one.
 
     >>> clf = Logistic.textbook(C=1e9).fit([[0], [0], [1], [1], [1], [1]], [0, 1, 0, 1, 1, 1])
     >>> clf.predict_proba([[0], [1]]).round(4).tolist()
@@ -25,13 +26,16 @@ class Logistic(ExactLearner):
     """
 
     C: float | str = 1.0
+    l1: float = 0.0
 
     STREAMING_LOSS: ClassVar[str] = "logistic"
 
     def _solve(
         self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
-        solve_logistic(subproblem.problem(columns, batch), trace)
+        problem = subproblem.problem(columns, batch)
+        problem.l1 = self.l1 * problem.costs.sum()
+        solve_logistic(problem, trace)
 
     def _is_logistic(self) -> bool:
         return True

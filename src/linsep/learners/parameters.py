@@ -33,6 +33,7 @@ def _are_numbers(values: Any) -> bool:
 
 NUMBER = Values("a number", _is_number)
 POSITIVE = Values("a number above 0", lambda value: _is_number(value) and value > 0)
+UNBOUNDED = Values(POSITIVE.description, lambda value: isinstance(value, Real) and value > 0)
 NOT_NEGATIVE = Values("a number, 0 or more", lambda value: _is_number(value) and value >= 0)
 FRACTION = Values("a number from 0 to below 1", lambda value: _is_number(value) and 0 <= value < 1)
 COUNT = Values("a whole number, 0 or more", lambda value: _is_whole(value) and 0 <= value < 2**63)
@@ -94,7 +95,7 @@ PARAMETERS = {
     "update": Parameter("Winnow: the factor is η^x, or η·x.", None, ("power", "product")),
     "balanced": Parameter("Winnow: let weights be negative too.", FLAG, ("auto",)),
     "variant": Parameter("Passive-aggressive: how C tempers a step.", None, ("pa", "pa-i", "pa-ii")),
-    "C": Parameter("How much errors count against the size of the weights.", POSITIVE, ("auto",)),
+    "C": Parameter("How much errors count against the size of the weights.", UNBOUNDED, ("auto",)),
     "loss": Parameter("Neuron: what it minimises.", None, ("perceptron", "squared", "hinge", "logistic")),
     "optimizer": Parameter("Neuron: how gradients become steps.", None, ("sgd", "adam")),
     "momentum": Parameter("The share of the last step that the next one keeps.", FRACTION),

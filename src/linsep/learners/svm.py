@@ -5,8 +5,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.base import parameters
+from linsep.learners.base import UNFITTED, parameters
+from linsep.learners.duals import Duals
 from linsep.learners.exact import ExactLearner
 from linsep.solvers.design import Columns
 from linsep.solvers.hinge import solve_hinge
@@ -20,10 +22,11 @@ from linsep.training.rare_classes import boosts_for
 class SVM(ExactLearner):
     """Minimise  ½‖w‖² + C · Σ max(0, 1 - y·(w·x + b))  for y = ±1.
 
-    C. Cortes and V. Vapnik (1995), "Support-vector networks". With a large C, separable rows get the
-    hyperplane that keeps farthest from them. `support_` numbers the rows on or inside a margin, from 0.
+    C. Cortes and V. Vapnik (1995), "Support-vector networks". With C=inf, separable rows get the
+    hyperplane that keeps farthest from them. `support_` numbers the rows on or inside a margin, from 0. With
+    more classes, y·f is the own score's lead over the best other (K. Crammer and Y. Singer, 2001).
 
-    >>> clf = SVM.textbook(C=1000).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> clf = SVM.textbook(C=np.inf).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
     >>> clf.equation(), round(clf.margin_, 6), clf.support_.tolist()
     ('2·x1 + 2·x2 - 3', 0.353553, [1, 2, 3])
     """
@@ -33,6 +36,8 @@ class SVM(ExactLearner):
     TEXTBOOK: ClassVar = {**ExactLearner.TEXTBOOK, "C": 1.0}
 
     STREAMING_LOSS: ClassVar[str] = "hinge"
+
+    _duals = UNFITTED
 
     def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
         return boosts_for(examples, n_classes) if self._may_boost(self.C) else None
@@ -44,25 +49,41 @@ class SVM(ExactLearner):
             margins = 1 / np.linalg.norm(self.coef_, axis=1)
         return margins.item() if len(margins) == 1 else margins
 
-    def _strategy(self) -> str:
-        return "ovr" if self.multiclass == "joint" else self.multiclass
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        """α·y, as planes × `support_`. A plane's weights are the sum of these times the scaled rows."""
+        planes = self.hyperplanes_
+        if not self._duals:
+            raise AttributeError("This model was saved without its dual_coef_. Fit it again.")
+        return self._duals.array(len(planes.coef))
 
     def _solve(
         self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
     ) -> None:
         problem = subproblem.problem(columns, batch)
         solve_hinge(problem, trace)
-        trace.support = problem.design.which[trace.support]
+        if trace.halt.is_set():
+            return
+        support = np.zeros(problem.design.n_rows, bool) | trace.support
+        trace.duals = Duals.of(
+            -trace.multipliers[:, support], subproblem.planes, problem.design.which[support]
+        )
+        trace.multipliers = trace.support = None
 
-    def _fitted_attributes(self, batch: Batch, traces: list[Trace]) -> dict[str, np.ndarray]:
-        supports = np.zeros(batch.n_rows, bool)
-        for trace in traces:
-            supports[trace.support] = True
-        return {"support_": supports.nonzero()[0] if batch.positions is None else batch.positions[supports]}
+    def _conclude(self, batch: Batch, traces: list[Trace]) -> None:
+        if np.inf == self.C and any(any(trace.history.loss[-1:]) for trace in traces):
+            raise InputError(
+                "C=inf asks for a hard margin, but no hyperplane was found that separates the rows. "
+                "Give a finite C, which allows errors. `linsep check` tells which rows are in the way."
+            )
+        self._duals = Duals.joined([trace.duals for trace in traces if trace.duals], batch.positions)
+        self.support_ = self._duals.support
 
     def saved_state(self) -> dict[str, np.ndarray]:
-        return {**super().saved_state(), "support": self.support_}
+        duals = self._duals.saved_state() if self._duals else {}
+        return {**super().saved_state(), "support": self.support_, **duals}
 
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
         self.support_ = np.array(state.get("support", ()), np.intp)
+        self._duals = Duals.restored(state, len(planes.coef))
         return super().restore(planes, state)

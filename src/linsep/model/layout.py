@@ -126,8 +126,12 @@ def _plain(value: Any) -> Any:
     """A parameter as JSON. A mapping becomes pairs, since its keys are labels of any type."""
     if isinstance(value, Mapping):
         return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, float) and value == np.inf:
+        return "inf"
     return None if isinstance(value, np.random.RandomState) else np.asarray(value).tolist()
 
 
 def _parameter(stored: Any) -> Any:
-    return dict(checked_list(stored["pairs"], list)) if isinstance(stored, dict) else stored
+    if isinstance(stored, dict):
+        return dict(checked_list(stored["pairs"], list))
+    return np.inf if stored == "inf" else stored

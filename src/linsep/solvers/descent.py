@@ -14,7 +14,8 @@ from linsep.solvers.problem import Point, Trace
 
 ROUNDING = 1e-15
 MOST_TRIALS = 40
-DOUBT = 1e-6  # the promise must be this much smaller again, unless the gradient bears it out
+NOISE = 1e-12  # a change in the objective below this share of it may be rounding
+MOST_IDLE = 20  # steps in a row that lower neither the objective nor the gradient
 
 
 class Hessian(Protocol):
@@ -38,38 +39,51 @@ def minimise(
     start: np.ndarray,
     trace: Trace,
     floor: float = 0.0,
-    cautious: bool = False,
+    is_proved: Callable[[Point], bool] | None = None,
 ) -> np.ndarray:
     """Descend from `start`. An objective below `floor` counts as that large when the tolerance is applied.
 
-    Be `cautious` if a row can curve the objective sharply but only nearby, as an outlier does under the log
-    loss, or a row on a narrow corner. Then even the exact Hessian may promise far too little.
+    The Hessian predicts how far the objective can still fall, which is exact only for a quadratic. An outlier
+    curves other objectives sharply but only nearby, so that far too little is predicted. `is_proved`, if
+    given, therefore has the last word.
     """
     point = evaluate(start)
-    values, delivered = [point.value], 1.0
+    values, delivered, flattest, idle = [point.value], 1.0, np.inf, 0
     steps: deque = deque(maxlen=20 if start.size < 20_000 else 6)
     while True:
         if hessian.follow(point.weights, delivered):
             steps.clear()
         direction = _direction(point.gradient, steps, hessian)
         size = max(point.value, floor)
-        promised = -np.vdot(point.gradient, direction) / 2
-        tol = trace.tol * (
-            DOUBT ** (1 / hessian.power) if cautious and not _is_flat(point, 1, trace.tol * size) else 1
-        )
-        if promised <= ROUNDING * size or _is_near(point, values, promised, size, tol, hessian):
+        promised, steepness = -np.vdot(point.gradient, direction) / 2, np.vdot(point.gradient, point.gradient)
+        if promised <= ROUNDING * size:
+            near = True
+        elif hessian.power > 1:
+            near = promised <= trace.tol**hessian.power * size
+        else:
+            near = _is_level(values, promised, trace.tol * size)
+            # The objective exceeds its optimum by no more than ‖gradient‖² / (2 · least curvature).
+            near &= not hessian.least or steepness <= 2 * hessian.least * trace.tol * size
+        if near and (not is_proved or is_proved(point)):
             trace.stopped = "converged"
             break
         if not trace.left:
             break
-        reached = _search_line(evaluate, point, direction, -2 * promised)
+        idle = 0 if promised > NOISE * size or steepness < flattest / 2 else idle + 1
+        flattest = flattest if idle else steepness
+        hopeful = promised > 0 and idle < MOST_IDLE
+        reached = _search_line(evaluate, point, direction, -2 * promised) if hopeful else None
         if reached is None:
-            trace.stopped = "converged" if promised <= trace.tol * size else "no_progress"
+            near = is_proved(point) if is_proved else promised <= trace.tol * size
+            trace.stopped = "converged" if near else "no_progress"
             break
         step, change = reached.weights - point.weights, reached.gradient - point.gradient
         if (bend := np.vdot(step, change)) > 0:
             steps.append((step, change, bend))
-        point, delivered = reached, (point.value - reached.value) / promised
+        # The slopes at both ends of a step tell its fall when that is lost in the objective's rounding.
+        fall = point.value - reached.value
+        fall = fall if promised > NOISE * size else -np.vdot(step, point.gradient + change / 2)
+        point, delivered = reached, fall / promised
         values.append(point.value)
         trace.record(point.weights, point.tally)
     if len(values) == 1 and trace.left:
@@ -77,21 +91,10 @@ def minimise(
     return point.weights
 
 
-def _is_near(
-    point: Point, values: list[float], promised: float, size: float, tol: float, hessian: Hessian
-) -> bool:
-    if hessian.power > 1:
-        return promised <= tol**hessian.power * size
-    if hessian.least and not _is_flat(point, hessian.least, tol * size):
-        return False
-    # A rough Hessian may promise far too little, so the last quarter of the run must agree.
+def _is_level(values: list[float], promised: float, excess: float) -> bool:
+    """A rough Hessian may promise far too little, so the last quarter of the run must agree."""
     recent = max(2, len(values) // 4)
-    return len(values) > recent and max(10 * promised, values[-1 - recent] - values[-1]) <= tol * size
-
-
-def _is_flat(point: Point, least: float, excess: float) -> bool:
-    """The objective exceeds its optimum by no more than ‖gradient‖² / (2 · least curvature)."""
-    return bool(np.vdot(point.gradient, point.gradient) <= 20 * least * excess)
+    return len(values) > recent and max(10 * promised, values[-1 - recent] - values[-1]) <= excess
 
 
 def _direction(gradient: np.ndarray, steps: deque, hessian: Hessian) -> np.ndarray:
@@ -113,20 +116,23 @@ def _search_line(
     evaluate: Callable[[np.ndarray], Point], start: Point, direction: np.ndarray, slope: float
 ) -> Point | None:
     """A point that is lower and less steep (Wolfe's conditions), found by fitting parabolas."""
-    short, short_slope, long, long_value, length = 0.0, slope, np.inf, np.inf, 1.0
-    best = start
+    short, short_slope, short_rise, long, long_rise = 0.0, slope, 0.0, np.inf, np.inf
+    length, best = 1.0, None
     for _ in range(MOST_TRIALS):
         point = evaluate(start.weights + (direction if length == 1 else length * direction))
-        if not point.value - start.value <= 1e-4 * length * slope + 10 * ROUNDING * start.value:
-            long, long_value = length, point.value
-        elif (new_slope := np.vdot(point.gradient, direction)) < 0.9 * slope:
-            short, short_slope, best = length, new_slope, point
+        rise, new_slope = point.value - start.value, np.vdot(point.gradient, direction)
+        if abs(rise) < NOISE * start.value:
+            rise = length * (slope + new_slope) / 2
+        if not rise <= 1e-4 * length * slope:
+            long, long_rise = length, rise
+        elif new_slope < 0.9 * slope:
+            short, short_slope, short_rise, best = length, new_slope, rise, point
         else:
             return point
         if long == np.inf:
             length *= 4
             continue
         fall = -short_slope * (long - short)
-        share = fall / (2 * (long_value - best.value + fall))
+        share = fall / (2 * (long_rise - short_rise + fall))
         length = short + (long - short) * min(0.9, max(0.3 if short else 0.02, share))
-    return best if best.value < start.value else None
+    return best

@@ -22,6 +22,7 @@ BLOCK_SCORES = 1 << 15
 SHARE_WORK = 1 << 22  # reading this many values is worth starting a thread
 ROUND_WORK = 1 << 29  # values read between two chances for Ctrl-C
 MOST_SHARES = 8
+OUTSIZED = 1e4  # the mean square of a column of Z
 
 
 @dataclass(eq=False)
@@ -43,10 +44,32 @@ class Columns:
         unit, filled = float(fit_intercept), statistics.table[NONZERO] / statistics.total
         return cls(scaling, unit, np.append(mean_squares, unit), filled)
 
+    def about_medians(self, X: Matrix) -> Self:
+        """Centre each outsized column on the median of a few rows.
+
+        One huge value drags the mean far from all the other rows. For a loss that does not heed that row, the
+        column would then be nearly a copy of the bias's, and rounding could not tell them apart.
+        """
+        outsized = np.flatnonzero(self.mean_squares[:-1] > OUTSIZED)
+        if not self.unit or not len(outsized):
+            return self
+        sample = X[:: X.shape[0] // 64 + 1][:, outsized]
+        sample = np.sort(sample if isinstance(sample, np.ndarray) else sample.toarray(), axis=0)
+        centre, mean_squares = self.scaling.centre.copy(), self.mean_squares.copy()
+        centre[outsized] = sample[len(sample) // 2]
+        mean_squares[:-1] += ((centre - self.scaling.centre) * self.scaling.scale) ** 2
+        return replace(self, scaling=replace(self.scaling, centre=centre), mean_squares=mean_squares)
+
     @cached_property
     def penalised(self) -> np.ndarray:
         """1 for each weight and 0 for the bias. An unused bias is penalised, which holds it at 0."""
         return np.append(np.ones(len(self.filled)), 1 - self.unit)
+
+    @property
+    def usual_square(self) -> float:
+        """The median of the mean squares of the columns that are not all 0."""
+        squares = self.mean_squares[:-1]
+        return float(np.median(squares[squares > 0])) if squares.any() else 1.0
 
     @cached_property
     def row_values(self) -> float:
@@ -73,6 +96,17 @@ class Design:
     def subset(self, chosen: Any) -> Self:
         return replace(self, which=np.ascontiguousarray(self.which[chosen]))
 
+    def narrowed(self, features: np.ndarray) -> Self:
+        """With a copy of only these columns of X."""
+        columns, scaling = self.columns, self.columns.scaling
+        scaling = Scaling(scaling.centre[features], scaling.scale[features], 1.0)
+        columns = Columns(
+            scaling, columns.unit, columns.mean_squares[np.append(features, -1)], columns.filled[features]
+        )
+        return replace(
+            self, X=self.X.take(features, axis=1) if self.is_dense else self.X[:, features], columns=columns
+        )
+
     def dense(self, sizes: np.ndarray, block: slice = slice(None)) -> np.ndarray:
         """These rows of Z as an array, each multiplied by its size."""
         which, scaling = self.which[block], self.columns.scaling
@@ -93,10 +127,12 @@ class Design:
             scores[:, block] = self._multiply(self._part(block, len(weights)), coef, intercept)
 
         self.each_block(fill, len(weights))
+        self._latest = weights, scores
         return scores
 
-    def each_block(self, work: Callable[[slice], None], n_planes: int = 1) -> None:
-        list(self._in_shares(lambda blocks: list(map(work, blocks)), n_planes))
+    def each_block(self, work: Callable[[slice], Result], n_planes: int = 1) -> list[Result]:
+        shares = self._in_shares(lambda blocks: list(map(work, blocks)), n_planes)
+        return [result for share in shares for result in share]
 
     def sweep(
         self, weights: np.ndarray, differentiate: Callable[[np.ndarray, slice], tuple[np.ndarray, np.ndarray]]
@@ -105,38 +141,45 @@ class Design:
 
         `differentiate` turns a block's scores into the loss's slope at each, and a tally of the block.
         """
-        (coef, intercept), scaling, n_planes = self._unscaled(weights), self.columns.scaling, len(weights)
+        (coef, intercept), n_planes = self._unscaled(weights), len(weights)
         # A solver often wants the same scores again, so they are kept if that takes little memory.
         kept = (
-            np.empty((n_planes, self.n_rows)) if n_planes == 1 or n_planes * self.n_rows < 1 << 17 else None
+            np.empty((n_planes, self.n_rows)) if n_planes == 1 or n_planes * self.n_rows < 1 << 18 else None
         )
 
-        def visit(blocks: list[slice]) -> tuple:
-            sums, gradient = np.zeros(coef.shape), np.empty(weights.shape)
-            totals, tallies = add_up(visit_block(block, sums) for block in blocks)
-            products.rescale(sums, totals, scaling.centre, scaling.scale, self.columns.unit, gradient)
-            return gradient, tallies
-
-        def visit_block(block: slice, sums: np.ndarray) -> tuple:
-            part = self._part(block, n_planes)
+        def factors_of(part: np.ndarray, block: slice) -> tuple[np.ndarray, np.ndarray]:
             scores = self._multiply(part, coef, intercept)
             if kept is not None:
                 kept[:, block] = scores
-            slopes, tally = differentiate(scores, block)
-            if part.ndim == 2:
-                sums += (slopes @ part).T
-            else:
-                products.add_transposed(self.rows, part, np.ascontiguousarray(slopes.T), sums)
-            return np.add.reduce(slopes, axis=1), tally
+            return differentiate(scores, block)
 
-        result = add_up(self._in_shares(visit, n_planes))
+        result = self._combine(factors_of, n_planes)
         self._latest = None if kept is None else weights, kept
         return result
 
     def combine(self, factors: np.ndarray) -> np.ndarray:
         """factors · Z"""
-        weights = np.zeros((len(factors), self.width))
-        return self.sweep(weights, lambda _, block: (factors[:, block], np.zeros(0)))[0]
+        return self._combine(lambda _, block: (factors[:, block], 0), len(factors))[0]
+
+    def _combine(self, factors_of: Callable[[np.ndarray, slice], tuple], n_planes: int) -> tuple:
+        scaling = self.columns.scaling
+
+        def visit(blocks: list[slice]) -> tuple:
+            sums, result = np.zeros((self.width - 1, n_planes)), np.empty((n_planes, self.width))
+            totals, tallies = add_up(visit_block(block, sums) for block in blocks)
+            products.rescale(sums, totals, scaling.centre, scaling.scale, self.columns.unit, result)
+            return result, tallies
+
+        def visit_block(block: slice, sums: np.ndarray) -> tuple:
+            part = self._part(block, n_planes)
+            factors, tally = factors_of(part, block)
+            if part.ndim == 2:
+                sums += (factors @ part).T
+            else:
+                products.add_transposed(self.rows, part, np.ascontiguousarray(factors.T), sums)
+            return np.add.reduce(factors, axis=1), tally
+
+        return add_up(self._in_shares(visit, n_planes))
 
     def _unscaled(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         coef, intercept, scaling = (

@@ -3,9 +3,10 @@
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from linsep.compiled.rows import rows_of
-from linsep.compiled.solvers.products import add_outer_products
+from linsep.compiled.solvers.products import add_outer_products, add_squares
 from linsep.matrices import Matrix
 from linsep.solvers.design import COPIED_VALUES, Design, add_up
 from linsep.threads import in_threads, split, thread_count
@@ -22,6 +23,16 @@ def column_products(design: Design, weights: np.ndarray) -> np.ndarray:
     length = max(COPIED_VALUES, design.width**2) // values
     shares = design.shares(lambda blocks: add_up(map(product, blocks)), length, values**2 // 12 + values)
     return add_up(shares)[0]
+
+
+def column_squares(design: Design, weights: np.ndarray) -> np.ndarray:
+    """The diagonal of that."""
+    scaling, squares = design.columns.scaling, np.zeros(design.width)
+    squares[:-1] = weights.sum() * scaling.centre**2
+    add_squares(design.rows, design.which, scaling.centre, np.array(weights), squares)
+    squares[:-1] *= scaling.scale**2
+    squares[-1] = weights.sum() * design.columns.unit
+    return squares.clip(0)
 
 
 def _dense_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
@@ -50,7 +61,7 @@ def class_products(design: Design, weights: np.ndarray, p: np.ndarray) -> np.nda
 
 
 def _sparse_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
-    (part, shift), products = _partly_centred(design, block), np.zeros((design.width, design.width))
+    (part, shift), products = partly_centred(design, block), np.zeros((design.width, design.width))
     add_outer_products(rows_of(part), np.array(weights[block]), products)
     products += np.tril(products, -1).T
     shift = np.append(shift, 1 - design.columns.unit)
@@ -59,20 +70,23 @@ def _sparse_block(design: Design, weights: np.ndarray, block: slice) -> tuple:
     return (products,)
 
 
-def _partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
+def partly_centred(design: Design, block: slice) -> tuple[Matrix, np.ndarray]:
     """Scaled sparse rows, and what is left to take off them. Mostly-zero columns lose no digits by that."""
     scaling = design.columns.scaling
     centre = np.where(design.columns.filled > 0.5, scaling.centre, 0)
-    part = Scaling(centre, scaling.scale, 1.0).apply_sparse(
-        design.X[design.which[block]].astype(float, copy=False)
+    rows = (
+        design.X
+        if block == slice(None) and design.n_rows == design.X.shape[0]
+        else design.X[design.which[block]]
     )
+    part = Scaling(centre, scaling.scale, 1.0).apply_sparse(csr_array(rows, dtype=float))
     return part, (scaling.centre - centre) * scaling.scale
 
 
 def row_products(design: Design) -> np.ndarray:
     """Z · Zᵀ, without the unit."""
     if SPARSE_ENOUGH * design.stored < design.width:
-        part, shift = _partly_centred(design, slice(None))
+        part, shift = partly_centred(design, slice(None))
         across, overlaps = part.T.tocsr(), part @ shift
         blocks = split(design.n_rows, part.nnz // 100_000 + 1)
         products = np.concatenate([(part[block] @ across).toarray() for block in blocks])

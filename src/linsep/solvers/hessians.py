@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from linsep.solvers.design import pass_work
-from linsep.solvers.gram import class_products, column_products
-from linsep.solvers.losses import Loss, RoundedHinge, Softmax
+from linsep.solvers.gram import class_products, column_products, column_squares
+from linsep.solvers.losses import Loss, RoundedHinge, RoundedJointHinge, Softmax
 from linsep.solvers.problem import Problem, draw
 
 Solve = Callable[[np.ndarray], np.ndarray]
@@ -30,6 +30,17 @@ def cholesky(matrix: np.ndarray) -> np.ndarray:
             return factor
         lift *= 10
         np.fill_diagonal(matrix, matrix.diagonal() * (1 + lift) + 1e-300)
+
+
+def solver_of(factors: list[np.ndarray]) -> Solve:
+    """From one Cholesky factor for all the weights, or one for each plane's."""
+
+    def solve(gradient: np.ndarray) -> np.ndarray:
+        pairs = zip(factors, gradient.reshape(len(factors), -1), strict=True)
+        pieces = [lapack.dpotrs(factor, piece, 1)[0] for factor, piece in pairs]
+        return np.array(pieces).reshape(gradient.shape)
+
+    return solve
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
@@ -56,13 +67,15 @@ class SampledHessian:
 
     _solve: Solve
 
-    def __init__(self, problem: Problem, loss: Loss) -> None:
-        self.problem, self.loss = problem, loss
+    def __init__(
+        self, problem: Problem, loss: Loss, every_row: bool = False, most_coupled: int = MOST_COUPLED
+    ) -> None:
+        self.problem, self.loss, self.every_row = problem, loss, every_row
         design, planes = problem.design, problem.n_planes
-        self.coupled = 1 < planes <= MOST_COUPLED // design.width
+        self.coupled = isinstance(loss, Softmax) and planes <= most_coupled // design.width
         self.whole, self.age, self.power, self.least = self.coupled or planes == 1, 0, 1, 1.0
         self.poor_steps = 0
-        self._plan(FEWEST_ROWS)
+        self._plan(design.n_rows if every_row else FEWEST_ROWS)
 
     def _plan(self, fewest: int) -> None:
         """Choose how many rows to sample, and how often."""
@@ -77,18 +90,21 @@ class SampledHessian:
         self.interval = (self.sample + side) * row_cost / pass_cost if fits else np.inf
         self.exact = self.whole and self.sample == design.n_rows
 
+    def grow(self) -> None:
+        self._plan(4 * self.sample)
+
     def follow(self, weights: np.ndarray, delivered: float) -> bool:
         self.age += 1
         if delivered < POOR_STEP and not self.least:
             # The sample lacks rows that matter, such as those with an outlying value.
             self.poor_steps += 1
             if self.poor_steps % 2 == 0:
-                self._plan(4 * self.sample)
+                self.grow()
         if self.age + 0.5 >= self.interval:
-            self.age, self.least, self._solve = 0, 0.0, self._factored(weights)
+            self.age, self.least, self._solve = 0, 0.0, solver_of(list(map(cholesky, self.matrices(weights))))
             self.power = 1 + self.whole + (self.exact and self.interval <= 1.5)
             return self.whole
-        if self.least and self.age.bit_count() == 1:
+        if self.least and (self.every_row or self.age.bit_count() == 1):
             self._solve = self._diagonal(weights)
         return False
 
@@ -103,7 +119,11 @@ class SampledHessian:
         """Evenly spaced rows, their scores, and their curvatures times the costs that they stand for."""
         part = self.problem
         # Few rows lie on a hinge's rounded corner, so none can be passed over.
-        step = 1 if isinstance(self.loss, RoundedHinge) else part.design.n_rows // most_rows | 1
+        step = (
+            1
+            if isinstance(self.loss, RoundedHinge | RoundedJointHinge)
+            else part.design.n_rows // most_rows | 1
+        )
         scores = part.design.scores(weights, step)
         if step > 1:
             part = part.subset(slice(None, None, step))
@@ -112,27 +132,21 @@ class SampledHessian:
 
     def _diagonal(self, weights: np.ndarray) -> Solve:
         design = self.problem.design
-        curvatures = self._survey(weights, FEWEST_ROWS)[2]
-        total = curvatures.sum() / len(weights) + self._tiny(curvatures)
-        inverse = inverse_diagonal(
-            design.columns.penalised + total * design.columns.mean_squares, design.n_rows
-        )
+        curvatures = self._survey(weights, design.n_rows if self.every_row else FEWEST_ROWS)[2]
+        if self.every_row:
+            squares = [column_squares(design, curvature) for curvature in curvatures]
+        else:
+            squares = [curvatures.sum() / len(weights) * design.columns.mean_squares]
+        floor = design.columns.penalised + self._tiny(curvatures) * (1 - design.columns.penalised)
+        inverse = np.array([inverse_diagonal(floor + plane, design.n_rows) for plane in squares])
         return lambda gradient: gradient * inverse
 
-    def _factored(self, weights: np.ndarray) -> Solve:
+    def matrices(self, weights: np.ndarray) -> list[np.ndarray]:
+        """One for all the weights, or one for each plane's."""
         part, scores, curvatures = self._survey(weights, 5 * self.sample)
         if self.coupled:
-            factors = [cholesky(self._softmax_matrix(part, scores, curvatures.sum(axis=0)))]
-        else:
-            factors = [cholesky(self._plane_matrix(part, curvature)) for curvature in curvatures]
-
-        def solve(gradient: np.ndarray) -> np.ndarray:
-            pairs = zip(factors, gradient.reshape(len(factors), -1), strict=True)
-            return np.array([lapack.dpotrs(factor, piece, 1)[0] for factor, piece in pairs]).reshape(
-                gradient.shape
-            )
-
-        return solve
+            return [self._softmax_matrix(part, scores, curvatures.sum(axis=0))]
+        return [self._plane_matrix(part, curvature) for curvature in curvatures]
 
     def _plane_matrix(self, part: Problem, curvature: np.ndarray) -> np.ndarray:
         if len(curvature) <= FEWEST_ROWS:

@@ -1,8 +1,11 @@
 """The SVM:  minimise  ½‖w‖² + Σ cost · max(0, 1 - y·(w·z + b)).  This file chooses among the methods."""
 
 from linsep.solvers.coordinates import solve_by_coordinates
+from linsep.solvers.duality import is_proved
 from linsep.solvers.hessians import BLAS_SPEED
 from linsep.solvers.interior import solve_by_interior_point
+from linsep.solvers.joint import MOST_WEIGHTS, solve_by_multipliers
+from linsep.solvers.losses import Hinge
 from linsep.solvers.margins import record_weights
 from linsep.solvers.near_margin import WIDEST, solve_by_rounding, working_rows
 from linsep.solvers.problem import Problem, Trace
@@ -13,17 +16,31 @@ MOST_PASSES = 4000  # of coordinate descent, before a method that ill-conditioni
 
 def solve_hinge(problem: Problem, trace: Trace) -> None:
     design = problem.design
+    if problem.n_planes > 1:
+        _solve_jointly(problem, trace)
+        return
     if design.width > NARROW and (passes := _passes_to_try(problem)) >= 4 * FEWEST_PASSES:
         solve_by_coordinates(problem, passes, trace)
     if trace.stopped == "converged" or not trace.left:
         return
     if suits_row_space(problem):
         solve_in_row_space(problem, solve_by_interior_point, trace)
-        record_weights(problem, trace.pop(), trace)
+        # What was proved in the span of the rows holds only if rounding lost nothing on the way there.
+        value = record_weights(problem, trace.pop(), trace)[1]
+        trace.finish(is_proved(problem, Hinge(), value, trace.multipliers, trace))
     elif design.width <= WIDEST and design.n_rows <= 2 * working_rows(problem):
         solve_by_interior_point(problem, trace)
     else:
         solve_by_rounding(problem, trace)
+
+
+def _solve_jointly(problem: Problem, trace: Trace) -> None:
+    """Coordinate descent goes first if there are few rows for each weight, or Newton's steps are dear."""
+    design, n_weights = problem.design, problem.n_planes * problem.design.width
+    if n_weights > MOST_WEIGHTS or (n_weights > NARROW and design.n_rows < 20 * n_weights):
+        solve_by_coordinates(problem, min(MOST_PASSES, n_weights), trace)
+    if trace.stopped != "converged":
+        solve_by_multipliers(problem, trace)
 
 
 def _passes_to_try(problem: Problem) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linsep.compiled.solvers.interior import ALPHA, ROOM, advance, weigh_rows
+from linsep.compiled.solvers.interior import ALPHA, ROOM, SLACK, SURPLUS, advance, dual_objective, weigh_rows
 from linsep.solvers.design import COPIED_VALUES
 from linsep.solvers.hessians import cholesky
 from linsep.solvers.margins import record_margins, record_weights
@@ -20,18 +20,18 @@ MOST_STEPS = 200
 
 class Path(NamedTuple):
     weights: np.ndarray  # steps × (features + 1); the last are the best
-    excess: float  # the most by which their objective exceeds the optimum, as a share of it
+    alpha: np.ndarray
+    bound: float  # their dual objective, below which the optimum does not lie
 
 
 def solve_by_interior_point(problem: Problem, trace: Trace) -> None:
     A = problem.design.dense(problem.labels.astype(float))
     path = interior_point(A, problem.costs, problem.design.columns.penalised, trace)
     if len(path.weights) > 1:
-        record_margins(path.weights[:-1], path.weights[:-1] @ A.T, problem.costs, trace)
-    record_weights(problem, path.weights[-1:], trace)
-    trace.stopped = (
-        "converged" if path.excess <= trace.tol else "no_progress" if trace.left else "epoch_limit"
-    )
+        record_margins(path.weights[:-1, None], path.weights[:-1] @ A.T, problem.costs, trace)
+    value = record_weights(problem, path.weights[-1:], trace)[1]
+    trace.multipliers = -(path.alpha * problem.labels)[None]
+    trace.finish(value - path.bound <= trace.tol * value)
 
 
 def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limits: Trace) -> Path:
@@ -40,11 +40,17 @@ def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limi
     n_rows, width = A.shape
     state, move = np.ones((4, n_rows)), np.empty((4, n_rows))
     buffer = np.empty((min(n_rows, max(width, COPIED_VALUES // width)), width))
-    state[ALPHA] = state[ROOM] = costs / 2
+    # An outlier starts as it will end: with a multiplier as small as the row is long.
+    lengths = np.einsum("ij,ij->i", A, A)
+    state[SURPLUS] = np.sqrt(
+        np.maximum(lengths / (100 * np.partition(lengths, n_rows // 2)[n_rows // 2] or np.inf), 1)
+    )
+    state[ALPHA] = costs / 2 / state[SURPLUS]
+    state[ROOM] = costs - state[ALPHA]
     w, dw, margins, diagonal = np.zeros(width), np.empty(width), np.zeros(n_rows), np.empty(n_rows)
     penalty, path = np.diag(penalised), []
     unmet, best, kept = 1.0, np.inf, 0  # `unmet` is the share left of the start's breach of the equations
-    kept_value = np.inf
+    kept_value, alpha, bound, gained = np.inf, np.zeros(n_rows), 0.0, 0
     for _ in range(min(max(limits.left, 1), MOST_STEPS)):
         matrix = penalty
         for start in range(0, n_rows, len(buffer)):
@@ -58,7 +64,13 @@ def interior_point(A: np.ndarray, costs: np.ndarray, penalised: np.ndarray, limi
         # Beside an outlier the objective can fall faster than the gap, which is progress too.
         if excess < best or best > 1e-3 or value < kept_value * (1 - 1e-6):
             best, kept, kept_value = excess, len(path), value
-        patience = 3 if best < 1e-9 else 20  # a stall among the last digits is rounding
-        if not excess > goal or len(path) > kept + patience or limits.halt.is_set():
+        if (dual := dual_objective(A, state, dw)) > bound:
+            alpha, bound, gained = state[ALPHA].copy(), dual, len(path)
+        proved = bound >= (kept_value if best > 1e-9 else w[:-1] @ w[:-1] / 2 + costs @ state[SLACK]) * (
+            1 - limits.tol / 10
+        )
+        patience = 3 if best < 1e-9 and proved else 20  # a stall among the last digits is rounding
+        stalled = len(path) > (kept if proved else max(kept, gained)) + patience
+        if (excess <= goal and proved) or stalled or np.isnan(excess) or limits.halt.is_set():
             break
-    return Path(np.array(path[:kept]), best)
+    return Path(np.array(path[:kept]), alpha, bound)

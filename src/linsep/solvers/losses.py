@@ -1,17 +1,28 @@
 """Smooth losses. Scores are planes × rows; labels are y = ±1 for one plane, else the planes' numbers."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 
+from linsep.compiled.solvers.joint import rounded_hinge
 
-class Loss(Protocol):
+
+class Tangents(Protocol):
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """For each row, the value at a score of 0 of the loss's tangent with these slopes."""
+
+
+class Loss(Tangents, Protocol):
     def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's loss, and its derivative by each score."""
 
     def curvature(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The second derivative by each score."""
+
+    def of_rows(self, chosen: Any) -> Self:
+        """The loss of these rows, if it differs from row to row."""
+        return self
 
 
 def own(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,7 +36,18 @@ def count_errors(scores: np.ndarray, labels: np.ndarray) -> int | np.integer:
     return np.count_nonzero(scores[own(labels)] < scores.max(axis=0))
 
 
-class Squared:
+def pulls_of(slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """How steeply each row's loss falls as the score of its own class rises."""
+    return np.abs(slopes[0]) if len(slopes) == 1 else -slopes[own(labels)]
+
+
+def _entropy(rivals: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+    """-Σ p·log p, for the probabilities of the rival classes, which add up to `pulls`, and of the own."""
+    pulls = np.minimum(pulls, 1 - 1e-16)
+    return (pulls - 1) * np.log1p(-pulls) - np.einsum("ki,ki->i", rivals, np.log(rivals + 1e-300))
+
+
+class Squared(Loss):
     """Σ (f - t)², where the target t is 1 on the plane of the row's class and -1 on the others."""
 
     def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,8 +61,12 @@ class Squared:
     def curvature(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return np.full(scores.shape, 2.0)
 
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        at_zero = self(np.zeros_like(slopes), labels)[1]
+        return np.einsum("ki,ki->i", slopes, 2 * at_zero - slopes) / 4
 
-class LogLoss:
+
+class LogLoss(Loss):
     """log(1 + exp(-y·f))"""
 
     def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,8 +78,12 @@ class LogLoss:
         odds = np.exp(-np.abs(scores))
         return odds / (1 + odds) ** 2
 
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        rivals = np.abs(slopes)
+        return _entropy(rivals, rivals[0])
 
-class Softmax:
+
+class Softmax(Loss):
     """-log p of the row's class, where p is proportional to exp(f)."""
 
     def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,9 +108,19 @@ class Softmax:
         curvatures[mine] = chances * p.sum(axis=0)
         return curvatures
 
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return _entropy(np.maximum(slopes, 0), pulls_of(slopes, labels))
+
+
+class Hinge:
+    """max(0, 1 - y·f); with a plane for each class, y·f is the own score's lead over the best other."""
+
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return pulls_of(slopes, labels)
+
 
 @dataclass
-class RoundedHinge:
+class RoundedHinge(Loss):
     """max(0, 1 - y·f), with a parabola in place of its corner where y·f is within `reach` of 1."""
 
     reach: float
@@ -92,3 +132,37 @@ class RoundedHinge:
 
     def curvature(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return (np.abs(scores - labels) <= self.reach) * (0.5 / self.reach)
+
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        pulls = pulls_of(slopes, labels)
+        return pulls * (1 + self.reach * (1 - pulls))
+
+
+@dataclass
+class RoundedJointHinge(Loss):
+    """The largest  θ·depths - reach·(‖θ - anchor‖² - ‖anchor‖²)/2  over a row's θ in `solvers.joint`."""
+
+    reach: np.ndarray  # for each row
+    anchors: np.ndarray  # rows × planes
+
+    def of_rows(self, chosen: Any) -> Self:
+        return replace(self, reach=self.reach[chosen], anchors=self.anchors[chosen])
+
+    def __call__(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slopes, losses = np.empty(self.anchors.shape), np.empty(len(labels))
+        rounded_hinge(np.ascontiguousarray(scores.T), labels, self.reach, self.anchors, slopes, losses)
+        return losses, slopes.T
+
+    def tied(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The classes whose multipliers are above their floors. The loss curves where a row has several."""
+        slopes = self(scores, labels)[1]
+        slopes[own(labels)] += 1
+        return slopes > 0
+
+    def curvature(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        tied = self.tied(scores, labels)
+        return tied * ((1 - 1 / tied.sum(axis=0)) / self.reach)
+
+    def height(self, slopes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        moves = slopes.T - 2 * self.anchors
+        return pulls_of(slopes, labels) - self.reach / 2 * np.einsum("ki,ik->i", slopes, moves)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from linsep.solvers.duality import is_proved, multipliers_at
 from linsep.solvers.interior import interior_point
-from linsep.solvers.losses import RoundedHinge
+from linsep.solvers.losses import Hinge, RoundedHinge
 from linsep.solvers.margins import record_weights
 from linsep.solvers.problem import Problem, Trace
 from linsep.solvers.smooth import rough_start, solve_smooth
@@ -25,7 +26,7 @@ def solve_by_rounding(problem: Problem, trace: Trace) -> None:
     weights = rough_start(problem, loss, trace)
     while trace.left:
         stage = trace.unrecorded(tol, trace.most_iterations)
-        weights = solve_smooth(problem, loss, weights, stage, cautious=tol <= trace.tol / 2)
+        weights = solve_smooth(problem, loss, weights, stage, prove=tol <= trace.tol / 2)
         margins, value = record_weights(problem, weights, trace)
         gap, on_corner = _rounding_gap(margins, problem.costs, loss.reach)
         count, width = working_rows(problem), problem.design.width
@@ -43,8 +44,10 @@ def solve_by_rounding(problem: Problem, trace: Trace) -> None:
             if few:  # the latest weights are those of the attempt that failed
                 trace.pop()
                 record_weights(problem, weights, trace)
-            trace.stopped, trace.support = stage.stopped, margins < 1 + loss.reach
+            trace.support = margins < 1 + loss.reach
+            trace.finish(is_proved(problem, Hinge(), value, multipliers_at(problem, loss, weights), trace))
             return
+    trace.multipliers = multipliers_at(problem, loss, weights)
 
 
 def _rounding_gap(margins: np.ndarray, costs: np.ndarray, reach: float) -> tuple[float, int]:
@@ -75,7 +78,9 @@ def _solve_near_margin(problem: Problem, margins: np.ndarray, count: int, trace:
         margins, value = record_weights(problem, path.weights[-1:], trace)
         crossed = np.flatnonzero(((margins < 1) != inside) & ~near)
         if problem.costs[crossed] @ np.abs(1 - margins[crossed]) <= trace.tol / 10 * value:
-            trace.stopped = "converged" if path.excess <= trace.tol / 2 else "epoch_limit"
+            trace.multipliers = _unmerged(problem, near, inside & ~near, path.alpha / costs)
+            # The merged problem's optimum is no higher than the whole one's, so its bound holds for both.
+            trace.stopped = "converged" if value - path.bound <= trace.tol * value else "epoch_limit"
             return trace.stopped == "converged"
         near[crossed[distances[crossed].argsort()[: len(costs)]]] = True
     return False
@@ -90,3 +95,15 @@ def _merged(problem: Problem, near: np.ndarray, merged: np.ndarray) -> tuple[np.
             rows.append(group.design.combine(group.costs[None] * (sign / total)))
             costs.append(np.array([total]))
     return np.concatenate(rows), np.concatenate(costs)
+
+
+def _unmerged(problem: Problem, near: np.ndarray, merged: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+    """Every row's multiplier, from α / cost for the rows that `_merged` gave."""
+    count = np.count_nonzero(near)
+    multipliers = np.zeros(len(near))
+    if len(pulls) > count:
+        multipliers = merged * np.where(problem.labels < 0, pulls[count], pulls[-1])
+    multipliers[near] = pulls[:count]
+    multipliers *= problem.costs
+    multipliers *= -problem.labels
+    return multipliers[None]

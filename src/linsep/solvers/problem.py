@@ -29,12 +29,13 @@ class Point(NamedTuple):
 
 @dataclass(eq=False)
 class Problem:
-    """Minimise  ½‖w‖² + Σ cost · loss(w·z + b, label).  Every cost is above 0."""
+    """Minimise  ½‖w‖² + l1·‖w‖₁ + Σ cost · loss(w·z + b, label).  Every cost is above 0."""
 
     design: Design
     labels: np.ndarray
     costs: np.ndarray
     n_planes: int = 1
+    l1: float = 0.0
 
     def zeros(self) -> np.ndarray:
         return np.zeros((self.n_planes, self.design.width))
@@ -43,12 +44,15 @@ class Problem:
         design = self.design.subset(chosen)
         return replace(self, design=design, labels=self.labels[chosen], costs=self.costs[chosen])
 
+    def narrowed(self, features: np.ndarray) -> Self:
+        return replace(self, design=self.design.narrowed(features))
+
     def sweep(self, loss: Loss, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gradient of the rows' part of the objective, and the tally."""
 
         def differentiate(scores: np.ndarray, block: slice) -> tuple[np.ndarray, np.ndarray]:
             labels, costs = self.labels[block], self.costs[block]
-            losses, slopes = loss(scores, labels)
+            losses, slopes = loss.of_rows(block)(scores, labels)
             slopes *= costs
             return slopes, np.array(
                 [losses @ costs, count_errors(scores, labels), np.count_nonzero(losses > 0)]
@@ -57,7 +61,11 @@ class Problem:
         return self.design.sweep(weights, differentiate)
 
     def evaluate(self, loss: Loss, weights: np.ndarray) -> Point:
-        return Point.of(weights, self.design.columns.penalised, *self.sweep(loss, weights))
+        """The gradient leaves out the L1 penalty, which has none at 0."""
+        point = Point.of(weights, self.design.columns.penalised, *self.sweep(loss, weights))
+        return (
+            point._replace(value=point.value + self.l1 * np.abs(weights[:, :-1]).sum()) if self.l1 else point
+        )
 
 
 def draw(importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +91,8 @@ class Trace:
     stopped: str = "epoch_limit"
     halt: Event = field(default_factory=Event)  # set by Ctrl-C, which reaches only the main thread
     support: Any = False  # picks an SVM's support rows
+    multipliers: Any = None  # planes × rows; see `duality`
+    duals: Any = None  # what a learner keeps of those two
 
     @property
     def left(self) -> int:
@@ -92,6 +102,9 @@ class Trace:
     def unrecorded(self, tol: float, most_iterations: int) -> "Trace":
         """A trace for a preliminary run, whose iterations stay out of this history."""
         return Trace(tol, most_iterations, History(stride=most_iterations + 1), halt=self.halt)
+
+    def finish(self, proved: bool) -> None:
+        self.stopped = "converged" if proved else "no_progress" if self.left else "epoch_limit"
 
     def pop(self) -> np.ndarray:
         """Forget the latest iteration, and return its weights."""

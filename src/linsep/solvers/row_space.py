@@ -29,20 +29,22 @@ def suits_row_space(problem: Problem) -> bool:
     )
 
 
-def solve_smooth_wide(problem: Problem, solve: Solver, trace: Trace, ridge: float = 1.0) -> None:
-    """Descent gets a part of the time that the change to the rows' span would take."""
+def solve_smooth_wide(problem: Problem, solve: Solver, trace: Trace, ridge: float = 1.0) -> bool:
+    """Descent gets a part of the time that the change to the rows' span would take. True if that was made."""
     design, limit = problem.design, trace.most_iterations
     if not suits_row_space(problem):
         solve(problem, trace)
-        return
+        return False
     cost = design.n_rows**2 * (design.columns.row_values + 3 * design.n_rows) / BLAS_SPEED
     passes = cost / (design.n_rows * design.columns.row_values + 10 * design.width) / 3
     if passes >= FEWEST_PASSES:
         trace.most_iterations = min(limit, int(passes))
         solve(problem, trace)
         trace.most_iterations = limit
-    if trace.left and trace.stopped != "converged":
-        solve_in_row_space(problem, solve, trace, ridge)
+    if not trace.left or trace.stopped == "converged":
+        return False
+    solve_in_row_space(problem, solve, trace, ridge)
+    return True
 
 
 def solve_in_row_space(problem: Problem, solve: Solver, trace: Trace, ridge: float = 1.0) -> None:
@@ -57,7 +59,7 @@ def solve_in_row_space(problem: Problem, solve: Solver, trace: Trace, ridge: flo
     path = span.widen(np.concatenate(past.path)).reshape(len(past.path), problem.n_planes, -1)
     for epoch, tally in enumerate(zip(past.loss, past.errors, past.updates, strict=True), 1):
         trace.record(path[bisect_left(past.path_epochs, epoch)], tally)
-    trace.stopped = narrow.stopped
+    trace.stopped, trace.multipliers = narrow.stopped, narrow.multipliers
 
 
 class Span:

@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 
 from linsep.solvers.descent import minimise
+from linsep.solvers.duality import is_proved, proves_itself
 from linsep.solvers.hessians import SampledHessian
+from linsep.solvers.lasso import solve_lasso
 from linsep.solvers.losses import LogLoss, Loss, Softmax
 from linsep.solvers.problem import Problem, Trace, draw
 from linsep.solvers.row_space import solve_smooth_wide
@@ -19,17 +21,27 @@ def solve_logistic(problem: Problem, trace: Trace) -> None:
     loss = LogLoss() if problem.n_planes == 1 else Softmax()
 
     def solve(problem: Problem, trace: Trace) -> None:
-        solve_smooth(problem, loss, rough_start(problem, loss, trace), trace, cautious=True)
+        solve_smooth(problem, loss, rough_start(problem, loss, trace), trace, prove=True)
 
-    solve_smooth_wide(problem, solve, trace)
+    if problem.l1:
+        solve_lasso(problem, loss, rough_start(problem, loss, trace), trace)
+    elif solve_smooth_wide(problem, solve, trace) and trace.stopped == "converged":
+        # What was proved in the span of the rows holds only if rounding lost nothing on the way there.
+        value = problem.evaluate(loss, trace.history.path[-1]).value
+        trace.finish(is_proved(problem, loss, value, trace.multipliers, trace))
+    trace.multipliers = None
 
 
 def solve_smooth(
-    problem: Problem, loss: Loss, start: np.ndarray, trace: Trace, cautious: bool = False
+    problem: Problem, loss: Loss, start: np.ndarray, trace: Trace, prove: bool = False
 ) -> np.ndarray:
-    return minimise(
-        partial(problem.evaluate, loss), SampledHessian(problem, loss), start, trace, cautious=cautious
-    )
+    evaluate = partial(problem.evaluate, loss)
+    proof = partial(proves_itself, problem, loss, trace) if prove else None
+    weights = minimise(evaluate, SampledHessian(problem, loss), start, trace, is_proved=proof)
+    if trace.stopped == "no_progress":  # the sample may have missed an outlier
+        trace.stopped, hessian = "epoch_limit", SampledHessian(problem, loss, every_row=True)
+        weights = minimise(evaluate, hessian, weights, trace, is_proved=proof)
+    return weights
 
 
 def rough_start(problem: Problem, loss: Loss, trace: Trace) -> np.ndarray:
@@ -39,6 +51,7 @@ def rough_start(problem: Problem, loss: Loss, trace: Trace) -> np.ndarray:
         return problem.zeros()
     classes = problem.labels.astype(np.intp) + 1
     chosen, counts = draw((1 / np.sqrt(np.bincount(classes) + 1)).take(classes), count)
-    sample = problem.subset(chosen)
+    sample, loss = problem.subset(chosen), loss.of_rows(chosen)
     sample.costs *= counts
-    return solve_smooth(sample, loss, rough_start(sample, loss, trace), trace.unrecorded(0.01, 30))
+    solve = solve_lasso if problem.l1 else solve_smooth
+    return solve(sample, loss, rough_start(sample, loss, trace), trace.unrecorded(0.01, 30))

@@ -68,6 +68,23 @@ def advance(
     return length, then, value
 
 
+@kernel
+def dual_objective(A: np.ndarray, state: np.ndarray, w: np.ndarray) -> float:
+    """Σα - ½‖w‖² for w = Σ α·y·z, with one class's α shrunk so that Σ α·y = 0, as `solvers.duality` does."""
+    positive = negative = total = 0.0
+    for i in range(len(A)):  # the last column of A is y, or 0 if there is no bias
+        positive += state[ALPHA, i] * (A[i, -1] > 0)
+        negative += state[ALPHA, i] * (A[i, -1] < 0)
+    least = min(positive, negative)
+    for j in range(len(w)):
+        w[j] = 0.0
+    for i in range(len(A)):
+        share = least / positive if A[i, -1] > 0 else least / negative if A[i, -1] < 0 else 1.0
+        add_row(w, Row(A[i], None), share * state[ALPHA, i])
+        total += share * state[ALPHA, i]
+    return total - dot(w, Row(w[:-1], None)) / 2
+
+
 @inline_sum
 def _gap(state: np.ndarray, move: np.ndarray, length: float) -> float:
     total = 0.0

@@ -15,6 +15,14 @@ def fetch(rows: Rows, which: np.ndarray, i: int) -> Row:
     return load(rows, np.int64(which[i]))
 
 
+@inline
+def score_planes(coef: np.ndarray, row: Row, scores: np.ndarray) -> None:
+    for plane in range(len(scores)):
+        scores[plane] = 0.0
+    for k in range(len(row.values)):
+        add_row(scores, Row(coef[column(row, k)], None), row.values[k])
+
+
 @kernel
 def multiply(rows: Rows, which: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
     """out = X · coef, where coef is features × planes."""
@@ -23,12 +31,8 @@ def multiply(rows: Rows, which: np.ndarray, coef: np.ndarray, out: np.ndarray) -
         row = fetch(rows, which, i)
         if coef.shape[1] == 1:
             out[i, 0] = dot(only_plane, row)
-            continue
-        scores = out[i]
-        for plane in range(len(scores)):
-            scores[plane] = 0.0
-        for k in range(len(row.values)):
-            add_row(scores, Row(coef[column(row, k)], None), row.values[k])
+        else:
+            score_planes(coef, row, out[i])
 
 
 @kernel
@@ -64,6 +68,18 @@ def gather(
             j = column(row, k)
             z[j] = (row.values[k] - centre[j]) * scale[j] * size
         z[len(centre)] = unit * size
+
+
+@kernel
+def add_squares(
+    rows: Rows, which: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """out += Σ weight · ((x - centre)² - centre²), to which a zero adds nothing."""
+    for i in range(len(which)):
+        row = fetch(rows, which, i)
+        for k in range(len(row.values)):
+            j = column(row, k)
+            out[j] += weights[i] * row.values[k] * (row.values[k] - 2 * centre[j])
 
 
 @kernel

@@ -1,0 +1,147 @@
+"""Loops for Crammer and Singer's SVM. `solvers.joint` names the symbols."""
+
+import numpy as np
+
+from linsep.compiled.jit import inline, kernel
+from linsep.compiled.rows import Row, Rows, add_row, column, dot, load, prefetch_row
+from linsep.compiled.solvers.coordinates import BALANCE, BIAS, COST, DRIFT, LABEL, LENGTH, OVERLAP
+from linsep.compiled.solvers.products import AHEAD, score_planes
+
+
+@inline
+def project(values: np.ndarray, own: int, cost: float) -> None:
+    """Move `values` to the nearest multipliers: they add up to 0, the own is ≥ -cost and the others are ≥ 0.
+
+    All are lowered by one level, and stop at their floors. The level rises until it fits (Michelot, 1986).
+    """
+    level, count = -np.inf, len(values) + 1
+    while True:
+        total, above = 0.0, 0
+        for k in range(len(values)):
+            floor = -cost if k == own else 0.0
+            is_above = values[k] - level > floor
+            total += values[k] if is_above else floor
+            above += is_above
+        if above >= count or not above:
+            break
+        level, count = total / above, above
+    total = 0.0
+    for k in range(len(values)):
+        values[k] = 0.0 if k == own else max(values[k] - level, 0.0)
+        total += values[k]
+    # Rounding must leave a row that is at its cost exactly there.
+    if total > cost * (1 - 1e-13):
+        for k in range(len(values)):
+            values[k] *= cost / total
+        total = cost
+    values[own] = -total
+
+
+@kernel
+def rounded_hinge(
+    scores: np.ndarray,
+    labels: np.ndarray,
+    reach: np.ndarray,
+    anchors: np.ndarray,
+    slopes: np.ndarray,
+    losses: np.ndarray,
+) -> None:
+    """Fill in the slopes and losses of `losses.RoundedJointHinge`. Here arrays are rows × planes."""
+    for i in range(len(labels)):
+        own, line, sharpness = labels[i], slopes[i], 1 / reach[i]
+        pulled = False
+        for k in range(len(line)):
+            line[k] = (scores[i, k] - scores[i, own] + (k != own)) * sharpness + anchors[i, k]
+            pulled |= line[k] > anchors[i, own]
+        losses[i] = 0.0
+        if pulled:
+            project(line, own, 1.0)
+            for k in range(len(line)):
+                depth = scores[i, k] - scores[i, own] + (k != own)
+                losses[i] += line[k] * (depth + reach[i] * (anchors[i, k] - line[k] / 2))
+        else:
+            for k in range(len(line)):
+                line[k] = 0.0
+
+
+@kernel
+def add_tie_products(Z: np.ndarray, tied: np.ndarray, classes: np.ndarray, out: np.ndarray) -> None:
+    """out[k, :, l, :] -= z·zᵀ / (the classes that tie in its row), for each two k < l of those classes."""
+    for i in range(len(Z)):
+        count = 0
+        for k in range(tied.shape[1]):
+            classes[count] = k
+            count += tied[i, k]
+        for second in range(count):
+            for first in range(second):
+                for j in range(Z.shape[1]):
+                    add_row(out[classes[first], j, classes[second]], Row(Z[i], None), -Z[i, j] / count)
+
+
+@kernel
+def descend(
+    rows: Rows,
+    which: np.ndarray,
+    order: np.ndarray,
+    table: np.ndarray,
+    metric: np.ndarray,
+    offset: float,
+    stiffness: float,
+    coef: np.ndarray,
+    totals: np.ndarray,
+    rests: np.ndarray,
+    theta: np.ndarray,
+    rivals: np.ndarray,
+    slack: float,
+    classes: np.ndarray,
+    work: np.ndarray,
+    overshoot: float,
+) -> float:
+    """As `coordinates.descend`, with a multiplier for each class in each row of `theta`.
+
+    Only a row's `rivals` are scored. One with no multiplier that trails by over `slack` ceases to be a rival.
+    """
+    gap, last, depths, values = 0.0, len(order) - 1, work[0], work[1]
+    for place in range(len(order)):
+        soon, later = order[min(place + AHEAD, last)], order[min(place + 2 * AHEAD, last)]
+        prefetch_row(rows, np.int64(which[soon]), np.int64(which[later]))
+        i = order[place]
+        row, line = load(rows, np.int64(which[i])), table[i]
+        cost, count = line[COST], 1
+        classes[0] = line[LABEL]
+        for k in range(rivals.shape[1]):
+            classes[count] = k
+            count += rivals[i, k]
+        at_once = coef.strides[0] < coef.strides[1] and 5 * count > len(coef)
+        if at_once:
+            score_planes(coef.T, row, values)
+        for c in range(count):
+            k = classes[c]
+            depths[c] = (values[k] if at_once else dot(coef[k], row)) - totals[DRIFT, k] + totals[BIAS, k]
+            depths[c] -= totals[BALANCE, k] * (line[OVERLAP] - offset)
+        own_score, deepest, runner_up, shallowest = depths[0], -np.inf, -np.inf, np.inf
+        for c in range(count):
+            old = theta[i, classes[c]]
+            depth = depths[c] = depths[c] - own_score + (c > 0)
+            deepest, runner_up = max(deepest, depth), max(runner_up, min(deepest, depth))
+            if old > (0.0 if c else -cost):
+                shallowest = min(shallowest, depth)
+            values[c] = old + overshoot * depth / (line[LENGTH] + stiffness)
+            gap -= old * depth
+        gap += cost * deepest
+        rests[place] = shallowest - (deepest if shallowest < deepest else runner_up)
+        if rests[place] < 0:
+            project(values[:count], 0, cost)
+        for c in range(count):
+            k = classes[c]
+            step = theta[i, k] - values[c] if rests[place] < 0 else 0.0
+            if step:
+                theta[i, k], weights = values[c], coef[k]
+                for m in range(len(row.values)):
+                    weights[column(row, m)] += step * row.values[m] * metric[column(row, m)]
+                totals[BALANCE, k] += step
+                totals[DRIFT, k] += step * line[OVERLAP]
+                totals[BIAS, k] += step * stiffness
+            elif not theta[i, k] and depths[c] < shallowest - slack:
+                rivals[i, k] = False
+    return gap
