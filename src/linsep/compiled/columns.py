@@ -48,16 +48,21 @@ def observe_rows(
 
 
 @inline
+def _moments(table: np.ndarray, total: float, j: int) -> tuple[float, float]:
+    """Column j's mean and variance."""
+    shift = table[SUM, j] / total
+    variance = table[SQUARES, j] / total - shift * shift
+    return table[ORIGIN, j] + shift, 0.0 if variance < 0 else variance
+
+
+@inline
 def set_scaling(
     table: np.ndarray, total: float, mode: int, centred: bool, centre: np.ndarray, scale: np.ndarray
 ) -> float:
     """Choose z = (x - centre) · scale for each column. Return the mean squared length of a scaled row."""
     length = 0.0
     for j in range(len(centre)):
-        shift = table[SUM, j] / total
-        mean = table[ORIGIN, j] + shift
-        variance = table[SQUARES, j] / total - shift * shift
-        variance = 0.0 if variance < 0 else variance
+        mean, variance = _moments(table, total, j)
         lowest, highest, share = table[LOWEST, j], table[HIGHEST, j], table[NONZERO, j] / total
         if mode == UNSCALED:
             middle, size = 0.0, 1.0
@@ -98,3 +103,24 @@ def copy_sparse(rows: Rows, out: SparseRows) -> None:
         for k in range(len(row.values)):
             out.columns[start + k], out.values[start + k] = column(row, k), row.values[k]
         out.starts[i + 1] = start + len(row.values)
+
+
+@kernel
+def bound_suspects(table: np.ndarray, total: float, n_rows: int, low: np.ndarray, high: np.ndarray) -> int:
+    """Count the columns with a cell that may be wild, and write the bounds of their other cells.
+
+    Such a cell lies 3 standard deviations out, and alone makes up a tenth of its column's variance.
+    """
+    suspects = 0
+    for j in range(len(low)):
+        mean, variance = _moments(table, total, j)
+        lowest, highest, share = table[LOWEST, j], table[HIGHEST, j], table[NONZERO, j] / total
+        # A column that is nearly all zeros matters to few rows, and wide data has thousands of them.
+        if share > 0.01:
+            middle, size = _suited_scaling(mean, variance, lowest, highest, share)
+            cells = share * n_rows
+            if max(highest - middle, middle - lowest) > size * np.sqrt(max(9.0, cells / 10)) > 0:
+                reach = size * np.sqrt(max(9.0, cells / 100))
+                low[j], high[j] = max(middle - reach, lowest), min(middle + reach, highest)
+                suspects += 1
+    return suspects

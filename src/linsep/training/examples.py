@@ -118,7 +118,10 @@ class Batch(Examples):
         return statistics
 
     def class_totals(self, n_classes: int) -> np.ndarray:
-        return np.bincount(self.labels, self.weights if len(self.weights) else None, n_classes)
+        if n_classes == 2 and not self.weighted:  # ten times as fast as bincount
+            second = np.count_nonzero(self.labels)
+            return np.array([self.n_rows - second, second])
+        return np.bincount(self.labels, self.weights if self.weighted else None, n_classes)
 
     def count_wrong(self, planes: Hyperplanes, enough: float = np.inf) -> float:
         # A glance at the first rows usually settles whether any row is wrong.

@@ -111,12 +111,12 @@ def _gains(batch: Batch, planes: Hyperplanes, favour: np.ndarray) -> tuple[np.nd
     for scores, labels, weights in _scored_blocks(batch, planes):
         leads = _leads(planes, scores, labels)
         # A row is right while  lead + t · slope > 0  against every other class.
-        slopes = favour - favour[labels, None]
+        slopes = favour[:, None] - favour.take(labels)
         with np.errstate(divide="ignore", invalid="ignore"):
             crossings = -leads / slopes
-        start = np.where(slopes > 0, crossings, -np.inf).max(axis=1)
-        end = np.where(slopes < 0, crossings, np.inf).min(axis=1)
-        weights = weights * ((start < end) & ((slopes != 0) | (leads >= 0)).all(axis=1))
+        start = np.where(slopes > 0, crossings, -np.inf).max(axis=0)
+        end = np.where(slopes < 0, crossings, np.inf).min(axis=0)
+        weights = weights * ((start < end) & ((slopes != 0) | (leads >= 0)).all(axis=0))
         for t, sign in (start, 1), (end, -1):
             finite = np.isfinite(t)
             gains += sign * np.bincount(
@@ -126,12 +126,12 @@ def _gains(batch: Batch, planes: Hyperplanes, favour: np.ndarray) -> tuple[np.nd
 
 
 def _leads(planes: Hyperplanes, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Rows × classes: how far each row's own class is ahead of that class."""
+    """Classes × rows: how far each row's own class is ahead of that class."""
     sides = planes.sides
     if sides[0][0] == REST:
-        return np.take_along_axis(scores, labels[:, None], axis=1) - scores
-    leads = np.zeros((len(labels), len(planes.classes)))
+        return scores[np.arange(len(labels)), labels] - np.ascontiguousarray(scores.T)
+    leads = np.zeros((len(planes.classes), len(labels)))
     for score, (down, up) in zip(scores.T, sides, strict=True):
-        leads[:, down] += score * (labels == up)
-        leads[:, up] -= score * (labels == down)
+        leads[down] += score * (labels == up)
+        leads[up] -= score * (labels == down)
     return leads

@@ -126,10 +126,6 @@ class ColumnStatistics:
         return std * (std > columns.ROUNDING * np.abs(self.mean))
 
     @property
-    def highest(self) -> np.ndarray:
-        return self.table[HIGHEST]
-
-    @property
     def lowest(self) -> np.ndarray:
         return self.table[LOWEST]
 

@@ -5,50 +5,46 @@ from functools import partial, reduce
 
 import numpy as np
 
-from linsep.compiled.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM
+from linsep.compiled.columns import HIGHEST, LOWEST, NONZERO, ORIGIN, SQUARES, SUM, bound_suspects
 from linsep.matrices import row_blocks, row_run
 from linsep.training.examples import Batch, Examples
 from linsep.training.scaling import ColumnStatistics
 
-FLATTENING = 2.5  # cells are wild if their column's size is this many times smaller without them
+FLATTENING = 2  # cells are wild if their column's size is this many times smaller without them
 ROUNDS = 3  # a very wild cell can hide a less wild one
 
 
 def without_wild_cells(examples: Examples, statistics: ColumnStatistics) -> ColumnStatistics:
     """The statistics that scale="auto" goes by. Most tables have no suspect cell, and are not read again."""
-    first = scaling = statistics.scaling("auto", prescaled=examples.prescaled)
-    trimmed = statistics
     for _ in range(ROUNDS):
-        # A suspect lies 3 standard deviations out, and alone makes up a tenth of its column's variance.
-        farthest = (
-            np.maximum(trimmed.highest - scaling.centre, scaling.centre - trimmed.lowest) * scaling.scale
+        low, high = np.zeros(examples.n_features), np.zeros(examples.n_features)
+        if not bound_suspects(statistics.table, statistics.total, examples.n_rows, low, high):
+            break
+        suspects = np.flatnonzero(
+            (low < high) & (True if examples.prescaled is None else ~examples.prescaled)
         )
-        cells = trimmed.table[NONZERO] * (examples.n_rows / trimmed.total)
-        suspects = (farthest * farthest > np.maximum(9, cells / 10)).nonzero()[0]
-        if examples.prescaled is not None:
-            suspects = suspects[~examples.prescaled[suspects]]
         if not len(suspects):
             break
-        reach = np.sqrt(np.maximum(9, cells[suspects] / 100)) / scaling.scale[suspects]
-        low = np.maximum(scaling.centre[suspects] - reach, trimmed.lowest[suspects])
-        high = np.minimum(scaling.centre[suspects] + reach, trimmed.highest[suspects])
-        trimmed = replace(trimmed, table=trimmed.table.copy())
-        trimmed.table[:, suspects] = _measure_between(examples, statistics, suspects, low, high)
-        scaling = trimmed.scaling("auto", prescaled=examples.prescaled)
-    if trimmed is statistics:
-        return statistics
-    # Where the other cells are all the same, there is nothing to flatten.
-    wild = (scaling.scale > FLATTENING * first.scale) & (trimmed.std > 0)
-    return replace(statistics, table=np.where(wild, trimmed.table, statistics.table), trimmed=wild.any())
+        before = replace(statistics, table=statistics.table[:, suspects].copy())
+        after = replace(
+            before, table=_measure_between(examples, before, suspects, low[suspects], high[suspects])
+        )
+        # Where the other cells are all the same, there is nothing to flatten.
+        wild = (after.scaling("auto").scale > FLATTENING * before.scaling("auto").scale) & (after.std > 0)
+        if not wild.any():
+            break
+        statistics = replace(statistics, table=statistics.table.copy("K"), trimmed=True)
+        statistics.table[:, suspects[wild]] = after.table[:, wild]
+    return statistics
 
 
 def _measure_between(
     examples: Examples, statistics: ColumnStatistics, columns: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> np.ndarray:
-    """These columns' part of a table of statistics, as if the cells within bounds were all the cells."""
+    """These columns' `statistics` anew, as if the cells within bounds were all the cells."""
     nonzero = reduce(_merged, examples.map(partial(_nonzero_moments, columns=columns, low=low, high=high)))
     zeros = np.zeros_like(nonzero)
-    zeros[0] = (statistics.total - statistics.table[NONZERO, columns]) * (low <= 0) * (high >= 0)
+    zeros[0] = (statistics.total - statistics.table[NONZERO]) * (low <= 0) * (high >= 0)
     weight, mean, squares, lowest, highest = _merged(nonzero, zeros)
     table, growth = np.empty((6, len(columns))), statistics.total / np.maximum(weight, 1e-300)
     table[ORIGIN], table[SUM], table[SQUARES], table[NONZERO] = mean, 0, squares * growth, nonzero[0] * growth
