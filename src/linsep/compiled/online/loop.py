@@ -57,7 +57,7 @@ def row_learner(rule: Any, strategy: Compiled, optimiser: Compiled, single: bool
                 neuron.step = 0.0
                 continue
             optimiser(layer.vectors[plane], neuron, layer.n_features, row, weight * neuron.error, params)
-            if exact:
+            if exact and neuron.step:
                 tidy_weights(layer, plane, row, neuron.step if adds else 0.0)
             count_in_average(neuron, 1)
         return True

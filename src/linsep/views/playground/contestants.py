@@ -30,6 +30,7 @@ OFFERS = {
     "svm": Offer("SVM", "C", PENALTIES, 10),
     "logistic": Offer("Logistic regression", "C", PENALTIES, 1),
 }
+TIES_MATTER = ("perceptron", "passive-aggressive", "winnow")  # the others update on every row anyway
 SOLVERS = ("least-squares", "svm", "logistic")
 
 
@@ -61,6 +62,8 @@ def contestant(
     parameters: dict[str, Any] = {parameter: rate} if parameter else {}
     if issubclass(kind, OnlineLearner):
         parameters |= schedule | _start(start, *shape, positive=name == "winnow")
+    if textbook and name in TIES_MATTER:
+        parameters["exact"] = True  # so that a student's own sums come out the same
     if name == "perceptron":
         parameters["targets"] = targets
     return kind.textbook(**parameters) if textbook else kind(**parameters)

@@ -84,7 +84,6 @@ def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[st
         "targets": setup.targets,
         "record": most,
     }
-    schedule["exact"] = lane.textbook  # so that a student's own sums come out the same
     shape = 1 if len(classes) == 2 else len(classes), scene.X.shape[1]
     learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, shape, **schedule)
     try:
