@@ -33,7 +33,7 @@ def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
     # Numba notices edits to the function's own file, but not to the files of the functions it calls.
     sources = _digest(Path(function.__code__.co_filename).parent)
     function.__qualname__ = "_".join([function.__name__, *names, sources])
-    compiled = numba.njit(function, **{"nogil": True, **OPTIONS, **options})
+    compiled: Any = numba.njit(function, **{"nogil": True, **OPTIONS, **options})
     try:
         compiled._cache = _DiskCache(function)
     except RuntimeError:

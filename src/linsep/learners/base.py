@@ -16,6 +16,7 @@ from linsep.learners.inputs import batch_of, check_feature_names, class_weights,
 from linsep.learners.parameters import PARAMETERS, check_parameter
 from linsep.matrices import Matrix, as_matrix, as_row
 from linsep.training.examples import Examples
+from linsep.training.history import History
 
 Learner = TypeVar("Learner")
 
@@ -41,8 +42,18 @@ class _IfProbabilities:
         return self.method.__get__(learner, kind)
 
 
+class _Fitted:
+    """What every fit sets. In a learner's own body, these annotations would become parameters."""
+
+    classes_: np.ndarray
+    n_features_in_: int
+    n_iter_: int
+    history_: History
+    stopped_: str | None
+
+
 @parameters
-class LinearClassifier(ABC):
+class LinearClassifier(_Fitted, ABC):
     """A classifier whose classes are parted by hyperplanes. `learners.parameters` explains the parameters."""
 
     scale: str | None = "auto"

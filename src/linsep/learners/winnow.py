@@ -57,7 +57,7 @@ class Winnow(OnlineLearner):
             "form": optimisers.BALANCED if balanced else optimisers.PRODUCT if product else optimisers.POWER,
         }
         method = Method(rules.perceptron, optimisers.multiply, params, start=0.0 if balanced else 1.0)
-        method.automatic_steps = balanced and self.learning_rate == "auto"
+        method.automatic_steps = bool(balanced) and self.learning_rate == "auto"
         if product:
             if self.scale not in ("auto", None):
                 raise InputError("Scaling gives values of 0 and below, which update='product' cannot use.")

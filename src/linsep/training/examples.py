@@ -52,7 +52,7 @@ class Examples(ABC):
         """The mean weight of a row, where each row counts by its weight: Σ w² / Σ w."""
         totals = squares = self.class_totals(len(class_weights))
         if self.weighted:
-            squares = sum(self.map(partial(_squared_weights, n_classes=len(totals))))
+            squares = reduce(np.add, self.map(partial(_squared_weights, n_classes=len(totals))))
         return float(class_weights**2 @ squares / (class_weights @ totals or 1)) or 1.0
 
     def count_wrong(self, planes: Hyperplanes, enough: float = np.inf) -> float:

@@ -121,7 +121,13 @@ class Recorder:
         prediction = planes.choose(np.where(involved, score, others)).astype(int)
         label = np.minimum(label, len(planes.classes) - 1)
         weights = before[..., :-1], before[..., -1], after[..., :-1], after[..., -1]
-        run = planes.classes, trainer.scaling, self.total, trainer.settings.method, layer.params.copy()[0]
+        run: tuple = (
+            planes.classes,
+            trainer.scaling,
+            self.total,
+            trainer.settings.method,
+            layer.params.copy()[0],
+        )
         return Record(number, epoch, row, x, label, prediction, score, error, size, *weights, *run)
 
 
