@@ -9,7 +9,7 @@ from linsep.errors import InputError
 from linsep.evaluation import validation
 from linsep.evaluation.estimate import by_holdout
 from linsep.evaluation.validation import Losses
-from linsep.workflow import search
+from linsep.workflow import trials
 
 
 def table(log_odds, rows=1200, seed=0):
@@ -67,7 +67,7 @@ def searches(monkeypatch):
         made.append(validation.Validation(*arguments))
         return made[-1]
 
-    monkeypatch.setattr(search, "Validation", keep)
+    monkeypatch.setattr(trials, "Validation", keep)
     return made
 
 
@@ -125,7 +125,7 @@ def test_options_that_are_given_stay():
 
 def test_it_stops_at_its_time_limit(monkeypatch):
     clock = itertools.count()
-    monkeypatch.setattr(search, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    monkeypatch.setattr(trials, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     found = linsep.train(table(bent), auto=True, time_limit=5, holdout=0).search
     assert len(found.trials) == 1
     assert "time limit of 5 s" in found.summary
@@ -161,3 +161,10 @@ def test_a_gain_must_exceed_its_standard_error():
 def test_a_plain_run_names_the_next_step():
     assert "--degree 2" in linsep.train("xor").advice
     assert "--auto" in linsep.train(table(bent, 300)).advice
+
+
+def test_a_separate_test_is_encoded_as_the_choice_requires():
+    test = table(bent, 200, seed=1)
+    found = linsep.train(table(bent, 400), auto=True, curves=False, test=test)
+    assert found.model.plan.lifts.pairs
+    assert found.test_accuracy == (found.model.predict(test) == test["y"].to_numpy()).mean()

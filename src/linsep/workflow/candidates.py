@@ -12,6 +12,7 @@ from linsep.features.lifts.lifting import Lifts
 from linsep.learners import learner_class, learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.options import build_learner
+from linsep.stores.store import RowStore
 from linsep.wording import counted
 
 TIME_LIMIT = 120.0
@@ -78,6 +79,9 @@ class Candidates:
             return {}
         return {parameter: float(f"{C / mean_weight if parameter == 'C' else 1 / (2 * C * rows):.2g}")}
 
+    def learner(self, name: str, C: float, rows: int, mean_weight: float) -> LinearClassifier:
+        return self.learners[name].clone().set_params(**self.penalty(name, C, rows, mean_weight))
+
 
 def flags(options: Mapping[str, Any]) -> str:
     """
@@ -104,6 +108,7 @@ class Search:
 
     trials: list[Trial]
     chosen: Trial
+    learner: LinearClassifier  # with the chosen penalty, and not yet fitted
     rows: int  # that the search learned from and judged by
     folds: int  # 0 if the table was too small to split, so that the losses are training errors
     seconds: float
@@ -113,6 +118,11 @@ class Search:
     def options(self) -> dict[str, Any]:
         """The keywords of `train` that repeat the choice, in the place of `auto=True`."""
         return dict(self.chosen.options)
+
+    def adopt(self, store: RowStore) -> LinearClassifier:
+        """Give the store the chosen lifts, and return the chosen learner."""
+        store.use_lifts(self.chosen.lifts)
+        return self.learner
 
     @property
     def measure(self) -> str:

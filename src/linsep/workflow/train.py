@@ -29,7 +29,7 @@ from linsep.training.examples import Batch
 from linsep.workflow.candidates import Candidates, check_auto
 from linsep.workflow.labelling import with_columns
 from linsep.workflow.run import Run
-from linsep.workflow.search import adopt, search_each
+from linsep.workflow.search import search_each
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".arff")
 
@@ -106,18 +106,18 @@ def train(
     job = Job(data, reading, selection, start, saved, resume, output, memory, workers, cluster)
 
     with open_store(job) as store:
-        separate = None if test is None else SeparateTest(open_source(test, reading, store.plan), store)
-        check_outputs([output], separate.source.paths if separate else ())
         for each in candidates.learners.values() if candidates else [start]:
             match_class_weights(each, store.labels)
         decision.check(store)
         folds = holdout_folds(store, holdout, repeats, start.random_state)
         searches = search_each(store, folds, candidates, memory) if candidates else []
-        learners = (adopt(search, store, candidates) for search in searches) if candidates else repeat(start)
         estimate = Estimate("no rows were held out")
         if holdout != 0:
+            learners = (search.adopt(store) for search in searches) if searches else repeat(start)
             estimate = by_holdout(store, folds, map(_unrecorded, learners), decision)
-        start = adopt(searches[0], store, candidates) if candidates else start
+        start = searches[0].adopt(store) if searches else start
+        separate = None if test is None else SeparateTest(open_source(test, reading, store.plan), store)
+        check_outputs([output], separate.source.paths if separate else ())
         prepared = decision.prepared(store, _unrecorded(start))
         run = _fit_all(store, start, prepared, estimate)
         run.search = searches[0] if searches else None

@@ -1,0 +1,163 @@
+"""Fit and judge the models that `--auto` asks for, within its limits of time and memory."""
+
+import time
+from dataclasses import asdict, replace
+from typing import NamedTuple
+
+from linsep.evaluation.cross_validation import Split
+from linsep.evaluation.splits import RowSet
+from linsep.evaluation.validation import Validation, n_pairs, with_fewer_pairs
+from linsep.features.lifts.lifting import Lifts
+from linsep.hyperplanes import Hyperplanes
+from linsep.stores.budget import COPIES, fits
+from linsep.stores.memory import InMemory
+from linsep.stores.store import RowStore
+from linsep.workflow.candidates import Candidates, Search, Trial, flags
+
+# Limits on the sample of rows that a search works on.
+FEWEST_ROWS, MOST_ROWS = 2000, 60_000
+MOST_CELLS = 3_000_000  # rows × columns
+MOST_SCORES = 200_000  # rows × classes
+ROWS_PER_SECOND = 5000  # of the time limit
+LEAST_BUDGET = 2**27  # bytes, where the rows themselves are not in memory
+
+VALUE_BYTES = 12  # in a sparse matrix
+ROUGH_TOL = 1e-2  # tells models apart as well as the optimum does
+USUAL_TRIALS = 16
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Candidate(NamedTuple):
+    learner: str
+    lifts: Lifts
+    C: float  # stands for the learner's own penalty, if it has one
+
+
+class Trials:
+    """The models tried so far. All are judged by the same folds of `rows`, or of the whole store."""
+
+    def __init__(self, store: RowStore, rows: RowSet | None, candidates: Candidates, budget: int) -> None:
+        self.started, self.store, self.candidates = time.monotonic(), store, candidates
+        self.in_memory = isinstance(store, InMemory)
+        self.budget = budget if self.in_memory else max(budget, LEAST_BUDGET)
+        self.learners = candidates.names(self.in_memory)
+        self.validation = Validation(store, rows, self._sample_size(), candidates.opener.random_state)
+        self.done: dict[Candidate, Trial] = {}
+        self.under_way = self.cut_short = ""
+        self._encoded: dict[Lifts, list[Split]] = {}
+        self._seconds_per_value = 0.0
+
+    def loss(self, candidate: Candidate) -> float:
+        """Try it, unless that is done. A model that would not fit in memory has an infinite loss."""
+        if candidate not in self.done:
+            if self.done and not self.has_room(candidate.lifts):
+                return float("inf")
+            self.done[candidate] = self._try(candidate)
+        return self.done[candidate].losses.mean
+
+    @property
+    def best(self) -> Candidate:
+        return min(self.done, key=self.loss)
+
+    @property
+    def choice(self) -> Candidate:
+        """The simplest model that the best does not beat by more than noise, with its best penalty."""
+        best = self.done[self.best].losses
+
+        def complexity(each: Candidate) -> tuple[float, ...]:
+            return each.lifts.pairs, each.lifts.curves, each.learner != self.learners[0], self.loss(each)
+
+        return min(
+            (each for each, trial in self.done.items() if not best.beats(trial.losses)), key=complexity
+        )
+
+    def encode(self, lifts: Lifts) -> int:
+        """Encode the folds, which also serves all with fewer pairs. Return how many pairs were found."""
+        if lifts not in self._encoded:
+            self._check_time(0)
+            started, splits, n_folds = time.monotonic(), list[Split](), len(self.validation.folds)
+            for split in self.validation.encoded(lifts):
+                splits.append(split)
+                self._check_time((time.monotonic() - started) * (n_folds / len(splits) - 1))
+            self._encoded[lifts] = splits
+        return max(map(n_pairs, self._encoded[lifts]))
+
+    def has_room(self, lifts: Lifts, growth: float = 1.0) -> bool:
+        """Whether there is memory for these features, or so many times as many. There must be time, too."""
+        first = self._splits(lifts)[0].train
+        values = growth * first.X.size
+        self._check_time(values * len(self.validation.folds) * self._seconds_per_value)
+        rows_held = self.store.findings.rows if self.in_memory else self.validation.n_rows
+        if lifts and not fits(VALUE_BYTES * values * rows_held / first.n_rows, self.budget):
+            self.cut_short = "larger models would not fit in --memory"
+            return False
+        return True
+
+    def progress(self) -> float:
+        by_time = (time.monotonic() - self.started) / self.candidates.time_limit
+        return min(max(by_time, len(self.done) / max(USUAL_TRIALS, len(self.done) + 2)), 1.0)
+
+    def result(self) -> Search:
+        choice, validation = self.choice, self.validation
+        return Search(
+            list(self.done.values()),
+            self.done[choice],
+            self.candidates.learner(
+                choice.learner, choice.C, self.store.findings.rows, validation.mean_weight
+            ),
+            validation.n_rows,
+            len(validation.folds) * validation.is_unseen,
+            time.monotonic() - self.started,
+            self.cut_short,
+        )
+
+    def _try(self, candidate: Candidate) -> Trial:
+        name, lifts, C = candidate
+        penalty = self.candidates.penalty(name, C, self.store.findings.rows, self.validation.mean_weight)
+        given = {key: value for key, value in asdict(lifts).items() if value != getattr(Lifts, key)}
+        options = {"learner": name, **penalty, **given}
+        self.under_way = flags(options)
+        splits, started = self._splits(lifts), time.monotonic()
+        planes = [self._fit(candidate, split) for split in splits]
+        if self.done:  # the first trial also loads the kernels
+            values = sum(split.train.X.size for split in splits)
+            self._seconds_per_value = (time.monotonic() - started) / max(values, 1)
+        is_softmax = planes[0].has_probabilities and planes[0].multiclass == "joint"
+        are_odds = is_softmax and not self.candidates.learners[name].class_weight
+        return Trial(options, lifts, self.validation.losses(splits, planes, are_odds))
+
+    def _fit(self, candidate: Candidate, split: Split) -> Hyperplanes:
+        self._check_time(split.train.X.size * self._seconds_per_value)
+        name, rows = candidate.learner, split.train.n_rows
+        learner = self.candidates.learner(name, candidate.C, rows, self.validation.mean_weight)
+        quicker = {"record": False} if hasattr(learner, "record") else {"tol": max(learner.tol, ROUGH_TOL)}
+        return split.fit(learner.set_params(**quicker)).hyperplanes_
+
+    def _splits(self, lifts: Lifts) -> list[Split]:
+        for wider, splits in self._encoded.items():
+            if wider.pairs >= lifts.pairs and replace(wider, pairs=lifts.pairs) == lifts:
+                return [with_fewer_pairs(split, lifts.pairs) for split in splits]
+        self.encode(lifts)
+        return self._encoded[lifts]
+
+    def _sample_size(self) -> int:
+        plan = self.store.schema.plan
+        columns = max(len(plan.inputs), 1)
+        values = 8 * columns + 200  # in a row with curves and some thirty pairs
+        most = min(
+            MOST_ROWS,
+            MOST_CELLS // columns,
+            MOST_ROWS if plan.texts else MOST_SCORES // len(self.store.labels.classes),
+            self.budget // (COPIES * VALUE_BYTES * values),
+            self.candidates.time_limit * ROWS_PER_SECOND,
+        )
+        return int(max(FEWEST_ROWS, most))
+
+    def _check_time(self, needed: float) -> None:
+        """The first trial always runs, so that there is a model."""
+        if self.done and time.monotonic() + needed > self.started + self.candidates.time_limit:
+            self.cut_short = f"stopped by the time limit of {self.candidates.time_limit:g} s"
+            raise OutOfTime
