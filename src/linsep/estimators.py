@@ -27,11 +27,11 @@ def _distributed() -> Any:
 
 
 class Estimator(ClassifierMixin, BaseEstimator, LinearClassifier):
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Learn from the rows of X: an array, a sparse matrix or a numeric data frame, also one of Dask's."""
         if _is_dask(X):
-            return _distributed().fit(self, X, y, sample_weight)
-        return super().fit(X, y, sample_weight)
+            return _distributed().fit(self, X, y, sample_weight, classes)
+        return super().fit(X, y, sample_weight, classes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted right."""

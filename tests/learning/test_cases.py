@@ -221,7 +221,7 @@ def test_only_the_logistic_loss_has_probabilities():
 @pytest.mark.parametrize(
     ("clf", "message"),
     [
-        (Perceptron(ties="zero"), "ties must be 'negative', 'positive' or 'mistake', not 'zero'"),
+        (Perceptron(ties="zero"), "ties must be 'auto', 'negative', 'positive' or 'mistake', not 'zero'"),
         (Perceptron(learning_rate=-1), "learning_rate must be a number above 0"),
         (Perceptron(epochs=2.5), "epochs must be a whole number"),
         (Perceptron(init=[1, 2]), r"init must be one number, or have the shape \(3, 4\)"),

@@ -12,7 +12,13 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners import learner_class
-from linsep.learners.inputs import batch_of, check_feature_names, class_weights, feature_names_of
+from linsep.learners.inputs import (
+    batch_of,
+    check_feature_names,
+    class_weights,
+    declared_classes,
+    feature_names_of,
+)
 from linsep.learners.parameters import PARAMETERS, check_parameter
 from linsep.matrices import Matrix, as_matrix, as_row
 from linsep.training.examples import Examples
@@ -85,10 +91,16 @@ class LinearClassifier(_Fitted, ABC):
         """An unfitted learner with the same parameters."""
         return type(self)(**copy.deepcopy(self.get_params(deep=False)))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame."""
-        batch, classes = batch_of(X, y, sample_weight, self.n_jobs)
-        return self.fit_examples(batch, classes, batch.feature_names)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
+        """Learn from the rows of X: an array, a sparse matrix or a numeric data frame.
+
+        `classes` names all the classes, where y lacks some.
+        """
+        batch, present = batch_of(X, y, sample_weight, self.n_jobs)
+        if classes is not None:
+            classes = declared_classes(classes, present)
+            batch.relabel(np.searchsorted(classes, present))
+        return self.fit_examples(batch, present if classes is None else classes, batch.feature_names)
 
     def fit_examples(
         self,
@@ -101,7 +113,8 @@ class LinearClassifier(_Fitted, ABC):
         self.check_parameters()
         if len(classes) < 2:
             raise InputError(
-                f"Every row is of one class, {classes.tolist()[0]!r}. Learning needs two or more."
+                f"Every row is of one class, {classes.tolist()[0]!r}. Learning needs two or more; "
+                "classes= can name those that have no rows."
             )
         self._fit(examples, classes, feature_names, on_epoch)
         self._name_features(feature_names)
@@ -170,7 +183,7 @@ class LinearClassifier(_Fitted, ABC):
 
     @coef_.setter
     def coef_(self, weights: Any) -> None:
-        raise AttributeError("coef_ is learned. To choose weights, fit with init=, init_bias= and epochs=0.")
+        raise AttributeError("coef_ is learned. To choose weights, use Perceptron.from_weights, or init=.")
 
     @property
     def intercept_(self) -> np.ndarray:

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.hyperplanes import sides
+from linsep.learners.parameters import NUMBER
 from linsep.matrices import as_matrix, encode_labels
 from linsep.training.examples import Batch, Examples
+from linsep.wording import counted
 
 
 def batch_of(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Batch, np.ndarray]:
@@ -22,6 +25,28 @@ def batch_of(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Ba
         present, labels = encode_labels(labels[positions], len(positions))
         X, weights, classes = X[positions], weights[positions], classes[present]
     return Batch(X, labels, weights, feature_names=names, positions=positions, n_jobs=n_jobs), classes
+
+
+def declared_classes(declared: Any, present: np.ndarray) -> np.ndarray:
+    """The classes that the user named, sorted. They must include those that are `present`."""
+    classes = encode_labels(list(declared), len(declared))[0]
+    if stray := set(present.tolist()) - set(classes.tolist()):
+        raise InputError(f"The labels {sorted(stray)} are not among classes={classes.tolist()}.")
+    return classes
+
+
+def shape_of_weights(weights: Any, classes: Any, multiclass: str) -> tuple[int, np.ndarray]:
+    """The number of features and the classes of the model that has these weights."""
+    table = np.array(weights, object, ndmin=2)
+    if table.ndim != 2 or not table.size or not all(map(NUMBER.include, table.flat)):
+        raise InputError("Give a list of weights; for more than two classes, one such list for each.")
+    given = list(range(max(2, len(table))) if classes is None else classes)
+    known = declared_classes(given, np.empty(0))
+    if len(known) < 2 or known.tolist() != given:
+        raise InputError(f"Give two or more classes in sorted order, which the weights follow, not {given}.")
+    if len(table) != (needed := len(sides(len(known), multiclass))):
+        raise InputError(f"{len(known)} classes take {counted(needed, 'row')} of weights, not {len(table)}.")
+    return table.shape[1], known
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from linsep.compiled.online import optimisers, rules
 from linsep.errors import InputError
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
+from linsep.rounding import RESIDUE
 from linsep.training.settings import Method
 
 # Each loss's rule, and its automatic rate in units of 1 / ‖x‖² for a typical row.
@@ -14,6 +15,7 @@ LOSSES = {
     "perceptron": (rules.perceptron, 1.0),
     "squared": (rules.squared, 0.1),
     "hinge": (rules.hinge, 1.0),
+    "pegasos": (rules.pegasos, 1.0),
     "logistic": (rules.logistic, 2.0),
 }
 ADAM_RATE = 0.01
@@ -22,7 +24,7 @@ ADAM_RATE = 0.01
 @parameters
 class _GradientDescent(OnlineLearner):
     learning_rate: float | str = "auto"
-    decay: float = 1e-4
+    decay: float | str = 1e-4
     optimizer: str = "sgd"
     momentum: float = 0.0
     nesterov: bool = False
@@ -44,7 +46,7 @@ class _GradientDescent(OnlineLearner):
         batch_size = math.inf if self.batch_size in ("full", None) else float(self.batch_size)
         l2 = 0.0 if self.l2 == "auto" else float(self.l2)
         params: dict[str, float] = {
-            "decay": self.decay,
+            **({"harmonic": 1} if self.decay == "1/t" else {"decay": float(self.decay)}),
             "adam": adam,
             "momentum": self.momentum,
             "nesterov": self.nesterov,
@@ -55,9 +57,9 @@ class _GradientDescent(OnlineLearner):
         }
         if self.learning_rate != "auto":
             params["rate"] = float(self.learning_rate)
-            if not adam and 2 * params["rate"] * l2 >= 1:
+            if not adam and 2 * params["rate"] * l2 > 1 + RESIDUE:
                 raise InputError(
-                    "Training would diverge: lower learning_rate or l2 until their product is below 0.5."
+                    "Training would diverge: lower learning_rate or l2 until their product is at most 0.5."
                 )
         elif adam:
             # Adam's steps are as long as its rate in every column, so the columns' size must set it.
@@ -78,6 +80,8 @@ class Neuron(_GradientDescent):
 
         "perceptron": max(0, -y·f)     "squared": (y - f)²
         "hinge": max(0, 1 - y·f)       "logistic": log(1 + exp(-y·f))
+
+    "pegasos" is the hinge, but also updates where y·f is exactly 1.
 
     >>> clf = Neuron.textbook(loss="logistic", learning_rate=1, epochs=1).fit([[-2], [2]], ["no", "yes"])
     >>> clf.equation()

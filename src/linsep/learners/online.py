@@ -10,9 +10,9 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import PLAIN_ROWS, UNFITTED, LinearClassifier, parameters
-from linsep.learners.inputs import batch_of, check_feature_names
+from linsep.learners.inputs import batch_of, check_feature_names, declared_classes, shape_of_weights
 from linsep.learners.parameters import PARAMETERS
-from linsep.matrices import as_row, encode_labels
+from linsep.matrices import as_row
 from linsep.training import setup
 from linsep.training.driver import Training
 from linsep.training.examples import Batch, Examples
@@ -27,6 +27,7 @@ from linsep.training.settings import Method, Settings
 @parameters
 class OnlineLearner(LinearClassifier):
     epochs: int = 1000
+    all_epochs: bool = False
     patience: int | str | None = "auto"
     keep: str = "auto"
     init: Any = None
@@ -43,6 +44,39 @@ class OnlineLearner(LinearClassifier):
     _one_row = UNFITTED  # the kernel that learn_one has ready
     _classes_are_fixed = False
 
+    @classmethod
+    def from_weights(
+        cls,
+        weights: Any,
+        bias: Any = None,
+        *,
+        classes: Any = None,
+        feature_names: Sequence[str] | None = None,
+        **overrides: Any,
+    ) -> Self:
+        """The textbook learner with these weights, which has seen no data. It predicts, and learns on.
+
+        `classes` are in sorted order: 0 and 1 unless given. More than two take a row of weights each.
+
+        >>> from linsep import Perceptron
+        >>> Perceptron.from_weights([1, 1], -1.5).predict([[0, 1], [1, 1]])
+        array([0, 1])
+        """
+        learner = cls.textbook(init=weights, init_bias=bias, **overrides)
+        n_features, known = shape_of_weights(weights, classes, learner.multiclass)
+        learner.check_parameters()
+        if learner.scale is not None:
+            raise InputError("Without data there is nothing to scale by. Leave scale out.")
+        if np.any(bias) and not learner.fit_intercept:
+            raise InputError("With fit_intercept=False there is no bias. Leave one of the two out.")
+        if feature_names is not None and len(feature_names) != n_features:
+            raise InputError(f"{len(feature_names)} names were given for {n_features} features.")
+        no_rows = Batch(np.empty((0, n_features)), np.empty(0))
+        training = setup.begin(learner._settings(n_features), known, no_rows, None)
+        training.stopped, learner._classes_are_fixed = "epoch_limit", True
+        learner._name_features(feature_names)
+        return learner.adopt(training)
+
     @abstractmethod
     def _method(self, n_features: int) -> Method: ...
 
@@ -51,6 +85,7 @@ class OnlineLearner(LinearClassifier):
         return Settings(
             method=method,
             epochs=self.epochs,
+            all_epochs=bool(self.all_epochs),
             patience=self.patience,
             keep="last" if self.keep == "auto" and not method.gains_by_averaging else self.keep,
             init=self.init,
@@ -139,15 +174,11 @@ class OnlineLearner(LinearClassifier):
         """A copy of the run, or a new one, that has room for these classes."""
         self.check_parameters()
         settings = self._settings(batch.n_features)
-        if declared is not None:
-            declared = encode_labels(list(declared), len(declared))[0]
-        if self._classes_are_fixed:
-            if declared is not None and declared.tolist() != self.classes_.tolist():
-                raise InputError(f"classes={declared.tolist()} differs from {self.classes_.tolist()} before.")
+        if declared is None and self._classes_are_fixed:
             declared = self.classes_
-        if declared is not None and (stray := set(present.tolist()) - set(declared.tolist())):
-            raise InputError(f"The labels {sorted(stray)} are not among classes={declared.tolist()}.")
-        classes = present if declared is None else declared
+        classes = present if declared is None else declared_classes(declared, present)
+        if self._classes_are_fixed and classes.tolist() != self.classes_.tolist():
+            raise InputError(f"classes={classes.tolist()} differs from {self.classes_.tolist()} before.")
         if self._training:
             self._check_columns(batch, batch.feature_names, settings)
             training = setup.revise(self._training, settings)
@@ -166,28 +197,37 @@ class OnlineLearner(LinearClassifier):
             training.trainer.layer.neurons["bias_shift"] = 0
         return training
 
-    def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0) -> Step:
-        """Learn one row, a 1-D array or a list. Return its score, prediction, error and step."""
+    def learn_one(self, x: Any, label: Any, sample_weight: float = 1.0, classes: Any = None) -> Step:
+        """Learn one row, a 1-D array or a list. Return its score, prediction, error and step.
+
+        Without `classes`, only those that have been seen can be predicted.
+        """
         if type(x) not in PLAIN_ROWS:
             x = self._plain_row(x)
         one_row = self._one_row
-        if one_row and sample_weight == 1.0 and (code := one_row.codes.get(label)) is not None:
+        if (
+            one_row
+            and sample_weight == 1.0
+            and classes is None
+            and (code := one_row.codes.get(label)) is not None
+        ):
             return one_row.learn(x, code, 1.0)
-        return self._learn_one_with_checks(x, label, sample_weight)
+        return self._learn_one_with_checks(x, label, sample_weight, classes)
 
-    def _learn_one_with_checks(self, x: Any, label: Any, weight: float) -> Step:
+    def _learn_one_with_checks(self, x: Any, label: Any, weight: float, classes: Any) -> Step:
         if not 0 <= weight < np.inf:
             raise InputError(f"sample_weight must be 0 or more, not {weight}.")
         one_row = self._one_row
-        if not one_row or not weight or label not in one_row.codes:
+        if not one_row or not weight or label not in one_row.codes or classes is not None:
             batch, present = batch_of(as_row(x)[None], np.array([label]), None, 1)
             batch.check_values()
-            one_row = OneRow(self._go_on(batch, present, None, measured=False))
+            one_row = OneRow(self._go_on(batch, present, classes, measured=False))
         step = one_row.learn(x, one_row.codes[label], float(weight))
         if weight:
             one_row.training.stopped = "epoch_limit"
             self.adopt(one_row.training)
             self._one_row = one_row
+            self._classes_are_fixed |= classes is not None
         return step
 
     def predict_one(self, x: Any) -> Any:

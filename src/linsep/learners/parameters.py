@@ -67,8 +67,11 @@ class Parameter(NamedTuple):
 PARAMETERS = {
     "learning_rate": Parameter("The size of a step, η.", POSITIVE, ("auto",)),
     "epochs": Parameter("The most passes over the rows.", COUNT),
+    "all_epochs": Parameter("Run every one of the epochs, even once they are clean.", FLAG),
     "patience": Parameter("Stop after this many epochs without progress.", POSITIVE_COUNT, ("auto", None)),
-    "keep": Parameter("Which of the run's weights to return.", None, ("auto", "last", "best", "average")),
+    "keep": Parameter(
+        "Which of the run's weights to return.", None, ("auto", "last", "best", "pocket", "average")
+    ),
     "init": Parameter("The starting weights.", NUMBERS, ("random", None)),
     "init_bias": Parameter("The starting bias; follows init unless given.", NUMBERS, (None,)),
     "shuffle": Parameter("Visit the rows in a new random order each epoch.", FLAG),
@@ -88,19 +91,32 @@ PARAMETERS = {
         Values("True, False or a whole number", lambda value: FLAG.include(value) or COUNT.include(value)),
     ),
     "targets": Parameter("Perceptron: targets and outputs are ±1, or 0/1.", None, ("signed", "binary")),
-    "ties": Parameter("Perceptron: what a score of exactly 0 is.", None, ("negative", "positive", "mistake")),
+    "ties": Parameter(
+        "Perceptron: what a score of exactly 0 is.", None, ("auto", "negative", "positive", "mistake")
+    ),
+    "pick": Parameter(
+        "Perceptron: take each row in turn, or one random wrong row an epoch.", None, ("each", "wrong")
+    ),
     "exact": Parameter("A score that is 0 but for rounding is a tie, as on paper.", FLAG),
     "margin": Parameter("Also update on rows whose y·score is below this.", NOT_NEGATIVE, ("auto",)),
     "threshold": Parameter("Winnow: a sum of at least this is positive.", NUMBER, (None,)),
-    "update": Parameter("Winnow: the factor is η^x, or η·x.", None, ("power", "product")),
+    "update": Parameter(
+        "Perceptron: add η·error·x, or η·y·x. Winnow: multiply by η^x, or η·x.",
+        None,
+        ("error", "yx", "power", "product"),
+    ),
     "balanced": Parameter("Winnow: let weights be negative too.", FLAG, ("auto",)),
     "variant": Parameter("Passive-aggressive: how C tempers a step.", None, ("pa", "pa-i", "pa-ii")),
     "C": Parameter("How much errors count against the size of the weights.", UNBOUNDED, ("auto",)),
-    "loss": Parameter("Neuron: what it minimises.", None, ("perceptron", "squared", "hinge", "logistic")),
+    "loss": Parameter(
+        "Neuron: what it minimises.", None, ("perceptron", "squared", "hinge", "pegasos", "logistic")
+    ),
     "optimizer": Parameter("Neuron: how gradients become steps.", None, ("sgd", "adam")),
     "momentum": Parameter("The share of the last step that the next one keeps.", FRACTION),
     "nesterov": Parameter("Use Nesterov's form of momentum.", FLAG),
-    "decay": Parameter("After t steps the rate is η / √(1 + decay·t).", NOT_NEGATIVE),
+    "decay": Parameter(
+        "After t steps the rate is η / √(1 + decay·t). With 1/t, step t has η / t.", NOT_NEGATIVE, ("1/t",)
+    ),
     "l2": Parameter("The penalty on the sum of squared weights.", NOT_NEGATIVE, ("auto",)),
     "l1": Parameter("The penalty on the sum of absolute weights.", NOT_NEGATIVE),
     "batch_size": Parameter("Rows for each step.", POSITIVE_COUNT, ("full", None)),

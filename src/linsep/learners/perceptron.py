@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from linsep.compiled.online import optimisers, rules
+from linsep.errors import InputError
 from linsep.learners.base import parameters
 from linsep.learners.online import OnlineLearner
 from linsep.training.settings import Method
@@ -14,6 +15,8 @@ TIE_OUTPUTS = {"negative": -1, "positive": 1, "mistake": 0}
 @parameters
 class Perceptron(OnlineLearner):
     """For each row:  w ← w + η · (target - output) · x,  where the output is the side of w·x + b.
+
+    With `update="yx"` it is the form of most proofs:  w ← w + η · y · x  whenever y·(w·x + b) ≤ 0.
 
     F. Rosenblatt (1958), "The perceptron: a probabilistic model for information storage and organization
     in the brain". The defaults add scaling, shuffling, a margin and averaging; `textbook()` has none.
@@ -27,18 +30,30 @@ class Perceptron(OnlineLearner):
     """
 
     learning_rate: float | str = 1.0
+    update: str = "error"
     targets: str = "signed"
-    ties: str = "negative"
+    ties: str = "auto"
+    pick: str = "each"
     margin: float | str = "auto"
 
     TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "margin": 0}
 
     def _method(self, n_features: int) -> Method:
+        if self.update not in ("error", "yx"):
+            raise InputError(f"The perceptron's update must be 'error' or 'yx', not {self.update!r}.")
+        yx = self.update == "yx"
+        ties = ("mistake" if yx else "negative") if self.ties == "auto" else self.ties
         params = {
             "rate": 1.0 if self.learning_rate == "auto" else float(self.learning_rate),
-            "error_size": ERROR_SIZES[self.targets],
-            "tie": TIE_OUTPUTS[self.ties],
+            "error_size": 1 if yx else ERROR_SIZES[self.targets],
+            "tie": TIE_OUTPUTS[ties],
             # The automatic margin is what two updates add to the score of a typical row.
             **({"margin_steps": 2.0} if self.margin == "auto" else {"margin": float(self.margin)}),
         }
-        return Method(rules.perceptron, optimisers.add, params, automatic_steps=self.margin == "auto")
+        return Method(
+            rules.perceptron,
+            optimisers.add,
+            params,
+            automatic_steps=self.margin == "auto",
+            picks_wrong_rows=self.pick == "wrong",
+        )

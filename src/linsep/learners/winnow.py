@@ -38,6 +38,8 @@ class Winnow(OnlineLearner):
     TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "balanced": False, "margin": 0, "learning_rate": 2.0}
 
     def _method(self, n_features: int) -> Method:
+        if self.update not in ("power", "product"):
+            raise InputError(f"Winnow's update must be 'power' or 'product', not {self.update!r}.")
         product = self.update == "product"
         balanced = not product if self.balanced == "auto" else self.balanced
         if balanced and product:

@@ -7,12 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from linsep.errors import DivergenceError
 from linsep.hyperplanes import Hyperplanes
-from linsep.training.examples import Examples
+from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.progress import Progress, epochs_for_words, patience_for, will_separate
 from linsep.training.rare_classes import bias_shifts
 from linsep.training.scaling import ColumnStatistics
+from linsep.training.stepwise import a_wrong_row, in_memory
 from linsep.training.trainer import Tally, Trainer
 
 NEAR_MISS = 2  # an epoch with no more errors than this may have ended on weights that make none
@@ -70,13 +72,28 @@ class Training:
 
         `boosts` are the class weights, if they only serve to learn rare classes and must not favour them.
         """
+        self._resume(examples)
+        self.trainer.layer.neurons["bias_shift"] = 0
+        try:
+            self._run_epochs(examples, last_epoch, on_epoch)
+        except DivergenceError as error:
+            error.history = self.history
+            raise
+        if boosts is not None and self.epoch:
+            self.chosen = None
+            self.trainer.layer.neurons["bias_shift"] = bias_shifts(examples, self.hyperplanes, boosts)
+        self._choose(examples)
+
+    def _run_epochs(self, examples: Examples, last: int, on_epoch: Callable[[Self], None] | None) -> None:
         settings = self.trainer.settings
         patience, separable = patience_for(settings, examples), False
         enough = epochs_for_words(settings, examples, self.trainer.scaling.row_length)
-        self._resume(examples)
-        self.trainer.layer.neurons["bias_shift"] = 0
-        for epoch in range(self.epoch + 1, last_epoch + 1):
-            tally = self.run_epoch(examples, final=epoch == last_epoch)
+        for epoch in range(self.epoch + 1, last + 1):
+            tally = self._learn(examples, pocketing=settings.keep == "pocket")
+            self._note(tally)
+            # A run with no limit to its patience may diverge to its end, so that its whole curve is there.
+            if self._ran_away(tally.loss) and (epoch == last or (patience < math.inf and self._loss_rose())):
+                raise self.trainer.failure()
             self._judge(examples, tally, self.history.path[-1])
             if not self.stopped and self.progress.stale_epochs >= patience:
                 separable = self.pocket_wrong > 0 and (
@@ -85,35 +102,58 @@ class Training:
                 self.stopped = None if separable else "no_progress"
             if not self.stopped and epoch % enough == 0:  # a run that is resumed gets as many again
                 self.stopped = "enough"
+            if settings.all_epochs:
+                self.stopped = None
             if on_epoch:
                 on_epoch(self)
             if self.stopped:
                 break
-        if boosts is not None and self.epoch:
-            self.chosen = None
-            self.trainer.layer.neurons["bias_shift"] = bias_shifts(examples, self.hyperplanes, boosts)
-        self._choose(examples)
 
-    def run_epoch(self, examples: Examples, final: bool = True) -> Tally:
-        trainer, history = self.trainer, self.history
+    def run_epoch(self, examples: Examples) -> None:
+        """One epoch by itself, as `partial_fit` takes it."""
+        tally = self._learn(examples)
+        if self._ran_away(tally.loss):
+            raise self.trainer.failure()
+        self._note(tally)
+
+    def _learn(self, examples: Examples, pocketing: bool = False) -> Tally:
+        """Learn an epoch's rows. The tally has the mean loss."""
+        trainer = self.trainer
         self.chosen = None
         if trainer.recorder:
             trainer.recorder.epoch = self.epoch + 1
-        examples.run_epoch(trainer, self.epoch)
-        tally = trainer.end_epoch()
-        table = trainer.weights()
-        loss = tally.loss * trainer.weight_unit / examples.mean_weight / examples.n_rows
-        if trainer.settings.method.can_diverge and self._ran_away(loss, final):
-            raise trainer.failure()
+        if trainer.settings.method.picks_wrong_rows:
+            batch = in_memory(examples, "pick='wrong'")
+            trainer.learn(batch, a_wrong_row(trainer, batch, self.epoch))
+        elif pocketing:
+            self._learn_with_pocket(in_memory(examples, "keep='pocket'"))
+        else:
+            examples.run_epoch(trainer, self.epoch)
+        updates, errors, loss = trainer.end_epoch()
+        return Tally(updates, errors, loss * trainer.weight_unit / examples.mean_weight / examples.n_rows)
+
+    def _learn_with_pocket(self, batch: Batch) -> None:
+        """Gallant (1990): after every update, see whether the new weights are the best so far."""
+        table = self.trainer.weights()
+        for row in batch.order(self.trainer, self.epoch)[:, None]:
+            self.trainer.learn(batch, row)
+            before, table = table, self.trainer.weights()
+            if (table != before).any():
+                self._offer(batch, table)
+
+    def _note(self, tally: Tally) -> None:
+        history, table = self.history, self.trainer.weights()
         history.updates.append(tally.updates)
         history.errors.append(tally.errors)
-        history.loss.append(loss)
+        history.loss.append(tally.loss)
         history.extend_path(table)
-        return tally
 
-    def _ran_away(self, loss: float, final: bool) -> bool:
+    def _loss_rose(self) -> bool:
+        return self.epoch > 1 and self.history.loss[-1] >= self.history.loss[-2]
+
+    def _ran_away(self, loss: float) -> bool:
         """Whether the loss is far above any that the start could have: divergence, short of overflow."""
-        if loss < RUNAWAY or not (final or (self.history.loss and loss >= self.history.loss[-1])):
+        if loss < RUNAWAY or not self.trainer.settings.method.can_diverge:
             return False
         start, scaling = self.history.path[0], self.trainer.scaling
         weights, bias = scaling.rescale(start[:, :-1], start[:, -1])
@@ -126,14 +166,20 @@ class Training:
         if self.stopped not in (None, "epoch_limit"):
             self.progress = Progress()
         self.stopped, pocket, self.pocket, self.pocket_wrong = None, self.pocket, None, math.inf
-        if pocket is not None and self.trainer.settings.keep in ("auto", "best"):
+        if pocket is not None and self.trainer.settings.keep in ("auto", "best", "pocket"):
             self._offer(examples, pocket)  # these may be other rows than last time
+        if self.trainer.settings.keep == "pocket":
+            self._offer(examples, self.trainer.weights())
 
     def _offer(self, examples: Examples, table: np.ndarray) -> None:
-        """Keep these weights if they make no more errors than those kept; for keep="auto", if none."""
-        to_match = self.pocket_wrong if self.trainer.settings.keep == "best" else 0
+        """Keep these weights if they make fewer errors than those kept; for keep="auto", if none.
+
+        After a draw the pocket stays as it is, while keep="best" takes the later epoch.
+        """
+        settings = self.trainer.settings
+        to_match = self.pocket_wrong if settings.keeps_best else 0
         wrong = examples.count_wrong(self.as_hyperplanes(table), to_match)
-        if wrong <= to_match:
+        if wrong < to_match or (wrong == to_match and settings.keep != "pocket"):
             self.pocket, self.pocket_wrong = table, wrong
 
     def _judge(self, examples: Examples, tally: Tally, table: np.ndarray) -> None:
@@ -141,7 +187,7 @@ class Training:
         settings = self.trainer.settings
         if not tally.updates and settings.method.rests_after_clean_epoch:
             self.stopped = "converged"
-        if settings.keep == "best":
+        if settings.keeps_best:
             self._offer(examples, table)
             self.progress.note(self.pocket_wrong, tolerance=0)
             if not self.pocket_wrong:
@@ -160,7 +206,7 @@ class Training:
         separating = self._without_errors(examples) if keep == "auto" and self.epoch else None
         if separating:
             self.chosen = separating
-        elif keep == "best" and self.pocket is not None:
+        elif self.trainer.settings.keeps_best and self.pocket is not None:
             self.chosen = self.as_hyperplanes(self.pocket)
         if self.stopped is None:
             self.stopped = "epoch_limit"

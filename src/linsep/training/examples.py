@@ -99,12 +99,15 @@ class Batch(Examples):
         yield work(self)
 
     def run_epoch(self, trainer: Trainer, epoch: int) -> None:
+        trainer.learn(self, self.order(trainer, epoch))
+
+    def order(self, trainer: Trainer, epoch: int) -> np.ndarray:
         if trainer.settings.shuffle:
             fill_shuffled(self._order, trainer.settings.seed, epoch)
         elif self._shuffled:
             self._order.sort()
         self._shuffled = trainer.settings.shuffle
-        trainer.learn(self, self._order)
+        return self._order
 
     def relabel(self, codes: np.ndarray) -> None:
         self.labels = read_only(codes.astype(np.int32).take(self.labels))

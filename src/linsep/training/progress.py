@@ -25,6 +25,8 @@ class Progress:
 
 def patience_for(settings: Settings, examples: Examples) -> float:
     """Two epochs of a big table tell as much as twenty of a small one."""
+    if settings.all_epochs or (settings.patience == "auto" and settings.method.picks_wrong_rows):
+        return inf
     if settings.patience != "auto":
         return inf if settings.patience is None else float(settings.patience)
     steps = max(1, examples.n_rows / settings.method.params.get("batch_size", 1))

@@ -25,6 +25,7 @@ class Method:
 
     # Whether the step's size was left to linsep, which then also suits it to the size of the rows' weights.
     automatic_steps: bool = False
+    picks_wrong_rows: bool = False  # an epoch is then one step, on a random one of the rows that are wrong
 
     @property
     def traits(self) -> Traits:
@@ -68,6 +69,7 @@ class Settings:
 
     method: Method
     epochs: int
+    all_epochs: bool
     patience: int | str | None
     keep: str
     init: Any
@@ -84,6 +86,10 @@ class Settings:
     @property
     def averages(self) -> bool:
         return self.keep in ("auto", "average")
+
+    @property
+    def keeps_best(self) -> bool:
+        return self.keep in ("best", "pocket")
 
     def can_boost(self, n_classes: int) -> bool:
         """Whether rare classes may get more weight. It is taken back through the bias of the average."""

@@ -17,7 +17,8 @@ ADAM_MEAN_MEMORY, ADAM_SQUARE_MEMORY, ADAM_EPSILON = 0.9, 0.999, 1e-7
 
 @inline
 def current_rate(neuron: Neuron, params: Params) -> float:
-    return params.rate / (params.rate_unit * math.sqrt(1 + params.decay * neuron.steps))
+    slowing = 1 + neuron.steps if params.harmonic else math.sqrt(1 + params.decay * neuron.steps)
+    return params.rate / (params.rate_unit * slowing)
 
 
 @inline

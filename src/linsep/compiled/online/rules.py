@@ -94,6 +94,13 @@ def hinge(score: float, target: float, length: float, params: Params) -> Outcome
     return (target, loss) if loss > 0 else (0.0, 0.0)
 
 
+@rule()
+def pegasos(score: float, target: float, length: float, params: Params) -> Outcome:
+    """The hinge as courses on Pegasos take it: a row right on the margin also causes an update."""
+    loss = 1 - target * score
+    return (target, loss) if loss >= 0 else (0.0, 0.0)
+
+
 @rule(gives_log_odds=True)
 def logistic(score: float, target: float, length: float, params: Params) -> Outcome:
     """Down the slope of log(1 + exp(-y·f)), written so that exp cannot overflow."""

@@ -40,6 +40,7 @@ NEURON = np.dtype(
 DEFAULT_PARAMS = {
     "rate": 1.0,
     "decay": 0.0,
+    "harmonic": 0.0,  # step t has the rate divided by t, in place of any decay
     "bias_input": 1.0,  # the constant that the bias is a weight on; 0 for no intercept
     "averages": 0.0,
     "rate_exponent": 0.0,  # the rate, or C, is divided by a typical ‖x‖² to this power ...

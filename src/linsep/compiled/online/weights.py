@@ -42,9 +42,9 @@ def move(vectors: np.ndarray, neuron: Neuron, bias: int, row: Row, params: Param
 @inline
 def penalise(vectors: np.ndarray, neuron: Neuron, bias: int, rate: float, params: Params) -> None:
     """Apply one step's L2 penalty, and note its L1 penalty as owed."""
-    if neuron.shrink < 1e-6:
-        fold(vectors, neuron, bias)
     neuron.shrink *= 1 - 2 * rate * params.l2
+    if neuron.shrink < 1e-6:  # or even 0, at the first step of Pegasos
+        fold(vectors, neuron, bias)
     if params.l1:
         neuron.owed += rate * params.l1 / neuron.shrink
 

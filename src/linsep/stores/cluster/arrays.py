@@ -13,7 +13,7 @@ from dask.delayed import Delayed
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.learners.inputs import batch_of, feature_names_of
+from linsep.learners.inputs import batch_of, declared_classes, feature_names_of
 from linsep.matrices import Matrix, as_matrix
 from linsep.stores.cluster.examples import Partitioned, check_learner
 from linsep.stores.cluster.shard import Extent, Shard
@@ -33,17 +33,17 @@ class _Found(NamedTuple):
     extent: Extent
 
 
-def fit(learner: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+def fit(learner: Any, X: Any, y: Any, sample_weight: Any, declared: Any) -> Any:
     learner.check_parameters()
     check_learner(learner)
     if y is None:
         raise InputError("Learning requires y to be passed, but the target y is None.")
     names = feature_names_of(X)
-    return learner.fit_examples(*_examples(by_rows(X), y, sample_weight, names), names)
+    return learner.fit_examples(*_examples(by_rows(X), y, sample_weight, names, declared), names)
 
 
 def _examples(
-    X: Any, y: Any, sample_weight: Any, names: Sequence[str] | None
+    X: Any, y: Any, sample_weight: Any, names: Sequence[str] | None, declared: Any
 ) -> tuple[Partitioned, np.ndarray]:
     """The rows, and their classes."""
     starts, blocks = _aligned(X, y, sample_weight)
@@ -53,6 +53,8 @@ def _examples(
     if not filled:
         raise InputError("Every sample_weight is zero, which leaves no row to learn from.")
     classes = np.unique(np.concatenate([one.classes for _, one in filled]))
+    if declared is not None:
+        classes = declared_classes(declared, classes)
     extents = [_among(classes, one) for _, one in filled]
     shards = each(partial(_relabelled, classes=classes), [part for part, _ in filled])
     return Partitioned(shards, extents, X.shape[1]), classes

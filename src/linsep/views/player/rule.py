@@ -18,6 +18,10 @@ RULES = {
         "the target",
         "The margin is 1: a row that is right still updates while target × score is below that.",
     ),
+    rules.pegasos: (
+        "the target",
+        "The margin is 1: a row that is right still updates while target × score is at most that.",
+    ),
     rules.squared: (
         "2 × (target − score)",
         "A row that is right still updates, unless its score is its target.",
@@ -72,6 +76,7 @@ def _update(record: Record) -> str:
         return "w ← w + error × x."
     if record.method.optimiser is optimisers.gather:
         return "The weights follow error × x, gathered over a batch."
-    rate = f"{params['rate'] / params['rate_unit']:.4g}{' at first' if params['decay'] else ''}"
+    slows = params["decay"] or params["harmonic"]
+    rate = f"{params['rate'] / params['rate_unit']:.4g}{' at first' if slows else ''}"
     penalty = ", less the penalty" if params["l1"] or params["l2"] else ""
     return f"w ← w + rate × error × x{penalty}, at a rate of {rate}."
