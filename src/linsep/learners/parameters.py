@@ -33,7 +33,7 @@ def _are_numbers(values: Any) -> bool:
 
 NUMBER = Values("a number", _is_number)
 POSITIVE = Values("a number above 0", lambda value: _is_number(value) and value > 0)
-UNBOUNDED = Values(POSITIVE.description, lambda value: isinstance(value, Real) and value > 0)
+UNBOUNDED = Values(POSITIVE.description, lambda value: isinstance(value, Real) and float(value) > 0)
 NOT_NEGATIVE = Values("a number, 0 or more", lambda value: _is_number(value) and value >= 0)
 FRACTION = Values("a number from 0 to below 1", lambda value: _is_number(value) and 0 <= value < 1)
 COUNT = Values("a whole number, 0 or more", lambda value: _is_whole(value) and 0 <= value < 2**63)

@@ -78,7 +78,7 @@ class Run:
             return getattr(self._learner, "record_", None)
         if self.train_rows is None or not hasattr(self._learner, "record"):
             return None
-        again = copy.copy(self._start).set_params(record=REPLAY_STEPS)
+        again: Any = copy.copy(self._start).set_params(record=REPLAY_STEPS)
         again.fit_examples(self.train_rows, self.model.classes_)
         # The rows may be the caller's own array, and have changed since.
         return again.record_ if np.allclose(again.coef_, self.model.coef_) else None
