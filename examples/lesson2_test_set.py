@@ -31,8 +31,9 @@ step = single.learn_one([1.1, 2.1], 1)
 print(f"Forward: score {step.score:g}, prediction {step.prediction}")
 print(f"Backward: error {step.error:g}, new score function {single.equation()}")
 
-clf = Perceptron.textbook(targets="binary", learning_rate=1, epochs=1).fit(X[train], y[train])
+clf = Perceptron.textbook(targets="binary", learning_rate=1, epochs=1, record=True).fit(X[train], y[train])
 print(f"After one epoch: {clf.equation()}")
 print(f"Accuracy: training {clf.score(X[train], y[train]):.0%}, test {clf.score(X[test], y[test]):.0%}")
 
 plot.boundary(clf, X[train], y[train], test=(X[test], y[test])).save("lesson2_boundary.png")
+plot.steps(clf, X[train], y[train]).save("lesson2_steps.png")

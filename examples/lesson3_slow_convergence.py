@@ -28,3 +28,4 @@ for gap, columns, limits in ("wide", [0, 2], [10]), ("narrow", [0, 1], LIMITS):
     plot.regions(clf, X, y, feature_names=names).save(f"lesson3_{gap}_regions.png")
 
 plot.snapshots(clf, X, y, LIMITS, feature_names=names).save("lesson3_snapshots.png")
+plot.wrong(clf, X, y).save("lesson3_wrong.png")

@@ -12,6 +12,8 @@ import linsep
 from linsep import plot
 
 POCKET = {"keep": "best", "patience": 20, "epochs": 100, "learning_rate": 0.1, "scale": "minmax"}
+# From a start at 0, XOR's updates cancel and leave no line to watch. Small steps from elsewhere do not.
+SLOWLY = {"init": [3, 2], "init_bias": -2.5, "learning_rate": 0.03, "margin": 0, "scale": "standard"}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
@@ -23,9 +25,11 @@ arguments = parser.parse_args()
 for table in arguments.tables:
     name, options = Path(table).stem, {"label": arguments.label, "multiclass": "ovo", **POCKET}
     run = linsep.train(table, holdout=0, **options)
+    if is_flat := run.model.plan.n_features == 2:
+        run = linsep.train(table, holdout=0, **options | SLOWLY)
     print(f"{name}: {run.ending}; {run.train_scores.wrong} wrong")
-    plot.weights(run).save(f"lesson6_{name}_weights.png")
-    if run.model.plan.n_features == 2:
+    plot.weights(run, by_step=is_flat).save(f"lesson6_{name}_weights.png")
+    if is_flat:
         plot.animation(run, frames=30).save(f"lesson6_{name}.gif")
         continue
     for repeats in 5, 50:

@@ -61,7 +61,7 @@ def test_test_set(run, course):
         "After one epoch: 1.3·x1 - 0.9·x2 - 3",
         "Accuracy: training 100%, test 100%",
     ]
-    assert pictures == {"boundary"}
+    assert pictures == {"boundary", "steps"}
 
 
 def test_slow_convergence(run, course):
@@ -80,7 +80,14 @@ def test_slow_convergence(run, course):
         "1518 updates in 701 epochs, beginning [2, 2, 2, 2, 2, 3, 2, 2, 2, 3]",
         "the widest margin is 0.121635, which allows 22133.8 updates",
     ]
-    assert pictures == {"wide_updates", "wide_regions", "narrow_updates", "narrow_regions", "snapshots"}
+    assert pictures == {
+        "wide_updates",
+        "wide_regions",
+        "narrow_updates",
+        "narrow_regions",
+        "snapshots",
+        "wrong",
+    }
 
 
 def test_winnow(run, course):
@@ -111,7 +118,7 @@ def test_losses_agree_with_keras(run):
     ]
     assert [tuple(map(float, row)) for row in found] == [pytest.approx(row, abs=1e-5) for row in keras]
     assert printed.count(", 0 wrong") == 2
-    assert pictures == {"data", "boundaries", "loss"}
+    assert pictures == {"data", "boundaries", "loss", "losses", "sigmoid", "fisher", "support"}
 
 
 def accuracies(printed):
@@ -150,6 +157,15 @@ def test_watching_the_articles_files(run, shared_data, files, options, fee_freez
     assert fifty == pytest.approx(96.0, abs=1.5)
     assert re.findall(r"(\S+) points to (\w+)", printed)[0] == (fee_freeze, "republican")
     assert re.findall(r"(\w+): separated", printed) == separated
+
+
+def test_lifting(run):
+    printed, pictures = run("lesson7_lifting")
+    (xor, ring) = re.findall(r"(\d+) wrong with a line, 0 with degree 2", printed)
+    assert int(xor) >= 1
+    assert int(ring) >= 30
+    assert "By hand: 0 wrong" in printed
+    assert pictures == {"xor_regions", "xor_lifted", "ring_regions", "ring_lifted", "ring"}
 
 
 def test_winnow_keeps_to_its_bound_among_ten_thousand_features(run):

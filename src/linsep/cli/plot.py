@@ -10,7 +10,6 @@ from linsep.cli.options import (
     Command,
     auto_options,
     column_options,
-    data_argument,
     decision_options,
     learner_options,
     lift_options,
@@ -26,11 +25,17 @@ TESTED = ("confusion", "roc", "precision-recall", "lift", "calibration", "cutoff
 KINDS = {
     "data": {"axes"},
     "boundary": {"axes", "test", "holdout"},
-    "regions": {"axes", "test", "holdout"},
+    "regions": {"axes", "test", "holdout", "probability", "support"},
+    "lifted": set(),
+    "steps": {"at"},
+    "projection": set(),
+    "sigmoid": set(),
+    "losses": set(),
     "snapshots": {"axes", "at"},
     "animation": {"axes"},
     "updates": set(),
     "errors": set(),
+    "wrong": set(),
     "loss": set(),
     "weights": set(),
     "strongest": set(),
@@ -38,7 +43,16 @@ KINDS = {
     "pairs": {"terms"},
     **{kind: {"test", "holdout"} for kind in TESTED},
 }
-NEED_ROWS = ("boundary", "regions", "snapshots", "animation", *TESTED)
+NEED_NO_ROWS = ("updates", "errors", "loss", "weights", "strongest")
+# What a picture is about, unless the options say otherwise.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "projection": {"learner": "least-squares"},
+    "curves": {"curves": True},
+    "pairs": {"pairs": 10},
+    "sigmoid": {"learner": "logistic"},
+    "probability": {"learner": "logistic"},
+    "support": {"learner": "svm"},
+}
 
 
 def _epochs(text: str) -> list[int]:
@@ -49,12 +63,14 @@ def _epochs(text: str) -> list[int]:
 
 @click.command("plot", cls=Command)
 @click.argument("kind", metavar="KIND", type=click.Choice(list(KINDS), case_sensitive=False))
-@data_argument
+@click.argument("data", nargs=-1, callback=lambda _, __, paths: list(paths))
 @click.option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf file; .gif for an animation.")
 @shared(
     "Options", "--axes", "A,B[,C]", "Show these features, and hold the others at their means.", parse=names_in
 )
-@shared("Options", "--at", "N,N", "The epochs of the snapshots; 0 is the start.", parse=_epochs)
+@shared("Options", "--at", "N,N", "The epochs of snapshots, or the updates of steps.", parse=_epochs)
+@shared("Options", "--probability", None, "Shade the regions by probability.")
+@shared("Options", "--support", None, "Box the support rows, however many they are.")
 @shared("Options", "--terms", "A,B*C", "The curves or pairs to draw; else the strongest.", parse=names_in)
 @click.option("--dpi", metavar="N", type=click.IntRange(30, 600), help="Pixels per inch.")
 @decision_options
@@ -75,9 +91,14 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
       data        the rows by class; in 3-D with three features
       boundary    the rows, with the line or plane that parts them
       regions     each class's region, the margin and the wrong rows
+      lifted      two columns raised into 3-D by --degree or --kernel, and their plane
+      steps       the weight vector and its step, for single updates
+      projection  the rows along w; Fisher's, unless you choose a learner
+      sigmoid     the probability against the score
+      losses      each loss against y·f; needs no DATA
       snapshots   the regions at several epochs
       animation   the run as a GIF
-      updates, errors, loss   per epoch
+      updates, errors, wrong, loss   per epoch
       weights     each weight's path over the epochs
       strongest   the features that matter most
       curves, pairs   what each curve or pair adds to the score
@@ -100,11 +121,13 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     format_of(output, formats)
     check_outputs([output], [*data, options.get("test")])
     _refuse((options.keys() & set().union(*KINDS.values())) - KINDS[kind], f"a plot of {kind}")
-    settings = {
-        name: options.pop(key)
-        for key, name in [("axes", "features"), ("at", "epochs"), ("terms", "terms")]
-        if key in options
-    }
+    if not data and kind != "losses":
+        raise InputError(
+            f"A plot of {kind} needs DATA: a file, a saved model, or a built-in set such as iris."
+        )
+    names = {"axes": "features", "at": "updates" if kind == "steps" else "epochs"}
+    own = options.keys() & KINDS[kind] - {"test", "holdout"}
+    settings = {names.get(key, key): options.pop(key) for key in own}
     size = {"dpi": dpi} if dpi else {}
     with progress():
         draw, subject = getattr(plot, kind.replace("-", "_")), _subject(kind, data, options, settings)
@@ -120,6 +143,9 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
     from linsep.data import load, open_source
     from linsep.options import sort_options
 
+    if not data:
+        _refuse(options, "a plot without data")
+        return []
     if data[0].lower().endswith(".linsep"):
         return _saved(kind, data[0], data[1:], options, settings)
     if kind == "data":
@@ -130,8 +156,14 @@ def _subject(kind: str, data: list[str], options: dict[str, Any], settings: dict
 
     if kind not in TESTED and (options.get("holdout") or "test" in options):
         settings["test"] = True
-    run = train(data, **(options if kind in TESTED else {"holdout": 0, **options}))
-    if kind == "calibration" and not run.model.has_probabilities:
+    if not (options.get("auto") or "loss" in options):
+        for name in kind, *sorted(settings):
+            options = DEFAULTS.get(name, {}) | options
+    if kind == "lifted" and not options.keys() & {"degree", "curves", "pairs", "kernel", "auto"}:
+        options["degree"] = 2
+    options = options if kind in TESTED else {"holdout": 0, **options}
+    run = train(data, **options)
+    if (kind in ("calibration", "sigmoid") or "probability" in settings) and not run.model.has_probabilities:
         options["calibrate"] = True
         run = train(data, **options)
     return [run]
@@ -155,7 +187,7 @@ def _saved(
         settings["test"] = model.open(test, **reading).read(), label
     if kind in ("curves", "pairs"):
         return [model]  # it knows its training rows' distribution
-    if not data and kind in NEED_ROWS:
+    if not data and kind not in NEED_NO_ROWS:
         raise InputError(f"A plot of {kind} needs rows. Name a data file after {path}.")
     return [model, model.open(data, **reading).read(), label] if data else [model]
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from linsep.features.lifts.axes import Axis, Basis
+from linsep.features.lifts.axes import REACH, Axis, Basis
 from linsep.features.lifts.variables import Block
 from linsep.features.terms import Entry, Term
 
@@ -116,9 +116,13 @@ class Curve(Shape):
     def counts(self) -> np.ndarray:
         return np.array(self.axes[0].counts)
 
-    def number_of(self, first_feature: np.ndarray) -> np.ndarray:
-        """The column's value, from the straight line that is the curve's first feature."""
-        return self.axes[0].mean + self.axes[0].std * first_feature / CURVE_LINE
+    def number_of(self, first_two: np.ndarray) -> np.ndarray:
+        """The column's values, from the first two features. Where the line has levelled off, their bins'."""
+        (axis,), (line, rank) = self.axes, first_two.T
+        of_bin = np.interp(rank / CURVE_BENDS + 0.5, axis.position, axis.values)
+        low, high = axis.mean - REACH * axis.std, axis.mean + REACH * axis.std
+        far = np.where(line < 0, np.minimum(of_bin, low), np.maximum(of_bin, high))
+        return np.where(np.abs(line) < REACH * CURVE_LINE, axis.mean + axis.std * line / CURVE_LINE, far)
 
     def describe(self) -> str:
         return f"a curve of {self.axes[0].variable.term.describe()}"

@@ -1,8 +1,9 @@
 """What a picture of a model shows, as numbers. The plots, the report and the playground share it."""
 
+from linsep.views.geometry.bent import AnyView, bent_view
 from linsep.views.geometry.curved import Curved, CurvedView
 from linsep.views.geometry.lines import Box, limits, segment, slope_intercept
-from linsep.views.geometry.palette import colour, marker, shape
+from linsep.views.geometry.palette import colour, looks_of, marker, shape
 from linsep.views.geometry.projection import choose_view
 from linsep.views.geometry.regions import borders, region_stack, regions
 from linsep.views.geometry.sample import sample_rows, telling_features
@@ -10,14 +11,17 @@ from linsep.views.geometry.solid import sheets
 from linsep.views.geometry.view import View
 
 __all__ = [
+    "AnyView",
     "Box",
     "Curved",
     "CurvedView",
     "View",
+    "bent_view",
     "borders",
     "choose_view",
     "colour",
     "limits",
+    "looks_of",
     "marker",
     "region_stack",
     "regions",

@@ -1,23 +1,21 @@
-"""A model of two columns whose features are lifted, so that its boundary bends in the columns' own plane."""
+"""A model whose features are lifted, so that its boundary bends in the plane of two of the data's columns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from contourpy import contour_generator
 
-from linsep.features.lifts.lifting import plain_terms
-from linsep.features.lifts.shapes import Curve
-from linsep.features.numbers import Number
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
-from linsep.readers.frames import from_matrix
+from linsep.views.geometry.columns import Columns, PlainColumns
 from linsep.views.geometry.lines import Box
-from linsep.views.geometry.sample import columns_of
+from linsep.views.geometry.view import spread_upward
 
 CELLS = 200  # along each side of the grid on which a curve is traced
+SLAB_VALUES = 1 << 22  # of the features that are lifted at a time
 
 
 @dataclass(eq=False)
@@ -35,32 +33,26 @@ class CurvedView:
         """None unless the plan has two columns of numbers, and curves, pairs or products of them."""
         if plan.indices or plan.n_features <= 2 or len(plan.column_names) != 2:
             return None
-        numbers = [term for term in plain_terms(plan.terms) if isinstance(term, Number)]
-        if len(numbers) != 2:
-            return None
-        names, units = (
-            tuple(term.name for term in numbers),
-            {at: t.unit for at, t in enumerate(numbers) if t.unit},
-        )
+        columns = Columns(plan)
+        return cls.along(columns, [0, 1], np.zeros(plan.n_features)) if len(columns.names) == 2 else None
 
-        def lift(points: np.ndarray) -> Matrix:
-            return plan.encode(replace(from_matrix(points), columns=names, named=True, units=units)).X
+    @classmethod
+    def along(cls, columns: Columns | PlainColumns, chosen: Sequence[int], mean: np.ndarray) -> Self:
+        """The slice along one or two columns, of rows whose features have this `mean`."""
 
         def project(X: Matrix) -> np.ndarray:
-            firsts = zip(plan.terms, columns_of(X, plan.starts[:2]).T, strict=False)
-            return np.column_stack(
-                [t.number_of(first) if isinstance(t, Curve) else first for t, first in firsts]
-            )
+            return np.column_stack([columns.read(X, chosen), spread_upward(X.shape[0])])[:, :2]
 
-        return cls(names, lift, project)
+        names = (*(str(columns.names[at]) for at in chosen), "")[:2]
+        return cls(names, lambda points: columns.lift(points[:, : len(chosen)], chosen, mean), project)
 
     def restrict(self, planes: Hyperplanes) -> "Curved":
         return Curved(planes, self)
 
     def grid(self, box: Box, cells: int = CELLS) -> tuple[np.ndarray, np.ndarray, Matrix]:
-        """Places across, places up, and the features at each crossing, row after row."""
-        across, up = np.linspace(box.left, box.right, cells + 1), np.linspace(box.bottom, box.top, cells + 1)
-        return across, up, self.lift(np.dstack(np.meshgrid(across, up)).reshape(-1, 2))
+        """Places across, places up, and the features at each crossing."""
+        across, up, points = grid(box, cells)
+        return across, up, self.lift(points)
 
 
 @dataclass(eq=False)
@@ -69,21 +61,42 @@ class Curved:
 
     planes: Hyperplanes
     view: CurvedView
+    _leads: dict[Box, np.ndarray] = field(default_factory=dict)
+
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        step = max(16, SLAB_VALUES // max(self.view.lift(points[:1]).size, 1))
+        slabs = np.split(points, range(step, len(points), step))
+        return np.concatenate([self.planes.scores(self.view.lift(slab)) for slab in slabs])
+
+    def predict_codes(self, points: np.ndarray) -> np.ndarray:
+        return self.planes.choose(self.scores(points))
 
     def regions(self, box: Box) -> list[list[np.ndarray]]:
         """For each class, the rings that bound its part of the box. A hole runs clockwise."""
-        across, up, features = self.view.grid(box)
-        return [rings(across, up, lead) for lead in leads(self.planes, self.planes.scores(features))]
+        across, up, ahead = self._traced(box)
+        return [rings(across, up, lead) for lead in ahead]
 
     def borders(self, box: Box, level: float = 0.0) -> np.ndarray:
         """The segments (n × 2 ends × 2) along which the class changes, or one of two leads by `level`."""
-        across, up, features = self.view.grid(box)
+        across, up, ahead = self._traced(box)
         lines = [
             np.asarray(line)
-            for lead in leads(self.planes, self.planes.scores(features))[1:]
+            for lead in ahead[1:]
             for line in contour_generator(across, up, lead.reshape(len(up), -1)).lines(level)
         ]
         return np.vstack([np.empty((0, 2, 2)), *(np.stack([line[:-1], line[1:]], axis=1) for line in lines)])
+
+    def _traced(self, box: Box) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        across, up, points = grid(box, CELLS if self.planes.coef.size < 2000 else CELLS // 2)
+        if box not in self._leads:
+            self._leads[box] = leads(self.planes, self.scores(points))
+        return across, up, self._leads[box]
+
+
+def grid(box: Box, cells: int = CELLS) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Places across, places up, and the points at which they cross, row after row."""
+    across, up = np.linspace(box.left, box.right, cells + 1), np.linspace(box.bottom, box.top, cells + 1)
+    return across, up, np.dstack(np.meshgrid(across, up)).reshape(-1, 2)
 
 
 def leads(planes: Hyperplanes, scores: np.ndarray) -> np.ndarray:

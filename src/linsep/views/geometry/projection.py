@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.readers.names import Lazy
@@ -16,21 +16,13 @@ from linsep.views.text import short_names
 
 REAL = "Each row lies in the region of its real prediction."
 
+Slice = TypeVar("Slice", View, CurvedView)
+
 
 def choose_view(
-    planes: Hyperplanes,
-    X: Matrix,
-    names: Sequence[str] | None = None,
-    features: Sequence[int] | None = None,
-    plan: ColumnPlan | None = None,
-) -> View | CurvedView:
-    """A view of these rows and this model. With `features`, it is the slice along those two or three.
-
-    The `plan` that made X may show that all its features come from two columns.
-    """
-    curved = plan and CurvedView.of_plan(plan)
-    if curved and plan and (features is None or list(features) == plan.starts[:2].tolist()):
-        return curved
+    planes: Hyperplanes, X: Matrix, names: Sequence[str] | None = None, features: Sequence[int] | None = None
+) -> View:
+    """A view of these rows and this model. With `features`, it is the slice along those two or three."""
     names = Lazy("x{}".format, range(1, X.shape[1] + 1)) if names is None else names
     X = X[survey_rows(X)]
     if features is None and X.shape[1] <= 2:
@@ -48,7 +40,7 @@ def choose_view(
     else:
         view = _main_directions(planes, X, names)
         what = f"Projection of {X.shape[1]:,} features onto the plane in which the scores vary most."
-        return _judged(view, planes, X, f"{what} The regions are a slice along that plane")
+        return judged(view, planes, X, f"{what} The regions are a slice along that plane")
     return replace(view, caption=f"Projection of all {X.shape[1]:,} features. {REAL}")
 
 
@@ -62,12 +54,17 @@ def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[
             view, caption=f"Slice along the only features of {X.shape[1]:,} that can matter. {REAL}"
         )
     held = "feature held at its mean" if hidden == 1 else f"{hidden:,} features held at their means"
-    return _judged(view, planes, X, f"Slice with the other {held}")
+    return judged(view, planes, X, f"Slice with the other {held}")
 
 
-def _judged(view: View, planes: Hyperplanes, X: Matrix, what: str) -> View:
+def share_in_place(view: View | CurvedView, planes: Hyperplanes, X: Matrix) -> int:
+    """The percentage of the rows that lie in the region of their real prediction, rounded down."""
     agree = view.restrict(planes).predict_codes(view.project(X)) == planes.predict_codes(X)
-    share = 100 * np.count_nonzero(agree) // len(agree)
+    return int(100 * np.count_nonzero(agree) // len(agree))
+
+
+def judged(view: Slice, planes: Hyperplanes, X: Matrix, what: str) -> Slice:
+    share = share_in_place(view, planes, X)
     caption = f"{what}; about {share}% of the rows lie in the region of their real prediction."
     return replace(view, caption=caption, faithful=False)
 

@@ -10,6 +10,7 @@ from linsep.matrices import Matrix
 from linsep.views.geometry.sample import mean_of, std_of
 
 GOLDEN = (5**0.5 - 1) / 2
+ONE_FEATURE = "One feature. The rows are spread upward only to keep them apart."
 
 
 @dataclass(eq=False)
@@ -28,7 +29,7 @@ class View:
         """Rows × dimensions."""
         points = Hyperplanes(self.axes.T, self.offset, classes=np.empty(0)).scores(X)
         if len(self.axes) == 1:
-            points[:, 1] = (np.arange(len(points)) * GOLDEN + 0.25) % 1  # evenly, and in no visible order
+            points[:, 1] = spread_upward(len(points))
         return points
 
     def restrict(self, planes: Hyperplanes) -> Hyperplanes:
@@ -48,8 +49,12 @@ def view_of_columns(X: Matrix, features: Sequence[int], names: Sequence[str]) ->
     origin = mean_of(X)
     origin[list(features)] = 0
     titles = (*(str(names[j]) for j in features), "")[: axes.shape[1]]
-    caption = "One feature. The rows are spread upward only to keep them apart." * (X.shape[1] == 1)
-    return View(axes, np.zeros(axes.shape[1]), axes.T, origin, titles, caption)
+    return View(axes, np.zeros(axes.shape[1]), axes.T, origin, titles, ONE_FEATURE * (X.shape[1] == 1))
+
+
+def spread_upward(count: int) -> np.ndarray:
+    """Heights from 0 to 1: even, and in no visible order."""
+    return (np.arange(count) * GOLDEN + 0.25) % 1
 
 
 def view_of_sums(X: Matrix, axes: np.ndarray, offset: np.ndarray, names: tuple[str, str]) -> View:

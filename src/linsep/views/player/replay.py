@@ -73,7 +73,7 @@ def _described(
         change = "factor" if multiplies else kind_of_change(steps)
     else:
         loss = np.array(learner.history_.loss)[frames.number[1:-1] - 1]
-    plane_names, styles = planes.names, class_styles(planes.classes)
+    plane_names, styles = planes.names, class_styles(planes.classes, scene.looks)
     return {
         "unit": frames.unit,
         "total": frames.total,

@@ -23,10 +23,10 @@ LIFT_PEN = -32768  # in place of a corner, it ends one ring of an outline
 OVERHANG = 200  # regions reach past the frame, so that only their real borders show inside it
 
 
-def class_styles(classes: Sequence[object] | np.ndarray) -> list[dict[str, str]]:
+def class_styles(classes: Sequence[object] | np.ndarray, looks: Sequence[int] = ()) -> list[dict[str, str]]:
     return [
-        {"name": name, "colour": geometry.colour(code), "shape": geometry.shape(code)}
-        for code, name in enumerate(short_names(classes))
+        {"name": name, "colour": geometry.colour(look), "shape": geometry.shape(look)}
+        for look, name in zip(looks or range(len(classes)), short_names(classes), strict=True)
     ]
 
 
@@ -40,6 +40,7 @@ class Scene:
     view: geometry.View | geometry.CurvedView
     box: geometry.Box
     shares: np.ndarray | None = None  # of all the rows, that each point stands for; None if these are all
+    looks: Sequence[int] = ()  # the number of each class's colour and shape, unless that is its position
 
     @classmethod
     def sampled(
@@ -52,10 +53,8 @@ class Scene:
         plan: ColumnPlan | None = None,
     ) -> Self:
         """X is all of the `total` rows, or a fair sample of them."""
-        view, rows = (
-            geometry.choose_view(planes, X, names, plan=plan),
-            geometry.sample_rows(codes, MOST_POINTS),
-        )
+        view = (plan and geometry.CurvedView.of_plan(plan)) or geometry.choose_view(planes, X, names)
+        rows = geometry.sample_rows(codes, MOST_POINTS)
         shown = codes[rows]
         # A rare class has more than its share of the points, so each of them counts for less.
         shares = (

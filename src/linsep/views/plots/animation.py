@@ -3,8 +3,8 @@
 import base64
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -14,27 +14,20 @@ from PIL import Image
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 from linsep.views import geometry
-from linsep.views.geometry import CurvedView, View
+from linsep.views.geometry import AnyView
 from linsep.views.plots import marks
-from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, ink
+from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, paper, room_for_text
 from linsep.views.plots.curves import count_along
-from linsep.views.plots.scene import draw_model, sample_note, shown_rows, tally
-from linsep.views.plots.subject import Rows, Subject, positions_of
+from linsep.views.plots.scene import Scene, sample_note, shown_rows, view_of
+from linsep.views.plots.subject import Moment, Rows, Subject
 from linsep.views.plots.weights import draw_bias, draw_paths, feature_std, path_name, path_units
-from linsep.views.text import short_names
+from linsep.views.text import short_names, wrapped
 
 MOST_FRAMES = 500
 LAST_FRAME_SECONDS = 2.5
 NAMED_WEIGHTS = 6
 CURVE_POINTS = 2000
 LEGEND_INCHES = 0.6
-
-
-class Moment(NamedTuple):
-    title: str
-    time: int  # the step or epoch
-    table: np.ndarray  # planes × (features + 1)
-    x: np.ndarray | None = None  # the row that was just learned
 
 
 @dataclass(eq=False, repr=False)
@@ -79,8 +72,7 @@ def animation(
     subject = Subject.of(model, X, y, feature_names)
     rows = subject.required_rows(X, y)
     rows = rows.take(shown_rows(rows, max_points))
-    chosen = positions_of(features, subject.names)
-    view = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
+    view = view_of(subject, rows.X, features, fixed=True)
     if len(view.names) > 2:
         raise InputError("An animation shows two features, not three.")
     unit, every = _moments(subject)
@@ -118,15 +110,8 @@ def _in_one_palette(images: list[Image.Image]) -> list[Image.Image]:
 
 
 def _moments(subject: Subject) -> tuple[str, list[Moment]]:
-    record = subject.run.record if subject.run else getattr(subject.learner, "record_", None)
-    if record:
-        before = np.dstack([record.weights_before, record.bias_before])
-        after = np.dstack([record.weights_after, record.bias_after])
-        unit, moments = "step", [Moment("Start", int(record.number[0]) - 1, before[0])]
-        for i in (after != np.concatenate([before[:1], after[:-1]])).any(axis=(1, 2)).nonzero()[0]:
-            title = f"Epoch {record.epoch[i]:,}, step {record.number[i]:,}"
-            moments.append(Moment(title, int(record.number[i]), after[i], record.x[i]))
-        end = int(record.number[-1])
+    if (moments := subject.updates()) and subject.record:
+        unit, end = "step", int(subject.record.number[-1])
     else:
         history = subject.history
         path = zip(history.path_epochs, history.path, strict=True)
@@ -139,7 +124,9 @@ def _moments(subject: Subject) -> tuple[str, list[Moment]]:
 
 
 def _stage(dpi: float) -> Drawing:
-    figure = Figure((9.6, 4.5), dpi, layout="constrained")
+    figure = Figure(
+        (round(9.6 * room_for_text(), 1), round(4.5 * room_for_text(), 1)), dpi, layout="constrained"
+    )
     FigureCanvasAgg(figure)
     axes = list(figure.subplots(1, 2, width_ratios=[6, 5]))
     for ax in axes:
@@ -153,10 +140,8 @@ def _draw_weights(
     ax, times, titles = drawing.axes[1], [moment.time for moment in every], subject.planes.names
     strength = np.abs(subject.planes.coef) * (1 if std is None else std)
     top = np.sort(np.argsort(-strength, axis=None, kind="stable")[:NAMED_WEIGHTS])
-    planes, columns = np.unravel_index(top, strength.shape)
-    names = short_names(
-        [subject.names[j] for j in columns.tolist()], 40 if len(titles) == 1 else 19, subject.names
-    )
+    (planes, columns), every_name = np.unravel_index(top, strength.shape), subject.weight_names
+    names = short_names([every_name[j] for j in columns.tolist()], 40 if len(titles) == 1 else 19, every_name)
     if len(titles) > 1:
         owners = short_names([titles[k] for k in planes], 19, titles)
         names = [f"{owner}: {name}" for owner, name in zip(owners, names, strict=True)]
@@ -173,24 +158,22 @@ def _draw_weights(
 
 
 def _play(
-    drawing: Drawing, subject: Subject, rows: Rows, view: View | CurvedView, moments: list[Moment]
+    drawing: Drawing, subject: Subject, rows: Rows, view: AnyView, moments: list[Moment]
 ) -> Iterator[Image.Image]:
     (ax, side), figure, points = drawing.axes, drawing.figure, view.project(rows.X)
     limits = geometry.limits(points)
-    marks.scatter(ax, points, rows.codes, subject.planes.classes.tolist())
+    marks.scatter(ax, points, rows.codes, subject.classes)
     marks.frame(ax, limits, view.names)
     rings = marks.ring(ax, points[: len(points) // 2], len(points))
-    taught = ax.scatter(
-        [],
-        [],
-        300 + 3 * marks.marker_area(len(points)),
-        "#F0E442",
-        edgecolors=ink(),
-        linewidths=0.6,
-        zorder=2.5,
-    )
-    taught.set_label("just learned" if any(moment.x is not None for moment in moments) else None)
-    title = ax.set_title("Start", fontsize="medium")
+    taught = marks.highlight(ax, points[:0], len(points))
+    # A kernel or a pipeline learns from rows that are not those of the picture.
+    if not (has_rows := not subject.is_mapped and any(moment.x is not None for moment in moments)):
+        taught.set_label(None)
+    # A projection is true to the final weights only.
+    view = replace(view, faithful=view.faithful and not view.caption)
+    backing = {"facecolor": paper(), "alpha": 0.75, "edgecolor": "none"}
+    note = ax.text(0.5, 0.5, "", transform=ax.transAxes, ha="center", va="center", bbox=backing, zorder=5)
+    title = ax.set_title("Start" + "\n" * (not view.faithful), fontsize="medium")
     for panel in drawing.axes:
         add_legend(drawing, [panel], below=True)
     # Long legends add to the height, or they would take it from the pictures.
@@ -202,12 +185,14 @@ def _play(
     side.set_autoscale_on(False)
     curves = [(line, *line.get_data()) for line in side.lines[1:]]
     for moment in moments:
-        planes = subject.with_weights(moment.table)
-        wrong = planes.predict_codes(rows.X) != rows.codes
-        draw_model(ax, view.restrict(planes), limits, shaded=True)
-        rings.set_offsets(points[wrong])
-        taught.set_offsets(points[:0] if moment.x is None else _place(view, moment.x, points))
-        title.set_text(f"{moment.title}: {tally(int(wrong.sum()), rows)}")
+        scene = Scene(subject.with_weights(moment.table), rows, view, None)
+        scene.points = points
+        note.set_text(wrapped(scene.draw_model(ax, limits, shaded=True), 36))
+        rings.set_offsets(points[scene.wrong])
+        taught.set_offsets(
+            _place(view, moment.x, points) if has_rows and moment.x is not None else points[:0]
+        )
+        title.set_text(f"{moment.title}: {scene.tally}".replace(" by the model, ", " by the model,\n"))
         for line, times, values in curves:
             count = len(times) if moment is moments[-1] else np.searchsorted(times[:-1], moment.time, "right")
             line.set_data(times[:count], values[:count])
@@ -217,7 +202,7 @@ def _play(
             artist.remove()
 
 
-def _place(view: View | CurvedView, x: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _place(view: AnyView, x: np.ndarray, points: np.ndarray) -> np.ndarray:
     """With one feature, a row's height is not its own, so it takes that of the nearest row drawn."""
     point = view.project(x[None])
-    return point if len(x) > 1 else points[[np.abs(points[:, 0] - point[0, 0]).argmin()]]
+    return point if view.names[1] else points[[np.abs(points[:, 0] - point[0, 0]).argmin()]]

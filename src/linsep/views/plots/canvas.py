@@ -17,15 +17,16 @@ from matplotlib.transforms import offset_copy
 from linsep.errors import InputError
 from linsep.model.writing import FilePath, replacing
 from linsep.readers.names import listing
-from linsep.views.geometry import CurvedView, View
+from linsep.views.geometry import AnyView
 from linsep.views.plots.text import literal
 from linsep.views.text import short, short_names, width_of, wrapped
 from linsep.wording import printable
 
 FORMATS = ("png", "svg", "pdf")
 DPI = 150
-CAPTION_POINTS = 8.5
+CAPTION = 0.85  # of the font size
 LETTER = 0.58  # the mean width of a letter, as a share of the font size
+OWN_TITLE = "tally_1"  # marks a title that is not the user's
 LEGEND_INCHES = 1.2  # the room beside the panels; a wider legend widens the figure
 
 
@@ -36,7 +37,7 @@ class Drawing:
     axes: list[Any]
     fills_figure: bool
     caption: str = ""
-    view: View | CurvedView | None = None  # `view.project(X)` places further rows in the picture
+    view: AnyView | None = None  # `view.project(X)` places further rows in the picture
     wrong: int | None = None  # rows misclassified, drawn or not
     slope: float | None = None  # of a two-class boundary, in the picture's axes; inf if it is vertical
     intercept: float | None = None
@@ -83,7 +84,9 @@ def panels(
             figure = plt.figure(layout="constrained")
         usual = list(rcParams["figure.figsize"])
         if resizable := isinstance(figure, Figure) and list(figure.get_size_inches()) == usual:
-            figure.set_size_inches(size[0] * columns + LEGEND_INCHES, size[1] * rows + 0.3)
+            figure.set_size_inches(
+                room_for_text() * np.array([size[0] * columns + LEGEND_INCHES, size[1] * rows + 0.3])
+            )
         if isinstance(figure, Figure) and figure.get_layout_engine() is None:
             figure.set_layout_engine("constrained")
         axes = [figure.add_subplot(rows, columns, n + 1, projection=projection) for n in range(count)]
@@ -101,10 +104,17 @@ def panels(
     return Drawing(axes[:count], fills_figure=False)
 
 
+def room_for_text() -> float:
+    """A larger font gets a somewhat larger figure, or the text would crush the panels."""
+    return max(1.0, rcParams["font.size"] / 10) ** 0.5
+
+
 def set_title(ax: Any, text: str, width: int = 70) -> None:
     """A title that the user gave stays."""
     if not ax.get_title():
-        ax.set_title(wrapped(short(text, 90), width), fontsize="medium", **literal())
+        room = max(int(28 / room_for_text()), letters_in(1.2 * ax.bbox.width, ax, "medium"))
+        lines = wrapped(short(text, 90), min(width, room))
+        ax.set_title(lines, fontsize="medium", gid=OWN_TITLE, **literal())
 
 
 def name_axes(ax: Any, *names: str, size: str | None = None) -> None:
@@ -141,7 +151,7 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
         room, widths = letters_in(owner.bbox.width, owner, "small"), [width_of(label) + 6 for label in labels]
         columns = len(entries) if sum(widths) <= room else max(1, room // max(widths))
         # In points, as the ticks and the axis's name are: a share of the panel's height would run into them.
-        drop = 20 + 12 * len(owner.get_xlabel().splitlines())
+        drop = rcParams["font.size"] * (2 + 1.2 * len(owner.get_xlabel().splitlines()))
         under = offset_copy(owner.transAxes, owner.figure, y=-drop, units="points")
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": under}
         place |= {"frameon": False, "columnspacing": 1}
@@ -158,7 +168,8 @@ def add_legend(drawing: Drawing, axes: list[Any] | None = None, below: bool = Fa
     for handle in legend.legend_handles:
         if isinstance(handle, PathCollection):
             handle.set(
-                sizes=[45], **({"alpha": 1} if any(_colour(handle)) else {"linewidth": 1, "edgecolor": ink()})
+                sizes=[4.5 * rcParams["font.size"]],
+                **({"alpha": 1} if any(_colour(handle)) else {"linewidth": 1, "edgecolor": ink()}),
             )
 
 
@@ -174,8 +185,9 @@ def add_caption(drawing: Drawing, *sentences: str) -> None:
     drawing.caption = " ".join(dict.fromkeys(filter(None, sentences)))
     if not drawing.caption:
         return
-    ax, style = drawing.ax, {"fontsize": CAPTION_POINTS, "alpha": 0.8, **literal()}
-    room = letters_in((ax.figure if drawing.fills_figure else ax).bbox.width, ax, CAPTION_POINTS)
+    ax, size = drawing.ax, CAPTION * rcParams["font.size"]
+    style = {"fontsize": size, "alpha": 0.8, **literal()}
+    room = letters_in((ax.figure if drawing.fills_figure else ax).bbox.width, ax, size)
     text = wrapped(printable(drawing.caption), room)
     if drawing.fills_figure:
         ax.figure.supxlabel(text, **style)

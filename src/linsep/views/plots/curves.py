@@ -36,6 +36,25 @@ def errors(
     return _draw(panels(ax, figure, size=SIZE), {"errors": history.errors}, unit, "errors", line)
 
 
+def wrong(
+    model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
+) -> Drawing:
+    """Rows that the weights get wrong at the end of each epoch; 0 is the start."""
+    subject = Subject.of(model, X, y)
+    rows, history = subject.required_rows(X, y), subject.history
+    *counts, kept = (
+        int(np.count_nonzero(subject.with_weights(table).planes.predict_codes(rows.X) != rows.codes))
+        for table in [*history.path, subject.table]
+    )
+    series: dict[str, Sequence[Any]] = {"working weights": counts}
+    if kept != counts[-1] and "label" not in line:
+        series["the model kept"] = [kept] * len(counts)
+    name = "rows wrong" + f" of {len(rows.codes):,} sampled" * (len(rows.codes) < rows.total)
+    drawing = _draw(panels(ax, figure, size=SIZE), series, subject.unit, name, line, history.path_epochs)
+    drawing.wrong = kept
+    return drawing
+
+
 def loss(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
 ) -> Drawing:
@@ -52,12 +71,17 @@ def _history(model: Any, X: Any, y: Any) -> tuple[Any, str]:
 
 
 def _draw(
-    drawing: Drawing, series: dict[str, Sequence[Any]], unit: str, measured: str, line: dict[str, Any]
+    drawing: Drawing,
+    series: dict[str, Sequence[Any]],
+    unit: str,
+    measured: str,
+    line: dict[str, Any],
+    times: Sequence[int] | None = None,
 ) -> Drawing:
     ax = drawing.ax
     for name, values in series.items():
         style = look(len(ax.lines), len(values))
-        (curve,) = ax.plot(np.arange(1, len(values) + 1), values, **style)
+        (curve,) = ax.plot(times or range(1, len(values) + 1), values, **style)
         curve.set(**{"label": name if len(series) > 1 else None, **line})
     ax.update_datalim([(1, 0)])
     ax.autoscale_view()

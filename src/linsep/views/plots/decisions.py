@@ -26,16 +26,16 @@ SLOT = 0.01  # lift among a smaller share of the rows is mostly noise
 class Shown(NamedTuple):
     """One class against the rest."""
 
-    code: int
+    look: int
     curve: Curve
     style: dict[str, Any]
 
 
 def roc(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None) -> Drawing:
     """Recall against the false alarm rate, over all cutoffs: on X and y, or on a run's test rows."""
-    metrics, note = _metrics(model, X, y)
+    metrics, looks, note = _metrics(model, X, y)
     drawing = panels(ax, figure, size=SIZE)
-    for shown in _classes(metrics):
+    for shown in _classes(metrics, looks):
         _line(
             drawing, np.append(0, shown.curve.false_alarm_rate), np.append(0, shown.curve.recall), shown.style
         )
@@ -50,9 +50,9 @@ def precision_recall(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None
 ) -> Drawing:
     """Precision against recall, over all cutoffs. It shows a rare class better than `roc` does."""
-    metrics, note = _metrics(model, X, y)
+    metrics, looks, note = _metrics(model, X, y)
     drawing = panels(ax, figure, size=SIZE)
-    for shown in _classes(metrics):
+    for shown in _classes(metrics, looks):
         curve, steps = shown.curve, {"drawstyle": "steps-pre", **shown.style}
         _line(drawing, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), steps)
     if len(metrics.classes) == 2:
@@ -65,9 +65,9 @@ def precision_recall(
 
 def lift(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None) -> Drawing:
     """How many times as common a class is among the highest scores as among all rows."""
-    metrics, note = _metrics(model, X, y)
+    metrics, looks, note = _metrics(model, X, y)
     drawing, shares, tenths = panels(ax, figure, size=SIZE), np.arange(SLOT, 1 + SLOT / 2, SLOT), []
-    for shown in _classes(metrics):
+    for shown in _classes(metrics, looks):
         flagged, found = np.append(0, shown.curve.flagged), np.append(0, shown.curve.recall)
         _line(drawing, shares, np.interp(shares, flagged, found) / shares, shown.style)
         tenths.append(np.interp(0.1, flagged, found) / 0.1)
@@ -82,13 +82,13 @@ def lift(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: An
 
 def calibration(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None) -> Drawing:
     """The share of rows in a class against the probability that the model gave it, for bands of rows."""
-    metrics, note = _metrics(model, X, y)
+    metrics, looks, note = _metrics(model, X, y)
     if metrics.log_loss is None:
         raise InputError("This model has no probabilities to draw. Train it with --calibrate.")
     drawing, largest = panels(ax, figure, size=SIZE), 0.0
-    for shown in _classes(metrics):
+    for shown in _classes(metrics, looks):
         given, observed, rows = _bands(metrics, shown.curve)
-        drawing.ax.plot(given, observed, marker=marker(shown.code), markersize=4.5, **shown.style)
+        drawing.ax.plot(given, observed, marker=marker(shown.look), markersize=4.5, **shown.style)
         largest = max(largest, given.max(), observed.max())
         if len(metrics.classes) == 2:
             drawing.ax.vlines(given, *wilson_interval(observed, rows), color=shown.style["color"], alpha=0.4)
@@ -102,7 +102,7 @@ def calibration(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, fig
 
 def cutoff(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None) -> Drawing:
     """Recall, precision and the share of rows flagged, for each cutoff between two classes."""
-    metrics, note = _metrics(model, X, y)
+    metrics, _, note = _metrics(model, X, y)
     if len(metrics.classes) != 2:
         raise InputError("A cutoff parts two classes. Choose them with --positive or --classes.")
     drawing, curve = panels(ax, figure, size=SIZE), metrics.rankings[0].curve()
@@ -125,8 +125,9 @@ def cutoff(model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: 
     return drawing
 
 
-def _metrics(model: Any, X: Any, y: Any) -> tuple[Metrics, str]:
-    metrics, note = Subject.of(model, X, y).metrics(X, y)
+def _metrics(model: Any, X: Any, y: Any) -> tuple[Metrics, list[int], str]:
+    subject = Subject.of(model, X, y)
+    metrics, note = subject.metrics(X, y)
     if len(metrics.fits) > 1:
         note += " This is the first fit."
     metrics = metrics.fits[0] if metrics.fits else metrics
@@ -134,18 +135,18 @@ def _metrics(model: Any, X: Any, y: Any) -> tuple[Metrics, str]:
         raise InputError("This picture needs rows of at least two classes.")
     if len(metrics.rankings) > MOST_CLASSES:
         note += f" Of {counted(len(metrics.classes), 'class')}, those with the lowest AUC are drawn."
-    return metrics, note.strip()
+    return metrics, subject.classes.looks, note.strip()
 
 
-def _classes(metrics: Metrics) -> Iterator[Shown]:
+def _classes(metrics: Metrics, looks: list[int]) -> Iterator[Shown]:
     codes = [1] if len(metrics.classes) == 2 else range(len(metrics.classes))
     ranked = {
         code: ranking for code, ranking in zip(codes, metrics.rankings, strict=True) if ranking.has_both_sides
     }
     labels = legend_labels(metrics.classes)
     for place, code in enumerate(sorted(sorted(ranked, key=lambda code: ranked[code].auc)[:MOST_CLASSES])):
-        style = {"color": colour(code if len(codes) <= MOST_CLASSES else place), "label": labels[code]}
-        yield Shown(code, ranked[code].curve(), style)
+        style = {"color": colour(looks[code] if len(codes) <= MOST_CLASSES else place), "label": labels[code]}
+        yield Shown(looks[code], ranked[code].curve(), style)
 
 
 def _second(metrics: Metrics) -> str:

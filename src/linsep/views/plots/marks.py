@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from linsep.hyperplanes import Hyperplanes
 from linsep.views import geometry
-from linsep.views.plots.canvas import ink, name_axes, paper
-from linsep.views.plots.text import legend_labels
+from linsep.views.plots.canvas import OWN_TITLE, ink, name_axes, paper
+from linsep.views.plots.subject import Classes
 
 VECTOR_POINTS = 2000  # more are drawn as one image, which keeps an SVG or PDF small
 LEGEND_CLASSES = 36
 # At one nominal size, a square has twice the ink of a triangle.
 AREAS = {"s": 0.8, "D": 0.7, "^": 1.25, "v": 1.25, "<": 1.25, "*": 1.9, "P": 1.2, "X": 1.2, "p": 1.15}
+# For further boundaries in one panel: the palette's colours that the first three classes do not have.
+LINE_LOOKS = (4, 7, 9, 6, 5, 3)
+CONTOURS = (0.1, 0.25, 0.75, 0.9)
 
 
 def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
@@ -31,11 +34,18 @@ def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
         ax.locator_params(nbins=5)
 
 
+def square(ax: Any, points: np.ndarray) -> np.ndarray:
+    """Limits around the points with one scale on both axes, so that a right angle looks like one."""
+    ax.set_aspect("equal")
+    limits = geometry.limits(points)
+    return limits.mean(axis=1, keepdims=True) + np.ptp(limits, axis=1).max() * np.array([-0.5, 0.5])
+
+
 def marker_area(count: int, scale: float = 1.0) -> float:
     return scale * float(np.clip(480 / np.sqrt(count), 2, 110))
 
 
-def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[Any], scale: float = 1) -> None:
+def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Classes, scale: float = 1) -> None:
     crowded, area = len(points) > VECTOR_POINTS, marker_area(len(points), scale)
     style = {
         "edgecolors": paper(),
@@ -45,19 +55,19 @@ def scatter(ax: Any, points: np.ndarray, codes: np.ndarray, classes: Sequence[An
         **({"depthshade": False} if ax.name == "3d" else {"rasterized": crowded}),
     }
     # In a crowd the classes take turns, or the last one would cover the others.
-    turns = max(1, 24 // len(classes)) if crowded else 1
-    labels = legend_labels(classes) if len(classes) <= LEGEND_CLASSES else None
+    turns = max(1, 24 // len(classes.looks)) if crowded else 1
+    named = len(classes.looks) <= LEGEND_CLASSES
     for turn in range(turns):
         some, their = points[turn::turns], codes[turn::turns]
-        for code in range(len(classes)):
-            label = labels[code] if labels and not turn else None
-            shape = geometry.marker(code)
-            look = {"color": geometry.colour(code), "marker": shape, "s": area * AREAS.get(shape, 1)}
-            ax.scatter(*some.compress(their == code, axis=0).T, label=label, **look, **style)
+        for code, (label, number) in enumerate(zip(*classes, strict=True)):
+            shape = geometry.marker(number)
+            look = {"color": geometry.colour(number), "marker": shape, "s": area * AREAS.get(shape, 1)}
+            look["label"] = label if named and not turn else None
+            ax.scatter(*some.compress(their == code, axis=0).T, **look, **style)
 
 
-def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
-    """Circle the wrong rows; more faintly when they are many."""
+def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1, support: bool = False) -> Any:
+    """Circle the wrong rows, or box the support rows; more faintly when they are many."""
     weight = float(np.clip(6 / np.sqrt(len(points) + 1), 0.25, 1))
     return ax.scatter(
         *points.T,
@@ -65,20 +75,60 @@ def ring(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
         facecolors=[(0, 0, 0, 0)],  # "none" would take matplotlib's slow path
         edgecolors=[to_rgba(ink(), 0.3 + 0.6 * weight)],
         linewidths=1.1 * weight,
-        label="wrong",
+        label="support" if support else "wrong",
+        marker="s" if support else "o",
         zorder=4,
         **({"depthshade": False} if ax.name == "3d" else {"rasterized": among > VECTOR_POINTS}),
     )
 
 
-def shade(ax: Any, regions: list[list[np.ndarray]], classes: np.ndarray) -> None:
-    named = not ax.collections and len(classes) <= LEGEND_CLASSES  # else the rows are in the legend
-    for code, pieces in enumerate(regions):
+def highlight(ax: Any, points: np.ndarray, among: int, scale: float = 1) -> Any:
+    area, look = scale * (300 + 3 * marker_area(among)), {"edgecolors": ink(), "linewidths": 0.6}
+    return ax.scatter(*points.T, area, "#F0E442", label="just learned", zorder=2.5, **look)
+
+
+def arrow(ax: Any, start: np.ndarray, end: np.ndarray, label: str, colour: Any, width: float = 1.5) -> None:
+    """The line gives the legend its entry, which an annotation would not."""
+    ax.plot([], [], color=colour, linewidth=width, marker=">", markersize=width + 5, label=label)
+    if np.any(start != end):
+        look = {"arrowstyle": "-|>", "color": colour, "linewidth": width, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", end, start, arrowprops={**look, "mutation_scale": 14}, zorder=5)
+
+
+def shade(ax: Any, regions: list[list[np.ndarray]], classes: Classes) -> None:
+    named = not ax.collections and len(regions) <= LEGEND_CLASSES  # else the rows are in the legend
+    for pieces, label, look in zip(regions, *classes, strict=True):
         if pieces:
             # As one path, the pieces show no seams.
             path = Path.make_compound_path(*(Path([*piece, piece[0]], closed=True) for piece in pieces))
-            label = legend_labels(classes)[code] if named else None
-            ax.add_patch(PathPatch(path, facecolor=geometry.colour(code), alpha=0.17, lw=0, label=label))
+            fill = {"facecolor": geometry.colour(look), "alpha": 0.17, "lw": 0}
+            ax.add_patch(PathPatch(path, label=label if named else None, **fill))
+
+
+def shade_by_probability(
+    ax: Any, across: np.ndarray, up: np.ndarray, probabilities: np.ndarray, classes: Classes
+) -> None:
+    """The likeliest class's colour, which fades where all are equally likely."""
+    count, cells = len(classes.looks), probabilities.reshape(len(up), len(across), -1)
+    image = to_rgba_array(list(map(geometry.colour, classes.looks)))[cells.argmax(axis=2)]
+    image[..., 3] = 0.45 * ((count * cells.max(axis=2) - 1) / (count - 1)).clip(0, 1)
+    ax.imshow(image, extent=(*across[[0, -1]], *up[[0, -1]]), origin="lower", aspect="auto")
+    if count == 2 and (levels := [p for p in CONTOURS if cells[..., 1].min() < p < cells[..., 1].max()]):
+        lines = ax.contour(across, up, cells[..., 1], levels, colors=[ink()], linewidths=0.6, alpha=0.7)
+        ax.clabel(lines, fmt="{:.0%}".format, fontsize="small")
+
+
+def boundary(ax: Any, segments: np.ndarray, **style: Any) -> None:
+    """Each further boundary in a panel gets another colour and name."""
+    count = sum((line.get_gid() or "").startswith("boundary_") for line in ax.lines)
+    look: dict[str, Any] = {"label": "boundary", "gid": f"boundary_{count + 1}"}
+    if count:
+        look["label"] = f"boundary {count + 1}"
+        if "c" not in style:
+            look["color"] = geometry.colour(LINE_LOOKS[(count - 1) % len(LINE_LOOKS)])
+        if ax.title.get_gid() == OWN_TITLE:
+            ax.title.set_text(" ")  # it counted the first model's wrong rows, and must not count this one's
+    stroke(ax, segments, **look | style)
 
 
 def stroke(ax: Any, segments: Sequence[np.ndarray] | np.ndarray, **style: Any) -> None:

@@ -1,29 +1,49 @@
 """One model with its rows, in one panel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix
+from linsep.readers.names import Finder
 from linsep.views import geometry
-from linsep.views.geometry import Box, Curved, CurvedView, View
+from linsep.views.geometry import AnyView, Box, Curved
+from linsep.views.geometry.columns import Columns, PlainColumns
+from linsep.views.geometry.curved import grid
 from linsep.views.plots import marks
-from linsep.views.plots.subject import Rows
+from linsep.views.plots.subject import Rows, Subject, positions_of
 from linsep.wording import counted
 
 MAX_POINTS = 10_000
 MOST_PAIRED_CLASSES = 30  # where every pair has a boundary, the work grows with their square and more
 
+Features = Sequence[str | int] | None
+
 
 @dataclass(eq=False)
 class Scene:
-    planes: Hyperplanes
+    subject: Subject
     rows: Rows
-    view: View | CurvedView
+    view: AnyView
     max_points: int | None
+
+    @classmethod
+    def of(cls, subject: Subject, rows: Rows, max_points: int | None, features: Features = None) -> Self:
+        return cls(subject, rows, view_of(subject, rows.X, features), max_points)
+
+    @property
+    def planes(self) -> Hyperplanes:
+        return self.subject.planes
+
+    @cached_property
+    def flat(self) -> Hyperplanes | Curved:
+        """The model, with the picture's axes as its features."""
+        return self.view.restrict(self.planes)
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -43,7 +63,19 @@ class Scene:
 
     @property
     def tally(self) -> str:
-        return tally(int(self.wrong.sum()), self.rows) if self.rows.labelled else "rows by predicted class"
+        if not self.rows.labelled:
+            return "rows by predicted class"
+        count = len(self.rows.codes)
+        rows = counted(count, "sampled row" if count < self.rows.total else "row")
+        return f"{self.wrong.sum():,} of {rows} wrong{self.in_slice}"
+
+    @property
+    def in_slice(self) -> str:
+        """What a count of wrong rows must add if the regions that are drawn give another."""
+        if self.view.faithful:
+            return ""
+        seen = np.count_nonzero(self.flat.predict_codes(self.points) != self.rows.codes)
+        return f" by the model, {seen:,} by this slice" * bool(seen != self.wrong.sum())
 
     @property
     def notes(self) -> list[str]:
@@ -51,61 +83,94 @@ class Scene:
 
     def draw_rows(self, ax: Any, limits: np.ndarray, scale: float = 1) -> None:
         points, wrong = self.points.take(self.shown, axis=0), self.wrong[self.shown]
-        marks.scatter(ax, points, self.rows.codes[self.shown], self.planes.classes.tolist(), scale)
+        marks.scatter(ax, points, self.rows.codes[self.shown], self.subject.classes, scale)
         if wrong.any():
             marks.ring(ax, points[wrong], len(points), scale)
         marks.frame(ax, limits, self.view.names)
 
-    def margin_level(self, is_svm: bool) -> float:
-        """The score at the margin: 1 for an SVM, else the nearest row's if none is wrong, else 0."""
+    def margin_level(self) -> float:
+        """The score at the margin: 1 for an SVM, else a line's nearest row's if none is wrong, else 0."""
         if len(self.planes.classes) != 2 or not self.planes.coef.any():
             return 0.0
-        if is_svm or not (self.rows.labelled and self.view.faithful) or self.wrong.any():
+        is_svm, is_true = self.subject.is_svm, self.rows.labelled and self.view.faithful
+        if is_svm or self.subject.is_curved or not is_true or self.wrong.any():
             return float(is_svm)
         return float(np.abs(self.planes.scores(self.rows.X)).min())
 
     def draw_margin(self, ax: Any, limits: np.ndarray, level: float) -> None:
         if level and len(limits) == 2:
-            flat, box = self.view.restrict(self.planes), Box(*limits.ravel())
+            flat, box = self.flat, Box(*limits.ravel())
             if isinstance(flat, Curved):
                 sides = [*flat.borders(box, -level), *flat.borders(box, level)]
             else:
                 sides = [geometry.segment(flat, box, level=side * level) for side in (-1, 1)]
             look = {"linewidth": 0.9, "linestyle": (0, (4, 3)), "alpha": 0.65}
-            width = level / np.linalg.norm(self.planes.coef)
-            marks.stroke(
-                ax, [side for side in sides if side is not None], label=f"margin {width:.3g}", **look
-            )
+            # Among lifted features, its width would be in no unit that the picture has.
+            width = f" {level / np.linalg.norm(self.planes.coef):.3g}" * (not self.subject.is_curved)
+            marks.stroke(ax, [side for side in sides if side is not None], label=f"margin{width}", **look)
 
-
-def draw_model(ax: Any, flat: Hyperplanes | Curved, limits: np.ndarray, shaded: bool, **style: Any) -> str:
-    """Draw the boundaries. Return what a reader must be told about them, if anything."""
-    if isinstance(flat, Curved):
-        box = Box(*limits.ravel())
-        if shaded:
-            marks.shade(ax, flat.regions(box), flat.planes.classes)
-        marks.stroke(ax, curve := flat.borders(box), **{"label": "boundary", **style})
-        return "" if len(curve) else "No boundary crosses this view."
-    if len(flat.classes) > MOST_PAIRED_CLASSES and (len(limits) == 3 or flat.multiclass == "ovo"):
-        raise InputError(
-            f"Boundaries in 3-D, or of pairs that vote, are drawn for up to {MOST_PAIRED_CLASSES} classes, "
-            f"not {len(flat.classes):,}. Choose fewer classes, or draw a joint model in 2-D."
+    def draw_probabilities(self, ax: Any, limits: np.ndarray) -> str:
+        if len(limits) != 2:
+            raise InputError("Probabilities are shaded along two features, not three.")
+        across, up, points = grid(Box(*limits.ravel()))
+        classes, probabilities = self.subject.classes, self.subject.probabilities(self.flat.scores(points))
+        marks.shade_by_probability(ax, across, up, probabilities, classes)
+        contours = f" Contours give the probability of class {classes.labels[-1]}." * (
+            len(classes.labels) == 2
         )
-    if len(limits) == 3:
-        drawn = marks.sheets(ax, flat, limits)
-        if drawn and len(flat.classes) > 2 and flat.multiclass == "ovo":
-            return "Each plane is the boundary of one pair; the pairs vote."
-    else:
-        box = Box(*limits.ravel())
-        if shaded:
-            marks.shade(ax, geometry.regions(flat, box), flat.classes)
-        drawn = len(borders := geometry.borders(flat, box))
-        marks.stroke(ax, borders, **{"label": "boundary", **style})
-    if drawn:
-        return ""
-    if flat.coef.any():
-        return "The boundary lies outside this view."
-    return "There is no boundary: the weights along these axes are all 0."
+        return f"The deeper the colour, the surer the model.{contours}"
+
+    def draw_model(self, ax: Any, limits: np.ndarray, shaded: bool, **style: Any) -> str:
+        """Draw the boundaries. Return what a reader must be told about them, if anything."""
+        flat, count, votes = self.flat, len(self.planes.classes), self.planes.multiclass == "ovo"
+        if count > MOST_PAIRED_CLASSES and (len(limits) == 3 or votes):
+            raise InputError(
+                f"Boundaries in 3-D, or of pairs that vote, are drawn for up to {MOST_PAIRED_CLASSES} "
+                f"classes, not {count:,}. Choose fewer classes, or draw a joint model in 2-D."
+            )
+        if len(limits) == 3 and isinstance(flat, Hyperplanes):
+            drawn = marks.sheets(ax, flat, limits)
+            if drawn and count > 2 and votes:
+                return "Each plane is the boundary of one pair; the pairs vote."
+        else:
+            box = Box(*limits.ravel())
+            if shaded:
+                regions = flat.regions(box) if isinstance(flat, Curved) else geometry.regions(flat, box)
+                marks.shade(ax, regions, self.subject.classes)
+            borders = flat.borders(box) if isinstance(flat, Curved) else geometry.borders(flat, box)
+            marks.boundary(ax, borders, **style)
+            drawn = len(borders)
+        if drawn:
+            return ""
+        if isinstance(flat, Curved):
+            return "No boundary crosses this view."
+        if flat.coef.any():
+            return "The boundary lies outside this view."
+        return "There is no boundary: the weights along these axes are all 0."
+
+
+def columns_of(subject: Subject) -> Columns | PlainColumns | None:
+    """The columns in which the model's boundary bends; None if it is straight, or they are no numbers."""
+    if not subject.is_curved:
+        return None
+    if subject.plan and not subject.plan.indices and (columns := Columns(subject.plan)).names:
+        return columns
+    return PlainColumns(subject.names) if subject.is_mapped else None
+
+
+def view_of(subject: Subject, X: Matrix, features: Features = None, fixed: bool = False) -> AnyView:
+    """In the data's own columns, unless `features` name lifted ones. A `fixed` view suits other weights."""
+    columns = columns_of(subject)
+    if columns and features is not None and not subject.is_mapped:
+        own = Finder(columns.names, "")
+        if len(features) != 2 or any(isinstance(f, str) and own.position(f) is None for f in features):
+            columns = None
+    if not columns:
+        return geometry.choose_view(subject.planes, X, subject.names, positions_of(features, subject.names))
+    chosen = positions_of(features, columns.names)
+    if chosen and len(chosen) > 2:
+        raise InputError("A curved boundary is drawn along two columns, not three.")
+    return geometry.bent_view(subject.planes, X, columns, chosen, fixed)
 
 
 def shown_rows(rows: Rows, max_points: int | None, points: np.ndarray | None = None) -> np.ndarray:
@@ -120,8 +185,3 @@ def shown_rows(rows: Rows, max_points: int | None, points: np.ndarray | None = N
 
 def sample_note(shown: int, total: int) -> str:
     return f"A sample of {shown:,} of the {total:,} rows is drawn." if shown < total else ""
-
-
-def tally(wrong: int, rows: Rows) -> str:
-    count = len(rows.codes)
-    return f"{wrong:,} of {counted(count, 'sampled row' if count < rows.total else 'row')} wrong"

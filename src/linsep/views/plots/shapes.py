@@ -15,8 +15,8 @@ from linsep.model.explanation import centred_heights, class_scorers, shape_effec
 from linsep.readers.names import Finder, listing, quoted
 from linsep.views.geometry import colour
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels
-from linsep.views.plots.subject import Subject
-from linsep.views.plots.text import legend_labels, literal
+from linsep.views.plots.subject import Classes, Subject
+from linsep.views.plots.text import literal
 from linsep.views.text import short, short_names
 
 BARS = 40
@@ -33,17 +33,17 @@ def curves(
     model: Any, *, terms: Sequence[str] | None = None, most: int = 24, ax: Any = None, figure: Any = None
 ) -> Drawing:
     """What each curve adds to the score. The `most` strongest are drawn, or the `terms` named."""
-    fitted, classes, note = _chosen(model, Curve, terms, most)
+    fitted, (classes, looks), note = _chosen(model, Curve, terms, most)
     drawing = panels(ax, figure, len(fitted), (3.2, 2.4) if fitted[1:] else (5.0, 3.6))
     low, high = (end([end(each.heights) for each in fitted]) for end in (np.min, np.max))
     room = (high - low) or 1.0
-    names = legend_labels(classes) if 2 < len(classes) <= MOST_LINES else [None] * len(classes)
+    names = classes if 2 < len(classes) <= MOST_LINES else [None] * len(classes)
     for panel, (shape, heights) in zip(drawing.axes, fitted, strict=True):
         (axis,) = shape.axes
         _lay_out(panel, "x", axis)
         panel.axhline(0, color=ink(), linewidth=0.6, alpha=0.5)
         for code, own in enumerate(heights):
-            look = {"color": colour(code if len(heights) > 1 else 1), "linewidth": 1.5}
+            look = {"color": colour(looks[code if len(heights) > 1 else 1]), "linewidth": 1.5}
             panel.plot(axis.values, own[:-1], label=names[code], marker="." * (len(own) < 20), **look)
             if axis.counts[-1]:
                 panel.axhline(own[-1], 0.88, 1, linestyle=":", **look)
@@ -65,10 +65,10 @@ def pairs(
     model: Any, *, terms: Sequence[str] | None = None, most: int = 12, ax: Any = None, figure: Any = None
 ) -> Drawing:
     """What each pair of columns adds to the score. The `most` strongest are drawn, or the `terms` named."""
-    fitted, classes, note = _chosen(model, Pair, terms, most)
+    fitted, (classes, looks), note = _chosen(model, Pair, terms, most)
     drawing = panels(ax, figure, len(fitted), (3.6, 2.9) if fitted[1:] else (5.0, 4.0))
     deepest = max(np.abs(heights[:, shape.counts > 0]).max() for shape, heights in fitted) or 1.0
-    palette = to_rgba_array([colour(code) for code in range(len(classes))])
+    palette = to_rgba_array(list(map(colour, looks)))
     for panel, (shape, heights) in zip(drawing.axes, fitted, strict=True):
         heights = np.concatenate([-heights, heights]) if len(heights) == 1 else heights
         (x_bins, x_edges, xs), (y_bins, y_edges, ys) = map(_lay_out, [panel] * 2, "xy", shape.axes)
@@ -81,10 +81,10 @@ def pairs(
         panel.scatter(xs[across], ys[up], areas, ink(), alpha=0.5, linewidths=0, rasterized=len(up) > 100)
         name_axes(panel, *(axis.variable.name for axis in shape.axes))
     if len(classes) == 2 and drawing.fills_figure:
-        _add_colour_bar(drawing, classes, deepest)
+        _add_colour_bar(drawing, Classes(classes, looks), deepest)
     elif len(classes) <= MOST_LINES:
-        for code, name in enumerate(legend_labels(classes)):
-            drawing.ax.plot([], [], "s", color=colour(code), label=name)
+        for look, name in zip(looks, classes, strict=True):
+            drawing.ax.plot([], [], "s", color=colour(look), label=name)
         add_legend(drawing)
     add_caption(
         drawing,
@@ -99,7 +99,7 @@ def pairs(
 
 def _chosen(
     thing: Any, kind: type[Shape], terms: Sequence[str] | None, most: int
-) -> tuple[list[Fitted], Sequence[Any], str]:
+) -> tuple[list[Fitted], Classes, str]:
     """The shapes to draw, the classes, and a sentence if some shapes are left out."""
     model, what = Subject.of(thing).model, f"{kind.kind}s"
     shapes = [(shape, place) for shape, place in (model.plan.shapes if model else ()) if type(shape) is kind]
@@ -117,7 +117,7 @@ def _chosen(
     note = f"These are the {most} strongest of {total:,} {what}." * (terms is None and total > most)
     return (
         [Fitted(shape, centred_heights(shape, weights[:, place])) for shape, place in shapes],
-        classes,
+        Classes.of(model.labels),
         note,
     )
 
@@ -171,9 +171,9 @@ def _draw_distribution(ax: Any, axis: Axis) -> None:
     ax.fill(corners, heights, color="grey", alpha=0.45, linewidth=0, transform=ax.get_xaxis_transform())
 
 
-def _add_colour_bar(drawing: Drawing, classes: Sequence[Any], deepest: float) -> None:
-    ends = [to_rgba(colour(code), alpha) for code, alpha in ((0, 1), (0, 0), (1, 0), (1, 1))]
+def _add_colour_bar(drawing: Drawing, classes: Classes, deepest: float) -> None:
+    ends = [to_rgba(colour(classes.looks[code]), alpha) for code, alpha in ((0, 1), (0, 0), (1, 0), (1, 1))]
     colours = LinearSegmentedColormap.from_list("", list(zip((0, 0.5, 0.5, 1), ends, strict=True)))
     scale = ScalarMappable(Normalize(-deepest, deepest), colours)
     bar = drawing.ax.figure.colorbar(scale, ax=drawing.axes, shrink=0.8, aspect=30)
-    bar.set_label(f"adds to the score; higher favours {short(classes[1], 20)}", **literal())
+    bar.set_label(f"adds to the score; higher favours {short(classes.labels[1], 20)}", **literal())

@@ -9,8 +9,8 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.views import geometry
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, name_axes, panels, set_title
-from linsep.views.plots.scene import Scene, draw_model
-from linsep.views.plots.subject import Subject, positions_of
+from linsep.views.plots.scene import Scene, view_of
+from linsep.views.plots.subject import Subject
 from linsep.views.plots.weights import working_note
 
 MOST_PANELS = 24
@@ -30,34 +30,30 @@ def snapshots(
 ) -> Drawing:
     """The regions after each of these epochs, of which 0 is the start. Unless given, six span the run."""
     subject = Subject.of(model, X, y, feature_names)
-    rows, history, chosen = (
-        subject.required_rows(X, y),
-        subject.history,
-        positions_of(features, subject.names),
-    )
+    rows, history = subject.required_rows(X, y), subject.history
     moments = (
         _spread_out(history.path_epochs) if epochs is None else _kept(subject, np.ravel(epochs).tolist())
     )
-    final = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
-    # A view is true to one set of weights, so where there is a true one, each panel gets its own.
-    own_views = (
-        chosen is None and len(subject.names) > 2 and final.faithful and isinstance(final, geometry.View)
-    )
+    final = view_of(subject, rows.X, features)
+    # A projection is true to one set of weights, so each panel gets its own.
+    is_projected = features is None and len(subject.names) > 2 and not isinstance(final, geometry.CurvedView)
+    own_views = is_projected and (final.faithful or subject.is_curved)
     drawing = panels(ax, figure, len(moments), (3.3, 2.9), solid=len(final.names) == 3)
     notes, points = [], final.project(rows.X)
     for panel, moment in zip(drawing.axes, moments, strict=True):
-        planes = subject.with_weights(history.path[moment])
-        view = geometry.choose_view(planes, rows.X, subject.names) if own_views else final
-        scene = Scene(planes, rows, view, max_points)
+        then = subject.with_weights(history.path[moment])
+        view = view_of(then, rows.X) if own_views else final
+        scene = Scene(then, rows, view, max_points)
         if not own_views:
             scene.points = points
         limits = geometry.limits(scene.points)
         scene.draw_rows(panel, limits, scale=0.55)
         when = subject.moment(history.path_epochs[moment])
-        if note := draw_model(panel, view.restrict(planes), limits, shaded=True):
+        if note := scene.draw_model(panel, limits, shaded=True):
             notes.append(f"{when}: {note[0].lower()}{note[1:]}")
         sampled = len(rows.codes) < rows.total
-        set_title(panel, f"{when}: {scene.tally if sampled else f'{int(scene.wrong.sum()):,} wrong'}", 28)
+        tally = scene.tally if sampled else f"{scene.wrong.sum():,} wrong{scene.in_slice}"
+        set_title(panel, f"{when}: {tally}", 28)
         panel.tick_params(labelsize="small")
         name_axes(panel, *(name.partition(" (led by ")[0] for name in view.names), size="small")
     drawing.view, drawing.wrong = view, int(scene.wrong.sum())

@@ -1,21 +1,24 @@
 """The rows in their feature space, and the boundaries that a model draws through it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from linsep.errors import InputError
 from linsep.views import geometry
+from linsep.views.geometry import Curved, CurvedView
 from linsep.views.geometry.view import view_of_columns
 from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
-from linsep.views.plots.scene import MAX_POINTS, Scene, draw_model, sample_note, shown_rows
+from linsep.views.plots.scene import MAX_POINTS, Features, Scene, columns_of, sample_note, shown_rows
 from linsep.views.plots.subject import Rows, Subject, is_model, plain_rows, positions_of
 from linsep.views.text import short_names
 
-Features = Sequence[str | int] | None
 SCATTER = 0.2  # of the way from 0 to 1
+MOST_SUPPORT = 150  # rows boxed unasked; more would bury the picture
+SLACK = 0.05  # by which a solver's support rows may miss the margin
 
 
 def data(
@@ -76,7 +79,7 @@ def _out_of_piles(points: np.ndarray) -> tuple[np.ndarray, bool]:
 
 def boundary(model: Any, X: Any = None, y: Any = None, **options: Any) -> Drawing:
     """`regions` without the shading or the margin. Without X, it adds the line to what `ax` already shows."""
-    return regions(model, X, y, **{"shaded": False, "margin": False, **options})
+    return regions(model, X, y, **{"shaded": False, "margin": False, "support": False, **options})
 
 
 def regions(
@@ -89,97 +92,130 @@ def regions(
     feature_names: Sequence[str] | None = None,
     shaded: bool = True,
     margin: bool = True,
+    support: bool | None = None,
+    probability: bool = False,
     max_points: int | None = MAX_POINTS,
     ax: Any = None,
     figure: Any = None,
     **line: Any,
 ) -> Drawing:
-    """Each class's exact region, with the margin dashed and the wrong rows circled.
+    """Each class's region, with the margin dashed and the wrong rows circled.
 
     Args:
         test: Rows for a second panel on the same axes: (X, y), a raw table, or True for a run's own.
         features: The two or three features to slice along, by name or by position from 0.
         feature_names: The features' names and units, if X does not carry them.
+        support: Box the rows in the learner's `support_`; X must then be its training rows. Unless
+            given, they are boxed for an SVM of two classes if they are few.
+        probability: Shade by the model's probabilities, in place of its regions.
         max_points: Larger data is sampled for drawing, but counted in full. None draws every row.
         **line: Properties of the boundary line, such as `color` and `label`.
     """
     subject = Subject.of(model, X, y, feature_names)
-    rows, chosen = subject.rows(X, y), positions_of(features, subject.names)
+    rows = subject.rows(X, y)
     if rows is None:
         return _model_alone(subject, ax, figure, shaded, line)
-    if chosen is None and (_is_solid(ax) or (ax is None and not shaded and len(subject.names) == 3)):
-        chosen = geometry.telling_features(rows.X, rows.codes, 3)
-    view = geometry.choose_view(subject.planes, rows.X, subject.names, chosen, subject.plan)
-    scenes = [Scene(subject.planes, rows, view, max_points)]
+    has_three = len(subject.names) == 3 and not subject.is_curved
+    if features is None and (_is_solid(ax) or (ax is None and not shaded and has_three)):
+        features = geometry.telling_features(rows.X, rows.codes, 3)
+    scenes = [first := Scene.of(subject, rows, max_points, features)]
     if test is not None and test is not False:
-        scenes.append(_test_scene(subject, scenes[0], test, features))
-    drawing = _panels(ax, figure, len(scenes), len(view.names))
-    shared = scenes[-1].view.names == view.names  # a separate fit may be shown best by other features
+        scenes.append(_test_scene(first, test, features is not None))
+    drawing = _panels(ax, figure, len(scenes), len(first.view.names))
+    shared = scenes[-1].view.names == first.view.names  # a separate fit may be shown best by other features
     ranges = [geometry.limits(scene.points, pad=0).T for scene in scenes]
-    svm = hasattr(type(subject.learner), "margin_") or (subject.model and subject.model.learner == "svm")
-    notes, level = [], scenes[0].margin_level(bool(svm)) if margin else 0.0
+    notes, level = [], first.margin_level() if margin and not probability else 0.0
     for panel, scene, own, role in zip(drawing.axes, scenes, ranges, ["Training: ", "Test: "], strict=False):
         limits = geometry.limits(np.vstack(ranges) if shared else own)
         scene.draw_rows(panel, limits)
-        notes += [draw_model(panel, scene.view.restrict(scene.planes), limits, shaded, **line), *scene.notes]
+        if probability:
+            notes.append(scene.draw_probabilities(panel, limits))
+        notes += [scene.draw_model(panel, limits, shaded and not probability, **line), *scene.notes]
         scene.draw_margin(panel, limits, level * (scene.planes is subject.planes))
         set_title(panel, role * (len(scenes) > 1) + scene.tally)
+    if len(boxed := np.intersect1d(_support_rows(first, support), first.shown)):
+        marks.ring(drawing.ax, first.points[boxed], len(first.shown), support=True)
     if len(scenes) > 1 and shared and len(limits) == 2 and drawing.fills_figure:
         drawing.axes[1].sharex(drawing.ax)
         drawing.axes[1].sharey(drawing.ax)
     if scenes[-1].planes is not subject.planes:
         notes.append("The test rows are shown with a separate fit that never saw them.")
-    drawing.wrong = int(scenes[0].wrong.sum()) if rows.labelled else None
-    return _finish(drawing, subject, view, notes)
+    drawing.wrong = int(first.wrong.sum()) if rows.labelled else None
+    return _finish(drawing, first, notes)
 
 
-def _test_scene(subject: Subject, training: Scene, test: Any, features: Features) -> Scene:
+def _support_rows(scene: Scene, wanted: bool | None) -> np.ndarray:
+    """Unasked, only if the margin bears out that these rows are the ones that `support_` numbers."""
+    rows, subject, none = scene.rows, scene.subject, np.empty(0, int)
+    if wanted is False or not (wanted or (subject.is_svm and len(subject.planes.classes) == 2)):
+        return none
+    support = getattr(subject.trained, "support_", None)
+    if support is None or len(rows.codes) < rows.total or support.max(initial=0) >= len(rows.codes):
+        if wanted:
+            raise InputError(
+                "Support rows need an SVM or a perceptron, and all the rows that it learned from."
+            )
+        return none
+    if wanted:
+        return support
+    margins = subject.planes.scores(rows.X)[:, 0] * (2 * rows.codes - 1)
+    fits = (margins[support] <= 1 + SLACK).all() and (np.delete(margins, support) >= 1 - SLACK).all()
+    return support if fits and len(support) <= MOST_SUPPORT else none
+
+
+def _test_scene(training: Scene, test: Any, same_axes: bool) -> Scene:
+    subject = training.subject
     if test is not True:
         is_pair = isinstance(test, tuple | list) and len(test) == 2
-        rows = subject.required_rows(*(test if is_pair else (test, None)))
-        return Scene(subject.planes, rows, training.view, training.max_points)
+        return replace(training, rows=subject.required_rows(*(test if is_pair else (test, None))))
     sample = subject.run and subject.run.test_sample
     if not sample:
         why = subject.run.estimate.note if subject.run else "only a Run has its own; give test=(X, y)"
         raise InputError(f"There are no test rows to show: {why}.")
+    rows = Rows(sample.X, sample.y, sample.total)
+    if sample.planes is subject.planes:
+        return replace(training, rows=rows)
     # A hold-out has its own weights, and may even have other categories.
-    solid = len(training.view.names) == 3
-    chosen = positions_of(training.view.names if features or solid else None, sample.feature_names)
-    same = sample.planes is subject.planes
-    view = (
-        training.view
-        if same
-        else geometry.choose_view(sample.planes, sample.X, sample.feature_names, chosen, sample.plan)
-    )
-    return Scene(sample.planes, Rows(sample.X, sample.y, sample.total), view, training.max_points)
+    metrics = subject.run.test_scores
+    own = {"plan": sample.plan, "calibration": (metrics.fits or [metrics])[0].calibration}
+    separate = replace(subject, planes=sample.planes, names=sample.feature_names, **own)
+    return Scene.of(separate, rows, training.max_points, training.view.names if same_axes else None)
 
 
 def _model_alone(subject: Subject, ax: Any, figure: Any, shaded: bool, line: dict[str, Any]) -> Drawing:
-    planes, count = subject.planes, len(subject.names)
+    columns, origin = columns_of(subject), np.zeros((1, len(subject.names)))
+    count = columns.count if columns else len(subject.names)
+    has_frame = ax is not None and (np.ravel(ax)[0].has_data() or not np.ravel(ax)[0].get_autoscale_on())
     if count > 3 or (count == 3 and ax is not None and not _is_solid(ax)):
         raise InputError(f"A model of {count:,} features needs rows to choose a view by: give X and y.")
+    if columns and not (has_frame and count == len(columns.names) < 3):
+        raise InputError("A curved boundary needs rows, or an ax that shows them, to choose a view by.")
     drawing = _panels(ax, figure, 1, count)
-    view = view_of_columns(np.zeros((1, count)), range(count), subject.names)
-    flat, panel = view.restrict(planes), drawing.ax
-    if panel.has_data() or not panel.get_autoscale_on():
+    view = (
+        CurvedView.along(columns, range(count), origin[0])
+        if columns
+        else view_of_columns(origin, range(count), subject.names)
+    )
+    scene, panel = Scene(subject, Rows(origin, np.zeros(1, int), 1), view, None), drawing.ax
+    if has_frame:
         limits = np.sort([getattr(panel, f"get_{letter}lim")() for letter in "xyz"[: len(view.names)]])
     else:
-        lengths = np.linalg.norm(flat.coef, axis=1)
-        reach = 2 * np.abs(flat.intercept / np.where(lengths > 0, lengths, np.inf)).max() or 1
+        lengths = np.linalg.norm(subject.planes.coef, axis=1)
+        reach = 2 * np.abs(subject.planes.intercept / np.where(lengths > 0, lengths, np.inf)).max() or 1
         limits = np.tile([-reach, reach], (len(view.names), 1))
         marks.frame(panel, limits, view.names)
     panel.set_autoscale_on(False)
-    return _finish(drawing, subject, view, [draw_model(panel, flat, limits, shaded, **line)])
+    return _finish(drawing, scene, [scene.draw_model(panel, limits, shaded, **line)])
 
 
-def _finish(
-    drawing: Drawing, subject: Subject, view: geometry.View | geometry.CurvedView, notes: list[str]
-) -> Drawing:
-    drawing.view, planes = view, subject.planes
-    if len(planes.classes) == 2 and len(view.names) == 2 and isinstance(view, geometry.View):
-        drawing.slope, drawing.intercept = geometry.slope_intercept(view.restrict(planes))
-    if len(planes.classes) == 2 and len(subject.names) <= 3 and drawing.fills_figure and not any(notes):
-        notes = [f"Boundary: {planes.equation(short_names(subject.names))} = 0"]
+def _finish(drawing: Drawing, scene: Scene, notes: list[str]) -> Drawing:
+    subject, flat, drawing.view = scene.subject, scene.flat, scene.view
+    if len(scene.planes.classes) == 2:
+        if len(scene.view.names) == 2 and not isinstance(flat, Curved):
+            drawing.slope, drawing.intercept = geometry.slope_intercept(flat)
+        is_short = len(subject.names) <= (5 if isinstance(flat, Curved) else 3) and not subject.is_mapped
+        if is_short and drawing.fills_figure and not any(notes):
+            notes = [f"Boundary: {scene.planes.equation(short_names(subject.names))} = 0"]
     add_legend(drawing)
     add_caption(drawing, *notes)
     return drawing

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,12 +12,35 @@ from linsep.data import Dataset, Selection, load, open_source
 from linsep.errors import InputError
 from linsep.evaluation.metrics import Metrics, measure
 from linsep.features.labels import Labels
+from linsep.features.lifts.lifting import plain_terms
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix, as_matrix, encode_labels, require_finite
 from linsep.model import Model
-from linsep.readers.names import Finder, listing
+from linsep.readers.names import Finder, Lazy, listing
 from linsep.readers.table import Table
+from linsep.training.record import Record
+from linsep.views.geometry import looks_of
+from linsep.views.plots.pipelines import Piped, piped
+from linsep.views.plots.text import legend_labels
+
+
+class Classes(NamedTuple):
+    """As a picture shows them."""
+
+    labels: list[str]
+    looks: list[int]  # the number of each one's colour and marker
+
+    @classmethod
+    def of(cls, labels: Labels) -> Self:
+        return cls(legend_labels(labels.classes), looks_of(labels))
+
+
+class Moment(NamedTuple):
+    title: str
+    time: int  # the step or epoch
+    table: np.ndarray  # planes × (features + 1)
+    x: np.ndarray | None = None  # the row that was just learned
 
 
 class Rows(NamedTuple):
@@ -36,24 +60,33 @@ class Subject:
     learner: Any = None
     model: Model | None = None
     run: Any = None
+    plan: ColumnPlan | None = None
+    calibration: Hyperplanes | None = None
 
     @classmethod
     def of(cls, thing: Any, X: Any = None, y: Any = None, names: Sequence[str] | None = None) -> Self:
-        """A learner that is not fitted yet is left so: a copy of it learns X and y."""
+        """An estimator that is not fitted yet is left so: a copy of it learns X and y."""
         if not is_model(thing):
-            raise InputError(f"Give a linsep learner, Model or Run first, not a {type(thing).__name__}.")
+            raise InputError(f"Give a pipeline, learner, Model or Run first, not a {type(thing).__name__}.")
+        if hasattr(thing, "fit") and not hasattr(thing, "classes_") and y is not None:
+            thing = _fitted_copy(thing, X, y)
+        thing = getattr(thing, "model_", thing)  # a TableClassifier's
         run, learner, model = None, None, None
+        known = getattr(thing, "feature_names_in_", None)
         if isinstance(thing, Hyperplanes):
-            planes, known = thing, None
+            planes, count = thing, thing.coef.shape[1]
         elif hasattr(thing, "fit_examples"):
-            learner = thing if hasattr(thing, "classes_") or y is None else _fitted_copy(thing, X, y)
-            planes, known = learner.hyperplanes_, getattr(learner, "feature_names_in_", None)
+            learner, planes, count = thing, thing.hyperplanes_, thing.n_features_in_
+        elif hasattr(thing, "fit"):
+            planes, learner = piped(thing, X)
+            count = thing.n_features_in_ if X is None else np.shape(X)[-1]
         else:
             run, learner, model = (
                 (None, None, thing) if isinstance(thing, Model) else (thing, thing.learner, thing.model)
             )
-            planes, known = model.planes, model.plan.feature_names
-        return cls(planes, _names(planes.coef.shape[1], names, known, _columns(X)), learner, model, run)
+            planes, known, count = model.planes, model.plan.feature_names, model.plan.n_features
+        subject = cls(planes, _names(count, names, known, _columns(X)), learner, model, run)
+        return replace(subject, plan=model.plan, calibration=model.calibration) if model else subject
 
     def rows(self, X: Any, y: Any) -> Rows | None:
         """These rows as the model sees them; without any, a run's training rows."""
@@ -68,7 +101,7 @@ class Subject:
                 table, codes, *_ = self.model.labels.apply(table, self.model.plan, y)
                 return _checked(self.model.plan.encode(table).X, codes)
             X = self.model.plan.encode(table).X
-        elif self.learner:
+        elif self.learner and not isinstance(self.planes, Piped):
             X = self.learner.matching_rows(X)
         X = as_matrix(X, by_rows=False)
         if X.shape[1] != len(self.names):
@@ -96,24 +129,78 @@ class Subject:
         if (run := self.run) and X is None:
             tested = run.test_scores
             return (tested, f"Test: {run.estimate.note}.") if tested else (run.train_scores, "Training rows.")
-        rows, calibration = self.required_rows(X, y), self.model.calibration if self.model else None
-        return measure(self.planes, rows.X, rows.codes, calibration=calibration), ""
+        rows = self.required_rows(X, y)
+        return measure(self.planes, rows.X, rows.codes, calibration=self.calibration), ""
 
     @property
-    def plan(self) -> ColumnPlan | None:
-        return self.model.plan if self.model else None
+    def is_mapped(self) -> bool:
+        """Whether the weights apply to what a kernel or a pipeline makes of the rows."""
+        return isinstance(self.planes, Piped) or getattr(self.planes, "kernel", None) is not None
+
+    @property
+    def weight_names(self) -> Sequence[str]:
+        return (
+            Lazy("weight {}".format, range(1, self.planes.coef.shape[1] + 1))
+            if self.is_mapped
+            else self.names
+        )
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether the boundary may bend in the data's own columns."""
+        terms = [] if not self.plan or self.plan.indices else list(self.plan.terms)
+        return self.is_mapped or terms != plain_terms(terms)
+
+    @property
+    def is_svm(self) -> bool:
+        return hasattr(type(self.learner), "margin_") or bool(self.model and self.model.learner == "svm")
+
+    def require_two_classes(self) -> None:
+        if len(self.planes.classes) != 2:
+            raise InputError("This picture is of two classes. Choose them with --positive or --classes.")
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        odds = self.calibration or self.planes
+        if not odds.has_probabilities:
+            raise InputError("This model has no probabilities. Use --learner logistic, or --calibrate.")
+        return odds.probabilities(odds.scores(scores) if self.calibration else scores)
+
+    @cached_property
+    def classes(self) -> Classes:
+        return Classes.of(self.labels)
+
+    @property
+    def record(self) -> Record | None:
+        return self.run.record if self.run else getattr(self.learner, "record_", None)
+
+    def updates(self) -> list[Moment]:
+        """The start, and each step that changed the weights. Empty without a record."""
+        if not (record := self.record):
+            return []
+        before = np.dstack([record.weights_before, record.bias_before])
+        after = np.dstack([record.weights_after, record.bias_after])
+        moments = [Moment("Start", int(record.number[0]) - 1, before[0])]
+        for i in (after != np.concatenate([before[:1], after[:-1]])).any(axis=(1, 2)).nonzero()[0]:
+            title = f"Epoch {record.epoch[i]:,}, step {record.number[i]:,}"
+            moments.append(Moment(title, int(record.number[i]), after[i], record.x[i]))
+        return moments
 
     @property
     def labels(self) -> Labels:
         return self.model.labels if self.model else Labels.for_classes(self.planes.classes)
 
     @property
-    def history(self) -> Any:
+    def trained(self) -> Any:
+        """The learner. That of a saved model is restored only here, since that takes time."""
         if self.learner is None and self.model:
             from linsep.learners.saving import learner_of
 
             self.learner = learner_of(self.model)
-        history = getattr(self.learner, "history_", None)
+        return self.learner
+
+    @property
+    def history(self) -> Any:
+        history = getattr(self.trained, "history_", None)
         if history is None or not history.loss:
             raise InputError("This model holds no epochs to draw. Give the learner or Run that a fit made.")
         return history
@@ -126,9 +213,9 @@ class Subject:
     def moment(self, number: int) -> str:
         return f"{self.unit.capitalize()} {number:,}"
 
-    def with_weights(self, table: np.ndarray) -> Hyperplanes:
+    def with_weights(self, table: np.ndarray) -> Self:
         """The model at another moment. The table is planes × (features + 1), the bias last."""
-        return replace(self.planes, coef=table[:, :-1], intercept=table[:, -1])
+        return replace(self, planes=replace(self.planes, coef=table[:, :-1], intercept=table[:, -1]))
 
     @property
     def table(self) -> np.ndarray:
@@ -137,21 +224,25 @@ class Subject:
 
 def is_model(thing: Any) -> bool:
     return isinstance(thing, Hyperplanes | Model) or any(
-        hasattr(type(thing), name) for name in ("fit_examples", "save_report")
+        hasattr(type(thing), name) for name in ("get_params", "save_report")
     )
 
 
-def plain_rows(X: Any, y: Any, names: Sequence[str] | None) -> tuple[Rows, Sequence[Any], Sequence[str]]:
+def plain_rows(X: Any, y: Any, names: Sequence[str] | None) -> tuple[Rows, Classes, Sequence[str]]:
     """Rows with no model, their classes and their features' names. `y` may name a column of a raw table."""
     if y is None and not (isinstance(X, str | os.PathLike | Dataset) or hasattr(X, "columns")):
         raise InputError("Give each row's class as y.")
     if y is None or isinstance(y, str):
         found = X if isinstance(X, Dataset) else load(open_source(X), Selection(label=y))
         rows = _checked(found.plan.encode(found.table).X, found.y)
-        return rows, found.labels.classes, _names(rows.X.shape[1], names, found.plan.feature_names)
+        return rows, Classes.of(found.labels), _names(rows.X.shape[1], names, found.plan.feature_names)
     matrix = as_matrix(X, by_rows=False)
     classes, codes = encode_labels(y, matrix.shape[0])
-    return _checked(matrix, codes), classes.tolist(), _names(matrix.shape[1], names, _columns(X))
+    return (
+        _checked(matrix, codes),
+        Classes.of(Labels.for_classes(classes)),
+        _names(matrix.shape[1], names, _columns(X)),
+    )
 
 
 def positions_of(features: Sequence[str | int] | None, names: Sequence[str]) -> list[int] | None:

@@ -30,24 +30,33 @@ def weights(
     feature_names: Sequence[str] | None = None,
     planes: Sequence[int] | None = None,
     most: int = 6,
+    by_step: bool | None = None,
     ax: Any = None,
     figure: Any = None,
 ) -> Drawing:
     """Each weight's path over the epochs, with a panel for each class or pair.
 
     The `most` strongest features of a panel are named. `planes` chooses panels by their row in `coef_`.
+    `by_step` follows each update of a `Run`, or of a fit with `record=True`. Unless given, it does so if
+    each epoch ends where it began.
     """
     subject = Subject.of(model, X, y, feature_names)
     history, titles, std = subject.history, subject.planes.names, feature_std(subject, X, y)
     chosen = list(range(len(titles))[:MOST_PANELS] if planes is None else planes)
     if not chosen or not set(chosen) <= set(range(len(titles))):
         raise InputError(f"planes must hold numbers from 0 to {len(titles) - 1}, not {chosen}.")
-    every = len(subject.names) <= most
+    features, times, path, unit = subject.weight_names, history.path_epochs, history.path, subject.unit
+    cycles = len(path) > 2 and np.allclose(path[1:], path[-1], rtol=1e-9, atol=1e-12) and history.updates[-1]
+    if moments := subject.updates() if by_step or (by_step is None and cycles) else []:
+        times, path, unit = [each.time for each in moments], [each.table for each in moments], "step"
+    elif by_step:
+        raise InputError("This picture needs single updates: fit a learner that makes them with record=True.")
+    every = len(features) <= most
     # Among many features, the largest weights would only be those with the smallest units.
     units = path_units(subject, std, always=not every)
     strengths = np.abs(subject.planes.coef[chosen]) * units * (not every)
     orders = np.argsort(-strengths, kind="stable")[:, : most + FAINT_PATHS].tolist()
-    names = [short_names([subject.names[j] for j in order[:most]], among=subject.names) for order in orders]
+    names = [short_names([features[j] for j in order[:most]], among=features) for order in orders]
     # Beside each of several panels, long names would leave no room for the curves.
     below = not every and len(chosen) > 1 and any(width_of(name) > 16 for each in names for name in each)
     size = (3.6, 3.0 + 0.2 * most) if below else (3.4 if every else 4.8, 3.0)
@@ -58,11 +67,13 @@ def weights(
     for panel, plane, order, named, title in zip(
         drawing.axes, chosen, orders, names, shown_titles, strict=False
     ):
-        paths = np.array([table[plane, order] for table in history.path]) * units[order]
-        draw_paths(panel, history.path_epochs, paths, named)
+        paths = np.array([table[plane, order] for table in path]) * units[order]
+        draw_paths(panel, times, paths, named)
         if units is not std:
-            draw_bias(panel, history.path_epochs, history.bias[:, plane])
-        count_along(panel, subject.unit, path_name(units is std))
+            draw_bias(panel, times, np.array([table[plane, -1] for table in path]))
+        for line in panel.lines[1:] * bool(moments):
+            line.set_drawstyle("steps-post")
+        count_along(panel, unit, path_name(units is std))
         set_title(panel, title, 56 if len(chosen) == 1 else 28)
         if not every:
             add_legend(drawing, [panel] if len(chosen) > 1 else None, below)
@@ -70,8 +81,9 @@ def weights(
         add_legend(drawing)
     add_caption(
         drawing,
-        f"The {most} strongest of {len(subject.names):,} features are named." * (not every),
+        f"The {most} strongest of {len(features):,} features are named." * (not every),
         f"These are {len(chosen)} of the {len(titles):,} hyperplanes." * (len(chosen) < len(titles)),
+        "The updates of each epoch cancel out." * bool(cycles),
         working_note(subject),
     )
     return drawing
@@ -89,6 +101,8 @@ def strongest(
 ) -> Drawing:
     """A bar for each of the features that move the scores most, and the class that it favours."""
     subject = Subject.of(model, X, y, feature_names)
+    if subject.is_mapped:
+        raise InputError("Behind a kernel or a pipeline, no weight belongs to one feature. Draw its regions.")
     std = feature_std(subject, X, y)
     has_shapes = subject.model and subject.model.plan.shapes
     if subject.model and feature_names is None:
@@ -108,7 +122,8 @@ def strongest(
     left, right = (max(map(width_of, texts), default=0) for texts in (ticks, favoured))
     drawing = panels(ax, figure, size=(max(5.6, 2.6 + 0.08 * (left + right)), 1.0 + 0.3 * len(effects)))
     ax = drawing.ax
-    colours = ["grey" if e.favours is None else colour(places[str(e.favours)]) for e in effects]
+    looks = subject.classes.looks
+    colours = ["grey" if e.favours is None else colour(looks[places[str(e.favours)]]) for e in effects]
     bars = ax.barh(range(len(effects)), [effect.effect for effect in effects], 0.7, color=colours)
     ax.bar_label(bars, favoured, padding=4, size="small", **literal())
     ax.set_yticks(range(len(effects)), ticks, **literal())
@@ -128,7 +143,7 @@ def path_units(subject: Subject, std: np.ndarray | None, always: bool = False) -
         dwarfed = np.abs(planes.intercept).max() > LOPSIDED * np.abs(planes.coef).max() > 0
         if always or unlike or dwarfed:
             return std
-    return np.ones(len(subject.names))
+    return np.ones(subject.planes.coef.shape[1])
 
 
 def path_name(standard: bool) -> str:
@@ -156,5 +171,7 @@ def working_note(subject: Subject) -> str:
 
 
 def feature_std(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
+    if subject.is_mapped:
+        return None
     rows = None if X is None else subject.rows(X, y)
     return std_of(rows.X) if rows else subject.model.spread if subject.model else None

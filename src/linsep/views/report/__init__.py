@@ -3,6 +3,7 @@
 import html
 from pathlib import Path
 
+from linsep.views.geometry import looks_of
 from linsep.views.player import Scene, render, replay
 from linsep.views.report.facts import facts, view_notes
 from linsep.views.report.figures import figures
@@ -14,6 +15,7 @@ def report_html(run: Run) -> str:
     """Under 3 MB: the replay and the figures each have an allowance, and every list has a longest length."""
     sample, plan = run.train_sample, run.model.plan
     scene = Scene.sampled(run.model.planes, sample.X, sample.y, plan.feature_names, sample.total, plan)
+    scene.looks = looks_of(run.model.labels)
     played = replay(run.learner, run.record, scene)
     played["notes"] += view_notes(run, scene)
     data = {"backdrop": scene.backdrop(), "replay": played}

@@ -1,0 +1,98 @@
+"""Choose the view of a model that is no hyperplane in the data's own columns: lifts, kernels, pipelines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linsep.hyperplanes import Hyperplanes
+from linsep.matrices import Matrix
+from linsep.views.geometry.columns import Columns, PlainColumns
+from linsep.views.geometry.curved import CurvedView
+from linsep.views.geometry.projection import REAL, choose_view, judged, share_in_place
+from linsep.views.geometry.sample import mean_of, sample_rows, survey_rows, telling_features
+from linsep.views.geometry.view import ONE_FEATURE, View
+
+FAIR_SHARE = 90  # a slice that puts a smaller percentage of the rows in place misleads more than it shows
+MOST_TRIED = 30  # among more columns, two seldom tell the story
+TRIAL_ROWS = 300
+
+
+@dataclass(eq=False)
+class ScoreView:
+    """The rows by one model's scores, among which its boundary is always straight."""
+
+    names: tuple[str, ...]
+    project: Callable[[Matrix], np.ndarray]
+    flat: Hyperplanes
+    caption: str
+    faithful: bool = True
+
+    def restrict(self, planes: Hyperplanes) -> Hyperplanes:
+        return self.flat
+
+
+AnyView = View | CurvedView | ScoreView
+
+
+def bent_view(
+    planes: Hyperplanes,
+    X: Matrix,
+    columns: Columns | PlainColumns,
+    chosen: Sequence[int] | None = None,
+    fixed: bool = False,
+) -> CurvedView | ScoreView:
+    """The slice along two columns if they are `chosen`, or show the model fairly; else the scores.
+
+    A `fixed` view must suit other weights too, so it is always a slice.
+    """
+    X, count = X[survey_rows(X)], len(columns.names)
+    if columns.count <= 2 and count == columns.count:
+        view = CurvedView.along(columns, chosen or range(count), mean_of(X))
+        if share_in_place(view, planes, X) < 100:
+            return judged(view, planes, X, "A missing number is drawn at its column's mean")
+        return replace(view, caption=ONE_FEATURE * (count == 1))
+    if not (chosen or fixed or 2 <= count <= MOST_TRIED):
+        return _by_scores(planes, X, columns)
+    view = CurvedView.along(columns, chosen or _strongest_two(planes, X, columns), mean_of(X))
+    if not (chosen or fixed) and share_in_place(view, planes, X) < FAIR_SHARE:
+        return _by_scores(planes, X, columns)
+    hidden = columns.count - min(count, 2)
+    others = "column held at its" if hidden == 1 else f"{hidden:,} columns held at their"
+    typical = "mean" if count == columns.count else "typical value"
+    return judged(view, planes, X, f"Slice with the other {others} {typical}{'s' * (hidden > 1)}")
+
+
+def _strongest_two(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) -> list[int]:
+    """Those that change the scores most when they are held still. In a ring, no class mean would tell."""
+    every, predicted = range(len(columns.names)), planes.predict_codes(X)
+    if len(every) > MOST_TRIED:
+        return telling_features(columns.read(X), predicted, 2)
+    mean, values = mean_of(X), columns.read(X[sample_rows(predicted, TRIAL_ROWS)], every)
+    scores, changes = planes.scores(columns.lift(values, every, mean)), []
+    for column in every:
+        others = np.delete(every, column).tolist()
+        changes.append(np.abs(planes.scores(columns.lift(values[:, others], others, mean)) - scores).mean())
+    return sorted(np.argsort(changes, kind="stable")[-2:].tolist())
+
+
+def _by_scores(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) -> ScoreView:
+    rule, what = (planes.classes, planes.multiclass, planes.tie_is_positive), f"all {columns.count:,} columns"
+    if len(planes.classes) <= 2:
+        column = telling_features(columns.read(X), planes.predict_codes(X), 1)
+        return ScoreView(
+            (str(columns.names[column[0]]), f"score, from {what}"),
+            lambda rows: np.hstack([columns.read(rows, column), planes.scores(rows)]),
+            Hyperplanes(np.array([[0.0, 1.0]]), np.zeros(1), *rule),
+            f"Height is the model's score, so its curved boundary is level here. {REAL}",
+        )
+    of_scores = Hyperplanes(np.eye(len(planes.coef)), np.zeros(len(planes.coef)), *rule)
+    view = choose_view(of_scores, planes.scores(X), planes.names)
+    return ScoreView(
+        tuple(name.partition(" (led by ")[0] for name in view.names),
+        lambda rows: view.project(planes.scores(rows)),
+        view.restrict(of_scores),
+        f"Projection of the scores, from {what}; the curved boundaries are straight here. "
+        + (REAL if view.faithful else view.caption.rpartition("; ")[2].capitalize()),
+        view.faithful,
+    )

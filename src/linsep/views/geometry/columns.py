@@ -1,0 +1,101 @@
+"""The data's own columns of numbers, behind the features that a model sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linsep.features.categories import Boolean, Category
+from linsep.features.dates import Date
+from linsep.features.lifts.lifting import plain_terms
+from linsep.features.lifts.shapes import Curve
+from linsep.features.numbers import Number
+from linsep.features.plan import ColumnPlan
+from linsep.features.terms import Term
+from linsep.matrices import Matrix
+from linsep.readers.table import Table, Text
+from linsep.views.geometry.sample import columns_of
+
+
+@dataclass(eq=False)
+class Columns:
+    """Goes from encoded rows back to their numbers, and from some numbers to a whole encoded row."""
+
+    plan: ColumnPlan
+
+    @cached_property
+    def _plain(self) -> list[Term]:
+        return plain_terms(self.plan.terms)
+
+    @cached_property
+    def _numbers(self) -> dict[int, Number]:
+        """By their places among the terms."""
+        return {at: term for at, term in enumerate(self._plain) if isinstance(term, Number)}
+
+    @property
+    def names(self) -> list[str]:
+        return [term.name for term in self._numbers.values()]
+
+    @property
+    def count(self) -> int:
+        """Of all the columns, numbers or not."""
+        return len(self._plain)
+
+    def read(self, X: Matrix, chosen: Sequence[int] | None = None) -> np.ndarray:
+        """Rows × the chosen columns, which are positions in `names`."""
+        found, places = [], list(self._numbers)
+        for at in places if chosen is None else np.take(places, chosen):
+            term, start = self.plan.terms[at], self.plan.starts[at]
+            if isinstance(term, Curve):
+                found.append(term.number_of(columns_of(X, [start, start + 1])))
+            else:
+                found.append(columns_of(X, [start])[:, 0])
+        return np.column_stack(found)
+
+    def lift(self, values: np.ndarray, chosen: Sequence[int], mean: np.ndarray) -> Matrix:
+        """Rows that have these values, and are typical of those with these `mean` features otherwise."""
+        numbers = np.tile([term.fill or 0.0 for term in self._numbers.values()], (len(values), 1))
+        numbers[:, chosen] = values
+        slots = np.zeros(self.count, np.intp)
+        slots[list(self._numbers)] = range(len(self._numbers))
+        texts = {
+            at: Text([_typical(term, mean[start:end])], np.zeros(len(values), np.int32))
+            for at, (term, start, end) in enumerate(
+                zip(self._plain, self.plan.starts, self.plan.starts[1:], strict=False)
+            )
+            if at not in self._numbers
+        }
+        units = {at: term.unit for at, term in self._numbers.items() if term.unit}
+        names, lines = [term.name for term in self._plain], np.arange(1, len(values) + 1)
+        return self.plan.encode(Table("the picture", names, numbers, slots, texts, lines, units=units)).X
+
+
+@dataclass(eq=False)
+class PlainColumns:
+    """The same for a matrix that no plan made: its features are the columns."""
+
+    names: Sequence[str]
+
+    @property
+    def count(self) -> int:
+        return len(self.names)
+
+    def read(self, X: Matrix, chosen: Sequence[int] | None = None) -> Matrix:
+        return X if chosen is None else columns_of(X, list(chosen))
+
+    def lift(self, values: np.ndarray, chosen: Sequence[int], mean: np.ndarray) -> Matrix:
+        rows = np.tile(mean, (len(values), 1))
+        rows[:, chosen] = values
+        return rows
+
+
+def _typical(term: Term, mean: np.ndarray) -> str | None:
+    """The commonest category, the middle date, and no text at all."""
+    if isinstance(term, Category) and term.categories:
+        return term.categories[mean[: len(term.categories)].argmax()]
+    if isinstance(term, Boolean):
+        return str(mean[0] > 0.5)
+    if isinstance(term, Date) and term.trend:
+        return str(np.datetime64(int(term.trend[-1]), "s"))
+    return None
