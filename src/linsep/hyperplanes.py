@@ -10,6 +10,7 @@ import numpy as np
 
 from linsep.blas import one_blas_thread
 from linsep.errors import InputError
+from linsep.kernels import Kernel
 from linsep.matrices import BLOCK_VALUES, Matrix, as_row, require_finite, row_run, row_shares
 from linsep.rounding import RESIDUE, on_paper
 from linsep.threads import in_threads
@@ -45,6 +46,26 @@ class Hyperplanes:
     tie_is_positive: bool = False  # the side of a score of exactly 0
     logistic: bool = False  # whether scores are log-odds, and so give real probabilities
     exact: bool = False  # whether scores lose the residue of rounding, so that ties fall as on paper
+    kernel: Kernel | None = None  # with one, `coef` weighs K(x, s) for each landmark s, and not the columns
+
+    @property
+    def n_features(self) -> int:
+        """The columns of X."""
+        return len(self.kernel.scale) if self.kernel else self.coef.shape[1]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """`coef`, for a caller that takes it to weigh the columns."""
+        if self.kernel:
+            raise AttributeError(
+                "With a kernel the columns have no weights. A learner has dual_coef_ instead."
+            )
+        return self.coef
+
+    @property
+    def without_kernel(self) -> "Hyperplanes":
+        """The planes that score `kernel(X)`."""
+        return replace(self, kernel=None)
 
     @property
     def sides(self) -> list[tuple[int, int]]:
@@ -70,6 +91,9 @@ class Hyperplanes:
 
     def _in_blocks(self, X: Matrix, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Score and `finish` a block of rows while it is in the cache, on every core."""
+        if self.kernel:
+            plain = self.without_kernel
+            return np.concatenate([plain._in_blocks(values, finish) for _, values in self.kernel.blocks(X)])
         if X.shape[1] != self.coef.shape[1]:
             raise InputError(f"X has {X.shape[1]} features, but the model expects {self.coef.shape[1]}.")
         block_rows = self._block_rows(X)
@@ -170,7 +194,8 @@ class Hyperplanes:
 
     @cached_property
     def _plain(self) -> tuple[np.ndarray | None, list]:
-        return self.coef[0] if len(self.classes) == 2 and not self.exact else None, self.classes.tolist()
+        is_plain = len(self.classes) == 2 and not self.exact and not self.kernel
+        return self.coef[0] if is_plain else None, self.classes.tolist()
 
     @property
     def has_probabilities(self) -> bool:
@@ -193,6 +218,9 @@ class Hyperplanes:
         >>> Hyperplanes(np.array([[-0.68, 1.82]]), np.array([-0.4]), np.array([0, 1])).equation()
         '-0.68·x1 + 1.82·x2 - 0.4'
         """
+        if self.kernel:
+            sums = self.without_kernel.equation(self.kernel.feature_names, digits)
+            return f"{sums}\nwhere {self.kernel.formula(digits)}"
         lines = []
         for weights, bias in zip(self.coef, self.intercept, strict=True):
             terms = [

@@ -9,7 +9,7 @@ from linsep.data import Selection
 from linsep.errors import InputError
 from linsep.features.labels import Labels
 from linsep.learners import LEARNERS, learner_class, learner_name
-from linsep.learners.parameters import PARAMETERS
+from linsep.learners.parameters import OF_KERNELS, PARAMETERS
 from linsep.readers.names import listing, quoted
 from linsep.readers.options import ReadOptions
 
@@ -44,6 +44,9 @@ def build_learner(
         raise _lacks(name, stray)
     built = type(learner)(**{**own, **(learner.TEXTBOOK if textbook else {}), **parameters})
     built.check_parameters()
+    kernel = getattr(built, "kernel", None)
+    for idle in parameters.keys() & {"poly": (), "rbf": ("degree", "coef0")}.get(kernel, OF_KERNELS[1:]):
+        raise InputError(f"--{idle} needs --kernel poly{' or rbf' * (idle in ('gamma', 'landmarks'))}.")
     # With one seed for all, the same fit can be made again, to record it.
     return built.set_params(random_state=built._seed())
 

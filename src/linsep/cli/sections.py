@@ -154,12 +154,20 @@ def features_in_use(model: Model) -> str:
     )
 
 
+def kernel(model: Model) -> str:
+    if not (stored := model.planes.kernel):
+        return ""
+    return f"{stored.formula()}, for each of {counted(stored.n_landmarks, 'training row')} s in the model"
+
+
 def has_short_equation(model: Model) -> bool:
-    return model.plan.n_features <= EQUATION_FEATURES and len(model.coef_) <= EQUATION_PLANES
+    n_planes, n_weights = model.planes.coef.shape
+    return n_weights <= EQUATION_FEATURES and n_planes <= EQUATION_PLANES
 
 
 def add_equation(page: Page, model: Model) -> None:
     planes, names, digits = model.planes, model.plan.feature_names, model.digits
+    names = planes.kernel.feature_names if planes.kernel else names
     # Names may hold line breaks, which must not pass for those between the planes.
     formulas = [
         type(planes)(planes.coef[[k]], planes.intercept[[k]], planes.classes[:2]).equation(names, digits)

@@ -35,10 +35,10 @@ def command(model_file: str, top: int, as_json: bool) -> None:
     page.gap()
     _add_training(page, model)
     page.gap()
-    if model.coef_.size <= MOST_WEIGHTS:
+    if (size := model.planes.coef.size) <= (MOST_WEIGHTS // 10 if model.planes.kernel else MOST_WEIGHTS):
         add_equation(page, model)
     else:
-        page.add("Score", f"{model.coef_.size:,} weights, which --json lists")
+        page.add("Score", f"{size:,} weights, which --json lists")
     page.gap()
     if top:
         add_words(page, model, top)
@@ -63,12 +63,13 @@ def _add_inputs(page: "Page", model: "Model") -> None:
 
 
 def _add_training(page: "Page", model: "Model") -> None:
-    from linsep.cli.sections import cutoff, features_in_use
+    from linsep.cli.sections import cutoff, features_in_use, kernel
     from linsep.workflow.advice import ending
 
     facts = model.training
     page.add("Training", f"{model.learner}, {ending(model)}")
     page.add("", features_in_use(model))
+    page.add("Kernel", kernel(model))
     page.add("Cutoff", cutoff(model))
     if "rows" in facts:
         page.add("Data", f"{facts.get('data', '')}: {counted(facts['rows'], 'row')}")

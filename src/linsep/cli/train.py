@@ -78,6 +78,8 @@ def _recording(options: dict[str, Any], report: str | None, steps: str | None) -
     from linsep.learners import learner_class
     from linsep.workflow.run import REPLAY_STEPS
 
+    if steps and options.get("kernel") in ("poly", "rbf"):
+        raise InputError("With a kernel the columns have no weights to follow. Leave --steps out.")
     if options.get("auto") and not steps:
         return options  # the report makes the chosen learner's fit again, to record it
     # A solver takes no steps. Its report goes without them, and --steps is refused.
@@ -112,6 +114,7 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
         page.gap()
     page.add("Training", f"{model.learner}, {run.ending}")
     page.add("", sections.features_in_use(model))
+    page.add("Kernel", sections.kernel(model))
     page.add("Cutoff", sections.cutoff(model))
     page.add("Verdict", advice)
     page.gap()

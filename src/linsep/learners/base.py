@@ -179,7 +179,7 @@ class LinearClassifier(_Fitted, ABC):
     @property
     def coef_(self) -> np.ndarray:
         """The weights, planes × features, in the units of X."""
-        return self.hyperplanes_.coef
+        return self.hyperplanes_.weights
 
     @coef_.setter
     def coef_(self, weights: Any) -> None:

@@ -26,6 +26,12 @@ class Duals:
         return cls(np.asarray(planes, np.int32)[down], rows[across], values[listed])
 
     @classmethod
+    def of_rows(cls, values: np.ndarray, rows: np.ndarray) -> Self:
+        """From an array of all the planes × these rows, leaving out the rows that have no part."""
+        used = values.any(axis=0)
+        return cls.of(values[:, used], range(len(values)), rows[used])
+
+    @classmethod
     def joined(cls, parts: Sequence["Duals"], positions: np.ndarray | None) -> "Duals":
         """`positions` are the rows' places in the user's data, if some were left out."""
         parts = parts or [cls(np.empty(0, np.int32), np.empty(0, np.uint32), np.empty(0))]

@@ -6,6 +6,7 @@ import numpy as np
 
 from linsep.learners.base import parameters
 from linsep.learners.exact import ExactLearner
+from linsep.learners.kernel_method import KernelMethod
 from linsep.solvers.design import Columns
 from linsep.solvers.problem import Trace
 from linsep.solvers.smooth import solve_logistic
@@ -14,7 +15,7 @@ from linsep.training.examples import Batch
 
 
 @parameters
-class Logistic(ExactLearner):
+class Logistic(KernelMethod, ExactLearner):
     """Minimise  ½‖w‖² + C · Σ log(1 + exp(-y·(w·x + b)))  for y = ±1; with more classes, the softmax loss.
 
     D. R. Cox (1958), "The regression analysis of binary sequences". Scores are log-odds. `l1` adds

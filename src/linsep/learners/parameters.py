@@ -120,8 +120,19 @@ PARAMETERS = {
     "l2": Parameter("The penalty on the sum of squared weights.", NOT_NEGATIVE, ("auto",)),
     "l1": Parameter("The penalty on the sum of absolute weights.", NOT_NEGATIVE),
     "batch_size": Parameter("Rows for each step.", POSITIVE_COUNT, ("full", None)),
+    "kernel": Parameter("Bend the boundary with this kernel.", None, ("poly", "rbf", "linear", None)),
+    "degree": Parameter(
+        "The power of the poly kernel.",
+        Values("a whole number from 1 to 50", lambda value: _is_whole(value) and 0 < value <= 50),
+    ),
+    "gamma": Parameter("The kernel's factor on x·s or on ‖x - s‖².", POSITIVE, ("scale", "auto")),
+    "coef0": Parameter("The poly kernel's constant.", NOT_NEGATIVE),
+    "landmarks": Parameter(
+        "The most rows that a kernel keeps. It is exact on so many.", POSITIVE_COUNT, ("auto",)
+    ),
     "tol": Parameter("How near to the optimum a solver must come.", POSITIVE),
 }
+OF_KERNELS = ("kernel", "degree", "gamma", "coef0", "landmarks")
 
 
 def check_parameter(name: str, value: object) -> None:

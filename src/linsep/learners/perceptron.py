@@ -5,7 +5,7 @@ from typing import ClassVar
 from linsep.compiled.online import optimisers, rules
 from linsep.errors import InputError
 from linsep.learners.base import parameters
-from linsep.learners.online import OnlineLearner
+from linsep.learners.dual_perceptron import DualPerceptron
 from linsep.training.settings import Method
 
 ERROR_SIZES = {"signed": 2, "binary": 1}  # 1 - (-1), or 1 - 0
@@ -13,7 +13,7 @@ TIE_OUTPUTS = {"negative": -1, "positive": 1, "mistake": 0}
 
 
 @parameters
-class Perceptron(OnlineLearner):
+class Perceptron(DualPerceptron):
     """For each row:  w ← w + η · (target - output) · x,  where the output is the side of w·x + b.
 
     With `update="yx"` it is the form of most proofs:  w ← w + η · y · x  whenever y·(w·x + b) ≤ 0.
@@ -36,7 +36,7 @@ class Perceptron(OnlineLearner):
     pick: str = "each"
     margin: float | str = "auto"
 
-    TEXTBOOK: ClassVar = {**OnlineLearner.TEXTBOOK, "margin": 0}
+    TEXTBOOK: ClassVar = {**DualPerceptron.TEXTBOOK, "margin": 0}
 
     def _method(self, n_features: int) -> Method:
         if self.update not in ("error", "yx"):

@@ -1,7 +1,7 @@
-"""The linear support vector machine."""
+"""The support vector machine."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.learners.base import UNFITTED, parameters
 from linsep.learners.duals import Duals
 from linsep.learners.exact import ExactLearner
+from linsep.learners.kernel_method import KernelMethod
 from linsep.solvers.design import Columns
 from linsep.solvers.hinge import solve_hinge
 from linsep.solvers.problem import Trace
@@ -19,7 +20,7 @@ from linsep.training.rare_classes import boosts_for
 
 
 @parameters
-class SVM(ExactLearner):
+class SVM(KernelMethod, ExactLearner):
     """Minimise  ½‖w‖² + C · Σ max(0, 1 - y·(w·x + b))  for y = ±1.
 
     C. Cortes and V. Vapnik (1995), "Support-vector networks". With C=inf, separable rows get the
@@ -37,25 +38,41 @@ class SVM(ExactLearner):
 
     STREAMING_LOSS: ClassVar[str] = "hinge"
 
+    HAS_DUAL_FORM: ClassVar[bool] = True
+
     _duals = UNFITTED
+    _support = UNFITTED  # format 1 files have this, but no duals
 
     def _boosts(self, examples: Examples, n_classes: int) -> np.ndarray | None:
         return boosts_for(examples, n_classes) if self._may_boost(self.C) else None
 
     @property
     def margin_(self) -> float | np.ndarray:
-        """Each hyperplane's distance from where its score is ±1, in the units of X."""
+        """Each hyperplane's distance from where its score is ±1, in the units of X or a kernel's space."""
+        planes = self.hyperplanes_
+        images = planes.coef @ planes.kernel(planes.kernel.landmarks) if planes.kernel else planes.coef
         with np.errstate(divide="ignore"):
-            margins = 1 / np.linalg.norm(self.coef_, axis=1)
+            margins = 1 / np.sqrt(np.sum(planes.coef * images, axis=1).clip(0))
         return margins.item() if len(margins) == 1 else margins
 
     @property
-    def dual_coef_(self) -> np.ndarray:
-        """α·y, as planes × `support_`. A plane's weights are the sum of these times the scaled rows."""
-        planes = self.hyperplanes_
+    def support_(self) -> np.ndarray:
+        """The training rows on or inside a margin, numbered from 0 and in rising order."""
+        return super().support_ if self.hyperplanes_.kernel else self._support
+
+    def _dual_form(self) -> Duals:
+        if self.hyperplanes_.kernel:
+            return super()._dual_form()
         if not self._duals:
             raise AttributeError("This model was saved without its dual_coef_. Fit it again.")
-        return self._duals.array(len(planes.coef))
+        return self._duals
+
+    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> tuple[np.ndarray, np.ndarray]:
+        self.tol /= 10  # so that the scores agree with other exact solvers', and not just the objective
+        self._fit(batch, classes, None, on_epoch)
+        coef = np.zeros((len(self.intercept_), batch.n_rows))
+        coef[:, self.support_] = self.dual_coef_
+        return coef, np.array([np.zeros_like(coef), coef])
 
     def _solve(
         self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace
@@ -77,13 +94,15 @@ class SVM(ExactLearner):
                 "Give a finite C, which allows errors. `linsep check` tells which rows are in the way."
             )
         self._duals = Duals.joined([trace.duals for trace in traces if trace.duals], batch.positions)
-        self.support_ = self._duals.support
+        self._support = self._duals.support
 
     def saved_state(self) -> dict[str, np.ndarray]:
+        if self._kernel_planes:
+            return super().saved_state()
         duals = self._duals.saved_state() if self._duals else {}
         return {**super().saved_state(), "support": self.support_, **duals}
 
     def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
-        self.support_ = np.array(state.get("support", ()), np.intp)
+        self._support = np.array(state.get("support", ()), np.intp)
         self._duals = Duals.restored(state, len(planes.coef))
         return super().restore(planes, state)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linsep.errors import InputError
 from linsep.features.lifts.shapes import Shape
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import REST, Hyperplanes
@@ -96,6 +97,8 @@ def class_scorers(planes: Hyperplanes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def strongest(model: Contents, most: int) -> list[Effect]:
+    if model.planes.kernel:
+        return []
     weights, classes = by_word(model.plan, class_scorers(model.planes)[0]), model.labels.classes
     if len(weights) == 1:
         weight, favoured = weights[0], (weights[0] > 0) * (len(classes) - 1)
@@ -135,7 +138,7 @@ def shape_effect(shape: Shape, weights: np.ndarray, classes: Sequence[Any]) -> E
 
 def strongest_words(model: Contents, most: int) -> dict[Any, list[str]]:
     plan, classes = model.plan, model.labels.classes
-    if not plan.texts:
+    if not plan.texts or model.planes.kernel:
         return {}
     features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
     weights = by_word(plan, class_scorers(model.planes)[0])[:, features]
@@ -150,7 +153,16 @@ def strongest_words(model: Contents, most: int) -> dict[Any, list[str]]:
     }
 
 
+def require_reasons(model: Contents) -> None:
+    if model.planes.kernel:
+        raise InputError(
+            "A kernel's score is no sum over the columns, so it cannot be explained by them. "
+            "For a curved model that can be read, train with --curves and --pairs."
+        )
+
+
 def explain(model: Contents, X: Matrix) -> Explanation:
+    require_reasons(model)
     plan, codes = model.plan, model.planes.choose(model.planes.scores(X))
     weights, bias = class_scorers(model.planes)
     scorer = codes if len(weights) > 1 else np.zeros_like(codes)

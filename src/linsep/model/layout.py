@@ -10,6 +10,8 @@ from linsep.features.labels import Labels
 from linsep.features.plan import ColumnPlan
 from linsep.features.stored import checked, checked_list
 from linsep.hyperplanes import Hyperplanes, sides
+from linsep.kernels import KERNELS, Kernel
+from linsep.matrices import as_matrix
 from linsep.version import __version__
 
 Arrays = Mapping[str, np.ndarray]
@@ -67,6 +69,17 @@ def pack(model: Contents) -> tuple[dict[str, Any], Arrays]:
                 **({"exact": True} if planes.exact else {}),
             }
             arrays |= {f"{name}/coef": planes.coef, f"{name}/intercept": planes.intercept}
+    if kernel := model.planes.kernel:
+        header["kernel"] = {name: getattr(kernel, name) for name in ("name", "degree", "gamma", "coef0")}
+        arrays |= {"kernel/centre": kernel.centre, "kernel/scale": kernel.scale}
+        if isinstance(rows := kernel.landmarks, np.ndarray):
+            arrays["kernel/landmarks"] = rows
+        else:
+            arrays |= {
+                "kernel/values": rows.data,
+                "kernel/columns": rows.indices,
+                "kernel/starts": rows.indptr,
+            }
     if model.mean is not None and model.spread is not None:
         arrays |= {"features/mean": model.mean, "features/spread": model.spread}
     return header, arrays
@@ -75,7 +88,9 @@ def pack(model: Contents) -> tuple[dict[str, Any], Arrays]:
 def unpack(header: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
     """The fields of a `Model`, each checked."""
     labels, plan = Labels.from_dict(header["labels"]), ColumnPlan.from_dict(header["plan"])
-    planes = _planes("planes", header, arrays, labels, plan.n_features)
+    kernel = _kernel(header["kernel"], arrays, plan.n_features) if "kernel" in header else None
+    planes = _planes("planes", header, arrays, labels, kernel.n_landmarks if kernel else plan.n_features)
+    planes.kernel = kernel
     facts = header["training"].items()
     fields = {
         "planes": planes,
@@ -109,6 +124,24 @@ def _planes(name: str, header: Mapping[str, Any], arrays: Arrays, labels: Labels
         checked(rule["logistic"], bool),
         checked(rule.get("exact", False), bool),
     )
+
+
+def _kernel(stored: Mapping[str, Any], arrays: Arrays, width: int) -> Kernel:
+    if stored["name"] not in KERNELS or not 0 < checked(stored["degree"], int) <= 50:
+        raise ValueError(f"the kernel {stored['name']!r} of degree {stored['degree']} is unknown")
+    if "kernel/landmarks" in arrays:
+        rows = _numbers(arrays, "kernel/landmarks", len(arrays["kernel/landmarks"]), width)
+    else:
+        from scipy.sparse import csr_array
+
+        values, starts = (
+            _numbers(arrays, "kernel/values", arrays["kernel/values"].size),
+            arrays["kernel/starts"],
+        )
+        rows = as_matrix(csr_array((values, arrays["kernel/columns"], starts), (len(starts) - 1, width)))
+    numbers = checked(stored["gamma"], float, int), checked(stored["coef0"], float, int)
+    centre, scale = (_numbers(arrays, f"kernel/{name}", width) for name in ("centre", "scale"))
+    return Kernel(stored["name"], stored["degree"], *numbers, centre, scale, rows)
 
 
 def _numbers(arrays: Arrays, name: str, *shape: int) -> np.ndarray:

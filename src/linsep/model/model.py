@@ -30,6 +30,7 @@ from linsep.readers.frames import mappings_in
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+from linsep.wording import counted
 
 FEW_ROWS, FEW_TERMS, FEW_WEIGHTS = 100, 2000, 200_000
 
@@ -51,7 +52,7 @@ class Model(Contents):
     @property
     def coef_(self) -> np.ndarray:
         """The weights, planes × `plan.feature_names`, in the units of the data."""
-        return self.planes.coef
+        return self.planes.weights
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -63,7 +64,7 @@ class Model(Contents):
     @property
     def digits(self) -> int:
         """Those that an equation needs: 4, and more where a column lies far from 0, as a timestamp does."""
-        if self.mean is None or self.spread is None:
+        if self.mean is None or self.spread is None or self.planes.kernel:
             return 4
         sizes = np.abs(self.coef_)
         offset, swing = (sizes @ np.abs(self.mean)).max(), (sizes @ self.spread).max()
@@ -91,9 +92,14 @@ class Model(Contents):
             return label
         return self.predict(row if isinstance(row, Mapping) else [list(row)]).tolist()[0]
 
+    @property
+    def _is_plain_sum(self) -> bool:
+        """Whether a score can be had by any way of adding up the weights, which the shortcuts need."""
+        return not (self.planes.exact or self.planes.kernel)
+
     @cached_property
     def _message_classifier(self) -> MessageClassifier | None:
-        is_one_text = len(self.plan.terms) == 1 and self.plan.texts and not self.planes.exact
+        is_one_text = len(self.plan.terms) == 1 and self.plan.texts and self._is_plain_sum
         return MessageClassifier(self.plan.texts[0][0], self.planes) if is_one_text else None
 
     def scores(self, data: Any, **reading: Any) -> np.ndarray:
@@ -112,7 +118,7 @@ class Model(Contents):
     def scorer(self) -> TermScorer | None:
         """The shorter way to the scores of a model with curves or pairs."""
         plan = self.plan
-        is_shorter = plan.shapes and not plan.texts and not self.planes.exact
+        is_shorter = plan.shapes and not plan.texts and self._is_plain_sum
         return TermScorer(plan.terms, plan.starts, self.coef_) if is_shorter else None
 
     def decision_function(self, data: Any, **reading: Any) -> np.ndarray:
@@ -134,6 +140,11 @@ class Model(Contents):
     def save(self, path: FilePath) -> None:
         """Write the model file. If that fails, an older file at `path` stays whole."""
         write_archive(path, *pack(self))
+        if self.planes.kernel:
+            rows = counted(self.planes.kernel.n_landmarks, "training row")
+            logging.getLogger("linsep").warning(
+                f"{path} contains {rows}. Share it only as you would the data."
+            )
 
     def export(
         self,
@@ -159,12 +170,19 @@ class Model(Contents):
             "features": list(self.plan.column_names),
             "left_out": self.plan.left_out,
             "feature_names": list(self.plan.feature_names),
-            "weights": self.coef_.tolist(),
+            "weights": None if self.planes.kernel else self.coef_.tolist(),
+            **self._kernel_facts(),
             "bias": self.intercept_.tolist(),
             "strongest": [effect._asdict() for effect in self.strongest()],
             **({"words": list(self.strongest_words().values())} if self.plan.texts else {}),
             "probabilities": self.has_probabilities,
         }
+
+    def _kernel_facts(self) -> dict[str, Any]:
+        if not (kernel := self.planes.kernel):
+            return {}
+        facts = {name: getattr(kernel, name) for name in ("name", "degree", "gamma", "coef0")}
+        return {"kernel": {**facts, "rows": kernel.n_landmarks, "dual_coef": self.planes.coef.tolist()}}
 
     @property
     def has_probabilities(self) -> bool:
@@ -213,7 +231,9 @@ class Model(Contents):
     def _functions(self) -> dict[str, Any] | None:
         from linsep.model.export.python import Functions
 
-        is_small = self.coef_.size <= FEW_WEIGHTS and len(self.plan.terms) <= FEW_TERMS
+        is_small = (
+            not self.planes.kernel and self.coef_.size <= FEW_WEIGHTS and len(self.plan.terms) <= FEW_TERMS
+        )
         return (
             Functions(Exportable(self.plan, self.planes, self.calibration)).compiled() if is_small else None
         )
@@ -224,7 +244,7 @@ class Model(Contents):
 
     def _matrices(self, data: Any, reading: dict[str, Any]) -> Iterable[Matrix]:
         is_plain = type(data) is np.ndarray and data.dtype in FLOATS and data.size
-        if is_plain and self.plan.indices and data.shape[1:] == self.coef_.shape[1:]:
+        if is_plain and self.plan.indices and data.shape[1:] == (self.planes.n_features,):
             return [data]  # nothing to encode, and scoring finds any bad value without a pass of its own
         return (X for _, X in encoded(self.plan, self.open(data, **reading).chunks(chunk_bytes=None)))
 

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from linsep.data import open_source
 from linsep.errors import InputError
+from linsep.kernels import KERNELS
 from linsep.learners import learner_name
 from linsep.learners.base import LinearClassifier
 from linsep.model.writing import check_outputs
@@ -92,6 +93,11 @@ def _announce(source: Source, learner: LinearClassifier, budget: int) -> None:
 
     size = f"{budget >> 20:,} MB" if budget >> 20 else f"{budget >> 10} KB"
     too_large = f"{source.name} does not fit the memory budget of {size}"
+    if getattr(learner, "kernel", None) in KERNELS:
+        raise InputError(
+            f"{too_large}, and a kernel needs all the rows at once. "
+            "Use --curves and --pairs, which stream, or raise --memory."
+        )
     if isinstance(learner, ExactLearner) and not learner.streams:
         raise InputError(
             f"{too_large}, and the learner {learner_name(learner)} needs all the rows at once. "

@@ -22,6 +22,15 @@ def advice(run: "Run") -> str:
         return ""
     if run.model.plan.texts:
         return "Separability is not checked for text, where it says little. Go by the test accuracy."
+    if kernel := run.model.planes.kernel:
+        closer = (
+            "a larger --gamma"
+            if kernel.name == "rbf"
+            else "a larger --degree"
+            if kernel.coef0
+            else "--coef0 1"
+        )
+        return f"Separability is left to `linsep check --kernel`. For a closer fit, try {closer}."
     multiclass, verdict, separable = run.model.planes.multiclass, run.verdict, run.separable
     if verdict is None or separable is None:
         still_open = "Whether the rows can be separated is open. `linsep check` looks for a proof."

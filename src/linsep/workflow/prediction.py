@@ -44,7 +44,7 @@ def predictions(
         carried = list(range(len(source.columns)))
     else:
         carried = list(dict.fromkeys(finder.find(column, "--carry") for column in carry))
-    width = max(len(model.coef_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
+    width = max(len(model.intercept_), min(model.plan.n_features, WIDEST_CENTRED) if reasons else 1)
     scorer = None if reasons else model.scorer  # reasons need the features themselves
     for table, X in encoded(model.plan, source.chunks(cells=bool(carried or reasons)), scorer):
         for rows in split(len(table), len(table) * width // BLOCK_VALUES + 1):

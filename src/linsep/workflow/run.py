@@ -76,7 +76,7 @@ class Run:
         """The run's steps. If none were recorded, the same fit is made again. None for a solver."""
         if getattr(self._learner, "record", False):
             return getattr(self._learner, "record_", None)
-        if self.train_rows is None or not hasattr(self._learner, "record"):
+        if self.train_rows is None or not hasattr(self._learner, "record") or self.model.planes.kernel:
             return None
         again: Any = copy.copy(self._start).set_params(record=REPLAY_STEPS)
         again.fit_examples(self.train_rows, self.model.classes_)
@@ -86,7 +86,7 @@ class Run:
     @cached_property
     def verdict(self) -> Separability | None:
         """Whether the training rows can be separated, as far as a second's work can tell."""
-        if self.model.plan.texts:
+        if self.model.plan.texts or self.model.planes.kernel:
             return None
         with stage("Checking separability"):
             return quick_verdict(self.train_sample, self.train_rows, self.model.labels.classes)

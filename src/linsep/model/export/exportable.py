@@ -26,6 +26,10 @@ class Exportable:
     def parts(self, language: str, with_text: bool = False) -> list[Part]:
         """Those of every term that has entries. Whatever the language cannot express is refused."""
         plan = self.plan
+        if self.planes.kernel:
+            raise InputError(
+                "A kernel model cannot be exported. Train with --degree, --curves or --pairs instead."
+            )
         if len(plan.terms) > MOST_TERMS:
             raise InputError(
                 f"The model has {len(plan.terms):,} terms, and an export takes up to {MOST_TERMS:,}."

@@ -11,6 +11,7 @@ from dask.delayed import Delayed, delayed
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
+from linsep.kernels import KERNELS
 from linsep.stores.cluster.shard import Extent, Shard, Spread, joined
 from linsep.stores.cluster.tasks import as_task, each, gather, keep, total
 from linsep.training.examples import Batch, Examples
@@ -91,6 +92,10 @@ class Partitioned(Examples):
 
 def check_learner(learner: Any) -> None:
     """Refuse what a cluster cannot do, before any row is read."""
+    if getattr(learner, "kernel", None) in KERNELS:
+        raise InputError(
+            "A kernel needs all the rows on one machine. On a cluster, use --curves and --pairs."
+        )
     if not learner.streams:
         raise InputError(
             f"{type(learner).__name__} needs all the rows on one machine. On a cluster, use the neuron "

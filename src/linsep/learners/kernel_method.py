@@ -1,0 +1,150 @@
+"""Learn with a kernel: give the rows coordinates in its feature space, and learn a hyperplane there."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from linsep.errors import InputError
+from linsep.hyperplanes import Hyperplanes
+from linsep.kernels import KERNELS
+from linsep.learners.base import UNFITTED, LinearClassifier, parameters
+from linsep.learners.duals import Duals
+from linsep.learners.parameters import OF_KERNELS
+from linsep.training.examples import Batch, Examples
+from linsep.training.history import History
+from linsep.training.saved_state import history_from, history_state, read_array
+
+
+@parameters
+class KernelMethod(LinearClassifier):
+    """Goes before a learner's other base, to which it leaves everything unless there is a kernel.
+
+    The score is then  Σ dual_coef_ · K(x, s) + b  over the training rows s that `support_` numbers.
+    """
+
+    kernel: str | None = None
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    landmarks: int | str = "auto"
+
+    HAS_DUAL_FORM: ClassVar[bool] = False  # whether it has `_fit_dual`
+
+    _kernel_planes = UNFITTED
+    _landmark_rows = UNFITTED
+
+    def _fit(
+        self,
+        examples: Examples,
+        classes: np.ndarray,
+        feature_names: Sequence[str] | None,
+        on_epoch: Callable[[Any], None] | None,
+    ) -> None:
+        if self.kernel in KERNELS:
+            self._fit_with_kernel(self._check_for_kernel(examples), classes, on_epoch)
+        else:
+            super()._fit(examples, classes, feature_names, on_epoch)  # type: ignore[safe-super]
+            self._kernel_planes = None
+
+    def _fit_with_kernel(
+        self, batch: Batch, classes: np.ndarray, on_epoch: Callable[[Any], None] | None
+    ) -> None:
+        # This needs SciPy's linear algebra, which takes long to import.
+        from linsep.training.feature_space import FeatureSpace, draw_landmarks, kernel_on, landmark_count
+
+        settings = str(self.kernel), self.degree, self.gamma, self.coef0, self.scale, self.fit_intercept
+        chosen = draw_landmarks(batch.labels, landmark_count(batch.n_rows, self.landmarks), self._seed())
+        space = FeatureSpace.of(kernel_on(batch, *settings), chosen)
+        lifted = Batch(space.coordinates, batch.labels, batch.weights, n_jobs=self.n_jobs)
+        lifted.prescaled = np.ones(lifted.n_features, bool)
+        linear = self._without_kernel()
+        if len(chosen) == batch.n_rows and self.HAS_DUAL_FORM:
+            coef, path = linear._fit_dual(lifted, classes, on_epoch)
+        else:
+            linear._fit(lifted, classes, None, on_epoch)
+            coef, path = space.on_landmarks(linear.coef_), space.on_landmarks(linear.history_.weights)
+        history = _along(path, linear.history_)
+        used = np.flatnonzero(coef.any(axis=0) | path.any(axis=(0, 1))) if coef.any() else np.arange(1)
+        history.path = [table[:, np.append(used, -1)] for table in history.path]
+        kernel, exact = space.kernel.keeping(used), getattr(self, "exact", False)
+        planes = replace(linear.hyperplanes_, coef=coef[:, used], kernel=kernel, exact=exact)
+        rows = chosen[used] if batch.positions is None else batch.positions[chosen[used]]
+        self._adopt_kernel(planes, rows, history, linear.stopped_)
+
+    def _without_kernel(self) -> Self:
+        """The learner for the coordinates. These are never scaled, but "auto" also helps rare classes."""
+        return self.clone().set_params(kernel=None, scale="auto" if self.scale == "auto" else None)
+
+    def _fit_dual(
+        self, batch: Batch, classes: np.ndarray, on_epoch: Callable[[Any], None] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fit, and return each row's part in the weights, as planes × rows, and the same along the path."""
+        raise NotImplementedError
+
+    def _check_for_kernel(self, examples: Examples) -> Batch:
+        if not isinstance(examples, Batch):
+            raise InputError("A kernel needs all the rows in memory on one machine. Use a sample of them.")
+        if getattr(self, "l1", 0):
+            raise InputError("With a kernel the columns have no weights for l1 to act on. Leave one out.")
+        if getattr(self, "init", None) is not None or getattr(self, "warm_start", False):
+            raise InputError(
+                "A kernel model is learned in one go, from zero: it has no init, and cannot resume."
+            )
+        return examples
+
+    def _adopt_kernel(self, planes: Hyperplanes, rows: np.ndarray, history: History, stopped: Any) -> None:
+        for of_linear_fit in "_statistics", "_planes", "_training", "_one_row":
+            vars(self).pop(of_linear_fit, None)
+        self._kernel_planes, self._landmark_rows, self._trained_with = planes, rows, self.get_params()
+        self.classes_, self.n_features_in_ = planes.classes, planes.n_features
+        self.history_, self.n_iter_, self.stopped_ = history, len(history.loss), stopped
+
+    def _hyperplanes(self) -> Hyperplanes:
+        return self._kernel_planes or super()._hyperplanes()  # type: ignore[safe-super]
+
+    def _dual_form(self) -> Duals:
+        if not (planes := self._kernel_planes):
+            raise AttributeError(f"This {type(self).__name__} has no dual form without a kernel.")
+        return Duals.of_rows(planes.coef, self._landmark_rows)
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The training rows that the weights are made of, numbered from 0 and in rising order."""
+        return self._dual_form().support
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        """α·y, as planes × `support_`. A plane's weights are the sum of these times the scaled rows."""
+        return self._dual_form().array(len(self.intercept_))
+
+    def trained_parameters(self) -> dict[str, Any]:
+        known = self._trained_with if self._kernel_planes else super().trained_parameters()
+        return {name: known[name] for name in known if self._kernel_planes or name not in OF_KERNELS}
+
+    def saved_state(self) -> dict[str, np.ndarray]:
+        if not self._kernel_planes:
+            return super().saved_state()  # type: ignore[safe-super]
+        return {
+            **history_state(self.history_),
+            "stopped": np.array(self.stopped_),
+            "support": self._landmark_rows,
+        }
+
+    def restore(self, planes: Hyperplanes, state: Mapping[str, np.ndarray]) -> Self:
+        if not planes.kernel:
+            return super().restore(planes, state)  # type: ignore[safe-super]
+        self.check_parameters()
+        rows = read_array(state, "support", planes.coef.shape[1]).astype(np.intp)
+        self._adopt_kernel(
+            planes, rows, history_from(state, *planes.coef.shape), str(state.get("stopped", ""))
+        )
+        return self
+
+
+def _along(path: np.ndarray, history: History) -> History:
+    """The history with these weights in its path. Two tables stand for its start and its end."""
+    kept = slice(None) if len(path) == len(history.path) else [0, -1]
+    tables = np.concatenate([path, history.bias[kept, :, None]], axis=2)
+    return replace(history, path=list(tables), path_epochs=np.array(history.path_epochs)[kept].tolist())

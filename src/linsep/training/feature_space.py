@@ -1,0 +1,119 @@
+"""Coordinates for rows, in which a dot product is the kernel, so that any learner can learn with a kernel.
+
+With every row as a landmark, K = Φ·Φᵀ by Cholesky's method, and the rows of Φ lose nothing. With fewer
+landmarks, a row is projected on their span: Nyström's method (Williams and Seeger, 2001).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack, solve_triangular
+
+from linsep.errors import InputError
+from linsep.kernels import Kernel
+from linsep.training.examples import Batch
+from linsep.training.scaling import ColumnStatistics
+from linsep.training.wild_cells import without_wild_cells
+
+MOST_LANDMARKS, FEWEST_LANDMARKS = 4000, 250  # unless the user chooses
+ROOM = 1 << 28  # coordinates of all the rows, beyond which there are fewer landmarks
+MOST_COORDINATES = 1 << 31
+DENSE_LANDMARKS = 1 << 23  # values, up to which sparse landmarks are stored as an array
+# A landmark adds a coordinate only if this share of its squared length lies outside the others' span.
+EXACT, ROUGH = 1e-12, 1e-4
+
+
+def kernel_on(
+    batch: Batch,
+    name: str,
+    degree: int,
+    gamma: float | str,
+    coef0: float,
+    scale: str | None,
+    centred: bool = True,
+) -> Kernel:
+    """The kernel that has all these rows as landmarks. The parameters are those of a learner."""
+    statistics = batch.statistics()
+    typical = without_wild_cells(batch, statistics) if scale == "auto" else statistics
+    scaling = typical.scaling(scale, centred or name == "rbf", batch.prescaled)
+    if isinstance(gamma, str):
+        variance = _variance(typical, scaling.centre, scaling.scale) if gamma == "scale" else 1.0
+        gamma = 1 / (batch.n_features * variance) if variance else 1.0
+    # Distances are the same about any centre, and about the mean they lose the fewest digits.
+    centre = typical.mean if name == "rbf" else scaling.centre
+    return Kernel(name, int(degree), float(gamma), float(coef0), centre, scaling.scale, batch.X)
+
+
+def _variance(statistics: ColumnStatistics, centre: np.ndarray, scale: np.ndarray) -> float:
+    """Of all the scaled values together, as for scikit-learn's gamma="scale"."""
+    return float(np.mean((statistics.std * scale) ** 2) + np.var((statistics.mean - centre) * scale))
+
+
+def landmark_count(n_rows: int, asked: int | str) -> int:
+    count = np.clip(ROOM // n_rows, FEWEST_LANDMARKS, MOST_LANDMARKS) if isinstance(asked, str) else asked
+    if n_rows * (count := min(int(count), n_rows)) > MOST_COORDINATES:
+        raise InputError(
+            f"{n_rows:,} rows with {count:,} landmarks make over {MOST_COORDINATES:,} values. "
+            "Use fewer landmarks, or a sample of the rows."
+        )
+    return count
+
+
+def draw_landmarks(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Random rows, in rising order. A rare class gets more than its share."""
+    if count == len(labels):
+        return np.arange(count)
+    waits = np.random.default_rng(seed).exponential(np.sqrt(np.bincount(labels))[labels])
+    return np.sort(waits.argpartition(count)[:count])
+
+
+@dataclass(eq=False)
+class FeatureSpace:
+    kernel: Kernel  # with the landmarks
+    basis: np.ndarray  # those landmarks that each add a coordinate
+    factor: np.ndarray  # their coordinates, which form a lower triangle
+    coordinates: np.ndarray  # of every row
+
+    @classmethod
+    def of(cls, kernel: Kernel, landmarks: np.ndarray) -> "FeatureSpace":
+        """`kernel` has all the rows as landmarks, and `landmarks` says which of them to keep."""
+        X, kernel = kernel.landmarks, kernel.keeping(landmarks)
+        if isinstance(X, np.ndarray):
+            kernel.landmarks = kernel.landmarks.astype(float, copy=False)
+        elif len(landmarks) * X.shape[1] <= DENSE_LANDMARKS:
+            kernel.landmarks = kernel.landmarks.toarray().astype(float, copy=False)
+        is_exact = len(landmarks) == X.shape[0]
+        # Single precision halves the time, and is enough for a kernel whose values lie between 0 and 1.
+        dtype = np.float32 if kernel.name == "rbf" and not is_exact else np.float64
+        order, factor = _cholesky(kernel(kernel.landmarks), EXACT if dtype is np.float64 else ROUGH)
+        basis, triangle = order[: factor.shape[1]], factor[: factor.shape[1]]
+        if is_exact:
+            return cls(kernel, basis, triangle, factor[order.argsort()])
+        coordinates, lower = np.empty((X.shape[0], len(basis)), dtype), np.asfortranarray(triangle, dtype)
+        solve = blas.get_blas_funcs("trsm", dtype=dtype)
+        for block, values in kernel.keeping(basis).blocks(X, dtype):
+            coordinates[block] = solve(1.0, lower, values.T, lower=True, overwrite_b=True).T
+        return cls(kernel, basis, triangle, coordinates)
+
+    def on_landmarks(self, weights: np.ndarray) -> np.ndarray:
+        """Turn weights on the coordinates, along the last axis, into weights on K(x, s) for each landmark."""
+        flat = weights.reshape(-1, weights.shape[-1])
+        result = np.zeros((len(flat), self.kernel.n_landmarks))
+        result[:, self.basis] = solve_triangular(self.factor, flat.T, "T", lower=True).T
+        return result.reshape(*weights.shape[:-1], -1)
+
+
+def _cholesky(products: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """An order of the rows, and their coordinates in that order, of which there are as few as will do."""
+    lengths = np.sqrt(products.diagonal())
+    if not lengths.any():
+        raise InputError("The kernel is 0 for all the rows, which leaves nothing to learn from. Raise coef0.")
+    lengths[lengths == 0] = 1
+    # Each row is judged beside its own length, or one long row would make all the others count as rounding.
+    products /= lengths
+    products /= lengths[:, None]
+    factor, order, rank, _ = lapack.dpstrf(products.T, lower=True, tol=least, overwrite_a=True)
+    factor = np.tril(factor[:, :rank])
+    factor[np.abs(factor) < 1e-14] = 0  # so that rows at right angles stay so, and a tie stays a tie
+    factor *= lengths[order - 1, None]
+    return order - 1, factor
