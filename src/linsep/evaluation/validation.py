@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from linsep.matrices import Matrix
 from linsep.stores.memory import InMemory
 from linsep.stores.reading import Chunk
 from linsep.stores.store import RowStore
-from linsep.training.examples import Batch
+from linsep.training.examples import Batch, Examples
 
 FOLDS = 5
-ENOUGH_ROWS = 2000  # to judge by; with fewer, more of the folds are used
-ENOUGH_IN_CLASS = 150
+# Only as many folds are used as it takes to judge by this many rows, rows × classes, and rows of a class.
+ENOUGH_ROWS, ENOUGH_SCORES, ENOUGH_IN_CLASS = 1000, 4000, 150
 FLOOR = 1e-6  # of a probability, so that one wild row cannot decide
 
 
@@ -34,10 +34,48 @@ class Losses(NamedTuple):
     def mean(self) -> float:
         return float(self.each @ self.weights)
 
-    def beats(self, other: "Losses") -> bool:
-        """Whether these are lower by more than noise: the standard error of the difference."""
+    def beats(self, other: "Losses", errors: float = 1.0) -> bool:
+        """Whether these are lower by more than so many standard errors of the difference."""
         gains, gain = other.each - self.each, other.mean - self.mean
-        return bool(gain > np.linalg.norm((gains - gain) * self.weights))
+        return bool(gain > errors * np.linalg.norm((gains - gain) * self.weights))
+
+
+class Scored(NamedTuple):
+    """What a candidate made of each fold's test rows."""
+
+    scores: list[np.ndarray]  # rows × classes
+    y: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, splits: Sequence[Split], fits: Sequence[Hyperplanes]) -> Self:
+        tests = [_batch(split.test) for split in splits]
+        y, weights = np.concatenate([t.labels for t in tests]), np.concatenate([t.weights for t in tests])
+        weights = weights if len(weights) else np.ones(len(y))
+        scores = [_class_scores(planes, test.X) for planes, test in zip(fits, tests, strict=True)]
+        return cls(scores, y, weights / weights.sum())
+
+    def errors(self) -> Losses:
+        return Losses(1.0 * (np.vstack(self.scores).argmax(axis=1) != self.y), self.weights)
+
+    def log_losses(self) -> Losses:
+        """For scores that are log-odds."""
+        return Losses(_log_losses(np.vstack(self.scores), self.y), self.weights)
+
+    def calibrated_losses(self) -> Losses:
+        """For any scores: the log-losses at their best scale and, with two classes, their best bias."""
+        from scipy.optimize import minimize
+
+        # Each fit's weights have a size of their own.
+        scores = np.vstack([own / (own.std() or 1) for own in self.scores])
+        second_class = np.array([0, 1]) if scores.shape[1] == 2 else 0
+
+        def losses(point: np.ndarray) -> Losses:
+            return Losses(
+                _log_losses(scores * np.exp(point[0]) + second_class * point[1], self.y), self.weights
+            )
+
+        return losses(minimize(lambda at: losses(at).mean, [0, 0], bounds=[(-8, 8), (-100, 100)], tol=1e-6).x)
 
 
 class Validation:
@@ -50,9 +88,10 @@ class Validation:
         self.store = InMemory(schema, schema.chunk(table, 0))
         self.n_rows, weights = len(y), self.store.chunk.table.weights
         self.mean_weight = 1.0 if weights is None else float(weights.mean())
-        counts = np.bincount(y)
+        counts = np.unique(y, return_counts=True)[1]
         # Two classes are ranked no better than the rarer one allows.
-        wanted = max(ENOUGH_ROWS, ENOUGH_IN_CLASS * len(y) / np.sort(counts)[-2:].min(initial=len(y)).clip(1))
+        by_rarer = ENOUGH_IN_CLASS * len(y) / counts.min() if len(counts) == 2 else 0
+        wanted = max(ENOUGH_ROWS, ENOUGH_SCORES / len(counts), by_rarer)
         every = all_rows(self.store)
         folds = every.folds(FOLDS, seed) if len(y) >= FEWEST_ROWS else []
         enough = np.searchsorted(np.cumsum([fold.test.n_rows for fold in folds]), wanted) + 1
@@ -65,22 +104,19 @@ class Validation:
         for fold in self.folds:
             yield from cross_validate(self.store, [fold], lambda split: split, plan=plan)
 
-    def losses(self, splits: list[Split], fits: Sequence[Hyperplanes], are_odds: bool) -> Losses:
-        """Each test row's log-loss. Unless the scores `are_odds`, they first get their best scale."""
-        scores = [_class_scores(planes, split.test.X) for split, planes in zip(splits, fits, strict=True)]
-        y = np.concatenate([split.test.labels for split in splits])
-        weights = np.concatenate([split.test.weights for split in splits])
-        weights = weights / weights.sum() if len(weights) else np.full(len(y), 1 / len(y))
-        if not self.is_unseen:
-            return Losses(1.0 * (scores[0].argmax(axis=1) != y), weights)
-        if are_odds:
-            return Losses(_log_losses(np.vstack(scores), y), weights)
-        # Each fit's weights have a size of their own.
-        return Losses(_calibrated(np.vstack([own / (own.std() or 1) for own in scores]), y, weights), weights)
-
 
 def _sampled(size: int, chunk: Chunk) -> RowSample:
     return RowSample(size).adding(chunk.table, chunk.y)
+
+
+def _batch(examples: Examples) -> Batch:
+    assert isinstance(examples, Batch)  # the sample is in memory
+    return examples
+
+
+def n_values(split: Split) -> int:
+    """The size of the training matrix, without the zeros of a sparse one."""
+    return max(_batch(split.train).X.size, 1)
 
 
 def n_pairs(split: Split) -> int:
@@ -98,7 +134,7 @@ def with_fewer_pairs(split: Split, pairs: int) -> Split:
         X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
         return type(rows)(X, rows.labels, rows.weights, prescaled=plan.prescaled)
 
-    return replace(split, plan=plan, train=narrowed(split.train), test=narrowed(split.test))
+    return replace(split, plan=plan, train=narrowed(_batch(split.train)), test=narrowed(_batch(split.test)))
 
 
 def _class_scores(planes: Hyperplanes, X: Matrix) -> np.ndarray:
@@ -110,16 +146,3 @@ def _class_scores(planes: Hyperplanes, X: Matrix) -> np.ndarray:
 def _log_losses(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return -np.log(odds[np.arange(len(y)), y] / odds.sum(axis=1) + FLOOR)
-
-
-def _calibrated(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The log-losses at the best scale and, for two classes, bias. They then depend on the ranking alone."""
-    from scipy.optimize import minimize
-
-    shift = np.array([0, 1]) if scores.shape[1] == 2 else 0
-
-    def losses(point: np.ndarray) -> np.ndarray:
-        return _log_losses(scores * np.exp(point[0]) + shift * point[1], y)
-
-    bounds = [(-8, 8), (-100, 100)]
-    return losses(minimize(lambda point: losses(point) @ weights, [0, 0], bounds=bounds, tol=1e-6).x)

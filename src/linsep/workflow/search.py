@@ -11,10 +11,11 @@ from linsep.progress import stage, watching
 from linsep.stores.budget import memory_budget
 from linsep.stores.store import RowStore
 from linsep.workflow.candidates import Candidates, Search
-from linsep.workflow.trials import FEWEST_ROWS, Candidate, OutOfTime, Trials
+from linsep.workflow.trials import Candidate, OutOfTime, Trials
 
 CHOICES_OF_C = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 FEW_PAIRS, MANY_PAIRS, MOST_PAIRS = 8, 32, 128
+SMALL_TABLE = 1000  # rows; with more, the penalty is not tuned again for the most pairs
 LEAST_GAIN = 0.002  # of the loss, for which the penalty goes a step further
 
 
@@ -47,7 +48,7 @@ def _search(store: RowStore, rows: RowSet | None, candidates: Candidates, budget
 def _try_lifts(trials: Trials) -> None:
     plan, fixed = trials.store.schema.plan, trials.candidates.fixed_lifts
     usual_C = 30.0 if plan.texts else 0.1 if Lifts(**fixed) else 1.0
-    line = _tuned(trials, Candidate(trials.learners[0], Lifts(**fixed), usual_C), (-2, 2))
+    line = _tuned(trials, Candidate(trials.leader, Lifts(**fixed), usual_C), (-2, 2))
     if plan.indices or len(plan.texts) == len(plan.terms):
         return
     if "curves" not in fixed and any(isinstance(term, Number) for term in plan.terms):
@@ -80,10 +81,10 @@ def _try_other_learners(trials: Trials) -> None:
     _, lifts, C = trials.choice
     # The hinge loss pulls harder than the logistic loss, so it takes a stronger penalty.
     stronger = CHOICES_OF_C[max(CHOICES_OF_C.index(C) - 1, 0)]
-    for learner in trials.learners[1:]:
-        trials.loss(other := Candidate(learner, lifts, stronger))
-        if trials.best == other:
-            _tuned(trials, other)
+    for learner in trials.rivals:
+        if trials.outdoes(rival := Candidate(learner, lifts, stronger), trials.best):
+            trials.leader = learner
+            _tuned(trials, rival)
 
 
 def _try_most_pairs(trials: Trials) -> None:
@@ -94,7 +95,7 @@ def _try_most_pairs(trials: Trials) -> None:
     possible = comb(sum(len(term.liftable) for term in trials.store.schema.plan.terms), 2)
     if possible >= 2 * MANY_PAIRS and trials.has_room(best.lifts, MOST_PAIRS / MANY_PAIRS):
         most = _with_pairs(best, trials.encode(replace(best.lifts, pairs=MOST_PAIRS)))
-        _tuned(trials, most, (-1,) if trials.validation.n_rows <= FEWEST_ROWS else ())
+        _tuned(trials, most, (-1,) if trials.validation.n_rows <= SMALL_TABLE else ())
 
 
 def _tuned(trials: Trials, start: Candidate, steps: tuple[int, ...] = (-1, 1)) -> Candidate:

@@ -1,12 +1,13 @@
 """Fit and judge the models that `--auto` asks for, within its limits of time and memory."""
 
+import math
 import time
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from linsep.evaluation.cross_validation import Split
 from linsep.evaluation.splits import RowSet
-from linsep.evaluation.validation import Validation, n_pairs, with_fewer_pairs
+from linsep.evaluation.validation import Scored, Validation, n_pairs, n_values, with_fewer_pairs
 from linsep.features.lifts.lifting import Lifts
 from linsep.hyperplanes import Hyperplanes
 from linsep.stores.budget import COPIES, fits
@@ -22,7 +23,8 @@ ROWS_PER_SECOND = 5000  # of the time limit
 LEAST_BUDGET = 2**27  # bytes, where the rows themselves are not in memory
 
 VALUE_BYTES = 12  # in a sparse matrix
-ROUGH_TOL = 1e-2  # tells models apart as well as the optimum does
+# Beyond this many values × classes a solver stops early. With few rows that would act as a penalty.
+MUCH_WORK, ROUGH_TOL = 300_000, 1e-2
 USUAL_TRIALS = 16
 
 
@@ -43,10 +45,11 @@ class Trials:
         self.started, self.store, self.candidates = time.monotonic(), store, candidates
         self.in_memory = isinstance(store, InMemory)
         self.budget = budget if self.in_memory else max(budget, LEAST_BUDGET)
-        self.learners = candidates.names(self.in_memory)
+        self.leader, *self.rivals = candidates.names(self.in_memory)
         self.validation = Validation(store, rows, self._sample_size(), candidates.opener.random_state)
         self.done: dict[Candidate, Trial] = {}
         self.under_way = self.cut_short = ""
+        self._scored: dict[Candidate, Scored] = {}
         self._encoded: dict[Lifts, list[Split]] = {}
         self._seconds_per_value = 0.0
 
@@ -54,25 +57,34 @@ class Trials:
         """Try it, unless that is done. A model that would not fit in memory has an infinite loss."""
         if candidate not in self.done:
             if self.done and not self.has_room(candidate.lifts):
-                return float("inf")
+                return math.inf
             self.done[candidate] = self._try(candidate)
         return self.done[candidate].losses.mean
 
     @property
     def best(self) -> Candidate:
-        return min(self.done, key=self.loss)
+        """Of the learner that leads."""
+        return min((each for each in self.done if each.learner == self.leader), key=self.loss)
 
     @property
     def choice(self) -> Candidate:
-        """The simplest model that the best does not beat by more than noise, with its best penalty."""
+        """The simplest model that the best does not beat by more than noise, with its best penalty.
+
+        It takes a standard error to give up the line, and half of one to go further.
+        """
         best = self.done[self.best].losses
-
-        def complexity(each: Candidate) -> tuple[float, ...]:
-            return each.lifts.pairs, each.lifts.curves, each.learner != self.learners[0], self.loss(each)
-
-        return min(
-            (each for each, trial in self.done.items() if not best.beats(trial.losses)), key=complexity
+        good = (
+            each
+            for each, trial in self.done.items()
+            if each.learner == self.leader and not best.beats(trial.losses, 0.5 if each.lifts else 1)
         )
+        return min(good, key=lambda each: (each.lifts.pairs, each.lifts.curves, self.loss(each)))
+
+    def outdoes(self, rival: Candidate, other: Candidate) -> bool:
+        """Whether another learner is better by more than noise, when the scores of both are calibrated."""
+        if not (math.isfinite(self.loss(rival)) and self.validation.is_unseen):
+            return self.loss(rival) < self.loss(other)
+        return self.done[rival].losses.beats(self._scored[other].calibrated_losses())
 
     def encode(self, lifts: Lifts) -> int:
         """Encode the folds, which also serves all with fewer pairs. Return how many pairs were found."""
@@ -87,11 +99,11 @@ class Trials:
 
     def has_room(self, lifts: Lifts, growth: float = 1.0) -> bool:
         """Whether there is memory for these features, or so many times as many. There must be time, too."""
-        first = self._splits(lifts)[0].train
-        values = growth * first.X.size
+        first = self._splits(lifts)[0]
+        values = growth * n_values(first)
         self._check_time(values * len(self.validation.folds) * self._seconds_per_value)
         rows_held = self.store.findings.rows if self.in_memory else self.validation.n_rows
-        if lifts and not fits(VALUE_BYTES * values * rows_held / first.n_rows, self.budget):
+        if lifts and not fits(VALUE_BYTES * values * rows_held / first.train.n_rows, self.budget):
             self.cut_short = "larger models would not fit in --memory"
             return False
         return True
@@ -123,18 +135,23 @@ class Trials:
         splits, started = self._splits(lifts), time.monotonic()
         planes = [self._fit(candidate, split) for split in splits]
         if self.done:  # the first trial also loads the kernels
-            values = sum(split.train.X.size for split in splits)
-            self._seconds_per_value = (time.monotonic() - started) / max(values, 1)
+            self._seconds_per_value = (time.monotonic() - started) / sum(map(n_values, splits))
+        scored = self._scored[candidate] = Scored.of(splits, planes)
+        if not self.validation.is_unseen:
+            return Trial(options, lifts, scored.errors())
         is_softmax = planes[0].has_probabilities and planes[0].multiclass == "joint"
         are_odds = is_softmax and not self.candidates.learners[name].class_weight
-        return Trial(options, lifts, self.validation.losses(splits, planes, are_odds))
+        return Trial(options, lifts, scored.log_losses() if are_odds else scored.calibrated_losses())
 
     def _fit(self, candidate: Candidate, split: Split) -> Hyperplanes:
-        self._check_time(split.train.X.size * self._seconds_per_value)
+        self._check_time(n_values(split) * self._seconds_per_value)
         name, rows = candidate.learner, split.train.n_rows
         learner = self.candidates.learner(name, candidate.C, rows, self.validation.mean_weight)
-        quicker = {"record": False} if hasattr(learner, "record") else {"tol": max(learner.tol, ROUGH_TOL)}
-        return split.fit(learner.set_params(**quicker)).hyperplanes_
+        if hasattr(learner, "record"):
+            learner.set_params(record=False)
+        elif n_values(split) * len(self.store.labels.classes) > MUCH_WORK:
+            learner.set_params(tol=max(learner.get_params()["tol"], ROUGH_TOL))
+        return split.fit(learner).hyperplanes_
 
     def _splits(self, lifts: Lifts) -> list[Split]:
         for wider, splits in self._encoded.items():
