@@ -1,8 +1,8 @@
 """`--auto` beside LightGBM and InterpretML's EBM, on the tables under `benchmarks/` in `LINSEP_TEST_DATA`.
 
 Each side gets the same raw frame and its defaults; the peers get text as categories, and a date as its hour,
-weekday and month. The folds are `StratifiedKFold(4, shuffle=True, random_state=0)`: all four up to 3,000 rows,
-else the first. Times are those of the whole `fit` or `train(auto=True, holdout=0)`, added over the folds.
+weekday and month. The folds are `StratifiedKFold(4, shuffle=True, random_state=0)`: all four up to 3,000
+rows, else the first. Times are those of `fit` or `train(auto=True, holdout=0)`, added over the folds.
 `LINSEP_BENCH_TABLES=pima,hr` names tables, and `LINSEP_BENCH_PEERS=LightGBM,EBM-1` peers. EBM's defaults take
 hours on all the tables.
 """

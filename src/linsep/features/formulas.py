@@ -7,16 +7,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from linsep.features.grid import Grid
 from linsep.readers.table import Table
-
-GRID_CELLS = 4096
 
 
 class Constants(tuple[Any, ...]):
@@ -37,30 +36,17 @@ class Constants(tuple[Any, ...]):
         return self.array
 
     @cached_property
-    def buckets(self) -> np.ndarray:
-        """As edges: the bucket of each of `_cells`, or -1 for a cell that holds an edge."""
-        taken = _cells(self.array, self)
-        buckets = np.searchsorted(taken, np.arange(GRID_CELLS + 1))
-        buckets[taken] = -1
-        return buckets
-
-
-@np.errstate(over="ignore")
-def _cells(values: np.ndarray, edges: Constants) -> np.ndarray:
-    """Equal cells from the first edge to the last. A larger value never gets an earlier cell."""
-    places = (values - edges[0]) * ((GRID_CELLS - 2) / (edges[-1] - edges[0])) + 1.5
-    return places.clip(0, GRID_CELLS, out=places).astype(np.intp)
+    def grid(self) -> Grid:
+        return Grid(self.array)
 
 
 def _bucket(values: Any, edges: Any) -> np.ndarray:
-    """Many values are placed by a look-up, and only those right beside an edge by the slower search."""
-    is_worth_it = np.size(values) > 1000 and isinstance(edges, Constants) and len(edges) > 1
-    if not (is_worth_it and 1e-100 < edges[-1] - edges[0] < 1e100):
-        return np.searchsorted(edges, values, "right")
-    buckets = edges.buckets.take(_cells(values, edges))
-    beside = np.flatnonzero(buckets < 0)
-    buckets[beside] = edges.array.searchsorted(values[beside], "right")
-    return buckets
+    is_worth_it = np.size(values) > 2000 and isinstance(edges, Constants) and Grid.suits(edges)
+    return edges.grid.buckets(values) if is_worth_it else np.searchsorted(edges, values, "right")
+
+
+def _fill(values: np.ndarray, instead: float) -> np.ndarray:
+    return np.where(missing, instead, values) if (missing := np.isnan(values)).any() else values
 
 
 # An argument is a formula or a number. `edges` and `table` are tuples of numbers.
@@ -72,7 +58,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "floor": np.floor,
     "clip": np.clip,
     # A missing number is NaN. It must be filled before any other operation meets it.
-    "fill": lambda value, instead: np.where(np.isnan(value), instead, value),
+    "fill": _fill,
     "is_missing": lambda value: np.isnan(value).astype(np.float64),
     # How many of the rising edges are at or below the value.
     "bucket": _bucket,
@@ -156,19 +142,28 @@ class Inputs:
     def __call__(self, formula: Any) -> Any:
         return self.evaluator(slice(None))(formula)
 
-    def evaluator(self, rows: slice) -> Callable[[Any], Any]:
-        """Evaluates formulas on these rows, and works out each part that they share only once."""
-        known: dict[Apply, Any] = {}
+    def evaluator(self, rows: slice, known: dict[Formula, Any] | None = None) -> Callable[[Any], Any]:
+        """Evaluates formulas on these rows. What it has worked out goes into `known`, and is used again."""
+        known = {} if known is None else known
+        return partial(self._evaluate, rows, known)
 
-        def evaluate(formula: Any) -> Any:
-            if isinstance(formula, Read):
-                if formula not in self._columns:
-                    self._columns[formula] = formula.read(self)
-                return self._columns[formula][rows]
-            if not isinstance(formula, Apply):
-                return formula
-            if (values := known.get(formula)) is None:
-                values = known[formula] = OPERATIONS[formula.operation](*map(evaluate, formula.arguments))
+    def _evaluate(self, rows: slice, known: dict[Formula, Any], formula: Any) -> Any:
+        if not isinstance(formula, Formula):
+            return formula
+        if (values := known.get(formula)) is not None:
             return values
+        if isinstance(formula, Read):
+            if formula not in self._columns:
+                self._columns[formula] = formula.read(self)
+            return self._columns[formula][rows]
+        assert isinstance(formula, Apply)
+        arguments = [self._evaluate(rows, known, argument) for argument in formula.arguments]
+        return known.setdefault(formula, OPERATIONS[formula.operation](*arguments))
 
-        return evaluate
+
+def steps_of(formula: Any) -> Iterator[Formula]:
+    """The formula, and all that it is made of."""
+    if isinstance(formula, Formula):
+        yield formula
+        for argument in getattr(formula, "arguments", ()):
+            yield from steps_of(argument)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -150,6 +151,19 @@ class NumberBlock:
         for at, column in self.apart.items():
             numbers[:, at] = column[rows]
         return numbers
+
+    def columns(self, rows: slice) -> tuple[dict[Formula, np.ndarray], Counter[str]]:
+        """What each term's `written` gives for these rows, and how many of its cells are missing."""
+        columns = np.empty((len(self.terms), rows.stop - rows.start))
+        for part in slabs(columns.shape[1], len(self.terms)) if self.terms else ():
+            columns[:, part] = self.written(slice(rows.start + part.start, rows.start + part.stop)).T
+        missing: Counter[str] = Counter()
+        for term, column in zip(self.terms, columns, strict=True):
+            if not np.isfinite(column).all():
+                for row in np.flatnonzero(np.isinf(column))[:1]:
+                    raise not_finite(self.inputs.table.where(rows.start + row), term.name, np.inf)
+                missing[term.name] = int(np.isnan(column).sum())
+        return {term.written: column for term, column in zip(self.terms, columns, strict=True)}, missing
 
     def values(self, rows: slice) -> np.ndarray:
         """The features of these rows."""

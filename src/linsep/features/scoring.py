@@ -1,14 +1,18 @@
 """Score a table term by term. Where there are curves or pairs, that is far less work than their features."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from linsep.errors import InputError
 from linsep.features.encode import Encoded
-from linsep.features.formulas import Formula, Inputs
-from linsep.features.numbers import slabs
+from linsep.features.formulas import Formula, Inputs, steps_of
+from linsep.features.lifts.lifting import plain_terms
+from linsep.features.numbers import Number, NumberBlock, slabs
 from linsep.features.terms import Term
 from linsep.threads import in_threads
 
@@ -40,20 +44,38 @@ class TermScorer:
 
     def __init__(self, terms: Sequence[Term], starts: np.ndarray, coef: np.ndarray) -> None:
         self.n_planes, self.parts = len(coef), list(parts_of(terms, starts, coef))
+        self.numbers = [term for term in plain_terms(terms) if isinstance(term, Number)]
+        # What is forgotten as soon as its last part is done stays in the processor's cache until then.
+        last_uses = {
+            step: at
+            for at, part in enumerate(self.parts)
+            for step in chain(*map(steps_of, (part.position, part.factor)))
+        }
+        self.done_with: list[list[Formula]] = [[] for _ in self.parts]
+        for step, at in last_uses.items():
+            self.done_with[at].append(step)
 
     def __call__(self, inputs: Inputs) -> Encoded:
         scores = np.zeros((len(inputs.table), self.n_planes))
-
-        @np.errstate(over="ignore", invalid="ignore")
-        def add_up(rows: slice) -> None:
-            evaluate, total = inputs.evaluator(rows), scores[rows]
-            for _, feature, weights, value in self.parts:
-                amounts = weights.take(np.asarray(evaluate(feature), np.intp), axis=0)
-                total += amounts if value == 1 else amounts * np.reshape(evaluate(value), (-1, 1))
-
-        add_up(slice(0, 0))  # reads each column, before there are threads
-        in_threads(add_up, list(slabs(len(scores), min(self.n_planes, 8), SLAB_SCORES)))
+        block = NumberBlock([] if inputs.table.is_sparse else self.numbers, inputs)
+        work = partial(self._add_up, inputs, block, scores)
+        work(slice(0, 0))  # reads the other columns, before there are threads
+        missing = sum(
+            in_threads(work, list(slabs(len(scores), min(self.n_planes, 8), SLAB_SCORES))), Counter()
+        )
         if not np.isfinite(scores).all():
             place = inputs.table.where(int(np.isfinite(scores).all(axis=1).argmin()))
             raise InputError(f"{place}: the numbers are so large that the score overflows.")
-        return Encoded(scores, dict(+inputs.missing), dict(+inputs.new))
+        return Encoded(scores, dict(inputs.missing | missing), dict(+inputs.new))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _add_up(self, inputs: Inputs, block: NumberBlock, scores: np.ndarray, rows: slice) -> Counter[str]:
+        """Fill these rows of the scores. Return how many of each column's numbers are missing there."""
+        known, missing = block.columns(rows)
+        evaluate, total = inputs.evaluator(rows, known), scores[rows]
+        for (_, position, table, factor), done_with in zip(self.parts, self.done_with, strict=True):
+            amounts = table.take(np.asarray(evaluate(position), np.intp), axis=0)
+            total += amounts if factor == 1 else amounts * np.reshape(evaluate(factor), (-1, 1))
+            for step in done_with:
+                known.pop(step, None)
+        return missing

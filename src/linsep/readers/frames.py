@@ -77,7 +77,7 @@ def _plain(series: pl.Series) -> tuple[pl.Series, str | None]:
     if dtype.is_temporal():
         return series.cast(pl.String), "date"
     if dtype in (pl.Categorical, pl.Enum):
-        return series.cast(pl.String), "category"
+        return series, "category"
     return (series if dtype.is_numeric() else series.cast(pl.String)), None
 
 
@@ -90,6 +90,8 @@ def slots_of(numeric: Collection[int], width: int) -> np.ndarray:
 def _factorize(series: pl.Series) -> Text:
     import polars as pl
 
+    if series.dtype in (pl.Categorical, pl.Enum) and series.null_count() < len(series):
+        return _of_categories(series)
     series = (series.fill_nan(None) if series.dtype.is_float() else series).cast(pl.String).fill_null("")
     if _are_many_messages(series):
         return Text(PackedCells.of_series(series), np.arange(len(series), dtype=np.int32))
@@ -99,6 +101,21 @@ def _factorize(series: pl.Series) -> Text:
         distinct = series.unique().sort()
         codes = series.cast(pl.Enum(distinct))
     return Text(list(map(written, distinct.to_list())), codes.to_physical().to_numpy().copy())
+
+
+def _of_categories(series: pl.Series) -> Text:
+    """The same as for their text, but from the codes that they have already."""
+    import polars as pl
+
+    distinct = series.unique()
+    names = distinct.cast(pl.String).fill_null("")
+    order, spare = names.arg_sort(), int(distinct.to_physical().drop_nulls().to_numpy().max()) + 1
+    places = np.zeros(spare + 1, np.int32)
+    places[distinct.to_physical().cast(pl.Int64).fill_null(spare).gather(order).to_numpy()] = range(
+        len(order)
+    )
+    codes = series.to_physical().cast(pl.Int64).fill_null(spare).to_numpy()
+    return Text(list(map(written, names.gather(order).to_list())), places.take(codes))
 
 
 def _are_many_messages(series: pl.Series) -> bool:

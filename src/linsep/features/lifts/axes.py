@@ -184,7 +184,8 @@ class Axis:
             return Basis(table * np.sqrt(2), self.bin)
         if not self.is_number:
             return Basis(np.eye(len(self.counts))[:, :-1], self.bin)
-        value = ((self.variable.value - self.mean) / self.std).then("clip", -REACH, REACH) * size
+        reach = REACH * self.std
+        value = (self.variable.value - self.mean).then("clip", -reach, reach) * (size / self.std)
         table = ((np.append(self.values, self.mean) - self.mean) / self.std).clip(-REACH, REACH) * size
         return Basis(table[:, None], self.bin, value)
 
