@@ -24,11 +24,18 @@ from linsep.cli.options import (
     default=60.0,
     help="Give up, undecided, after this long: 60 unless given.",
 )
+@click.option(
+    "--fit-intercept/--no-fit-intercept",
+    default=True,
+    help="Without a bias, the hyperplane must pass through the origin.",
+)
 @json_option
 @column_options
 @lift_options
 @reading_options
-def command(data: list[str], time_limit: float, as_json: bool, options: dict[str, Any]) -> None:
+def command(
+    data: list[str], time_limit: float, fit_intercept: bool, as_json: bool, options: dict[str, Any]
+) -> None:
     """Can any hyperplane separate this? Answer with proof.
 
     Gaps are filled and categories encoded as for training. Rows are named by their line in the file.
@@ -48,7 +55,9 @@ def command(data: list[str], time_limit: float, as_json: bool, options: dict[str
             dataset = load(source, selection)
         with stage("Looking for a hyperplane"):
             X = dataset.plan.encode(dataset.table, consume=True).X
-            verdict = verdict_on(X, dataset.y, dataset.labels.classes, time_limit=time_limit)
+            verdict = verdict_on(
+                X, dataset.y, dataset.labels.classes, fit_intercept=fit_intercept, time_limit=time_limit
+            )
     evidence = Evidence(dataset, X, verdict)
     if as_json:
         print_json(evidence.to_dict())

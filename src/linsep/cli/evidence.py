@@ -14,6 +14,18 @@ from linsep.separation import Separability
 from linsep.wording import counted, listed
 
 ANSWERS = {True: "yes", False: "no", None: "undecided"}
+PLAIN_FIELDS = (
+    "separable",
+    "margin",
+    "widest",
+    "mistake_bound",
+    "radius",
+    "bound_margin",
+    "coef",
+    "intercept",
+    "row_weights",
+    "reason",
+)
 MOST_ROWS, MOST_TERMS, MOST_GROUPS, MOST_PAIRS = 20, 30, 5, 45
 ROUNDING = 0.01  # of the margin: the most that printing a hyperplane may move a row's score
 DUST = 1e-9  # of that
@@ -36,10 +48,9 @@ class Evidence:
         }
 
     def _as_dict(self, verdict: Separability) -> dict[str, Any]:
-        plain = "separable", "margin", "widest", "mistake_bound", "coef", "intercept", "row_weights", "reason"
         numbers = self.data.table.lines
         return {
-            **{name: np.asarray(getattr(verdict, name)).tolist() for name in plain},
+            **{name: np.asarray(getattr(verdict, name)).tolist() for name in PLAIN_FIELDS},
             "classes": list(verdict.classes),
             "lines": None if verdict.rows is None else numbers[verdict.rows].tolist(),
             "identical_lines": [numbers[group].tolist() for group in verdict.identical_rows],
@@ -71,6 +82,8 @@ class Evidence:
         if (bound := verdict.mistake_bound) is not None:
             most = f"{bound:,.0f}" if 1e5 <= bound < 1e15 else f"{bound:,.6g}"
             page.add("Mistake bound", f"{most}: the textbook perceptron, from zero, makes no more updates")
+            rows = ", on the rows with a constant 1 appended" if verdict.fit_intercept else ""
+            page.add("", f"(R/γ)², with R = {verdict.radius:.6g} and γ = {verdict.bound_margin:.6g}{rows}")
 
     def _equation(self) -> str:
         """As short as it can be while the numbers that a reader copies still keep most of the margin."""
@@ -114,7 +127,9 @@ class Evidence:
             page.add("Identical", lines([f"{counted(len(groups), 'group')} with mixed labels", *shown]))
         rows, weights = verdict.rows, verdict.row_weights
         meaning = "No scores put each of these rows' own class first."
-        if weights is not None:
+        if weights is not None and not verdict.fit_intercept:
+            meaning = "The weighted sum of y·x over these rows is 0, so no weights give each of them y·f > 0."
+        elif weights is not None:
             meaning = (
                 "Each class's weighted mean of these rows is the same point, which cannot be on both sides."
             )

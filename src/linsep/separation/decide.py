@@ -37,7 +37,10 @@ def _decide(problem: Problem, deadline: Deadline) -> Separability:
                 return verdict
             working = lowest(problem.leads(planes, deadline), FIRST_BATCH // 4)
 
-    search = Search(problem, working, _standard_frame, tolerance=0.9)
+    frame, zoomed = (
+        (_standard_frame, _zoomed_frame) if problem.constant else (_fixed_frame, _zoomed_fixed_frame)
+    )
+    search = Search(problem, working, frame, tolerance=0.9)
     for _ in range(ZOOMS):
         while True:
             search.solve(deadline)
@@ -47,7 +50,7 @@ def _decide(problem: Problem, deadline: Deadline) -> Separability:
                 break
         if (verdict := _separated(problem, search.planes, deadline)) is not None:
             return verdict
-        search.frame = partial(_zoomed_frame, search.support, search.weights / search.weights.sum())
+        search.frame = partial(zoomed, search.support, search.weights / search.weights.sum())
     raise NoProofError(TOO_CLOSE)
 
 
@@ -64,6 +67,17 @@ def _zoomed_frame(support: np.ndarray, weights: np.ndarray, values: np.ndarray) 
     return Frame(centre, np.where(spread > 0, spread, _standard_frame(values).scale), unit_rows=True)
 
 
+def _fixed_frame(values: np.ndarray) -> Frame:
+    """For planes through the origin, which must stay where it is. Takes out each column's unit."""
+    sizes = np.abs(values).max(axis=0)
+    return Frame(np.zeros(len(sizes)), np.where(sizes > 0, sizes, np.inf), constant=0, unit_rows=True)
+
+
+def _zoomed_fixed_frame(support: np.ndarray, weights: np.ndarray, values: np.ndarray) -> Frame:
+    frame, sizes = _fixed_frame(values), weights @ np.abs(values[support])
+    return frame._replace(scale=np.where(sizes > 0, sizes, frame.scale))
+
+
 def _separated(problem: Problem, planes: np.ndarray, deadline: Deadline) -> Separability | None:
     if problem.rivals == 1:
         return hyperplane_verdict(problem, planes[0, :-1], deadline)
@@ -74,15 +88,16 @@ def _separated(problem: Problem, planes: np.ndarray, deadline: Deadline) -> Sepa
 
 
 def hyperplane_verdict(problem: Problem, direction: np.ndarray, deadline: Deadline) -> Separability | None:
-    """The hyperplane across `direction` that is midway between two classes, if it separates them."""
+    """The hyperplane across `direction` that is midway between two classes, or at the origin, if it separates them."""
     coef = direction / np.abs(direction).max()
     coef = coef / np.linalg.norm(coef) + 0.0
     leads = problem.leads(np.append(coef, 0)[None], deadline)
     negative, positive = (leads[problem.codes == code].min() / 2 for code in (0, 1))
-    intercept = float(negative - positive)
+    intercept = float(negative - positive) if problem.constant else 0.0
+    margin = negative + positive if problem.constant else leads.min()
     if not separates(problem, np.append(coef, intercept)[None], deadline):
         return None
-    return Separability(True, coef=coef, intercept=intercept, margin=float(negative + positive))
+    return Separability(True, coef=coef, intercept=intercept, margin=float(margin))
 
 
 def _overlapping(search: Search, deadline: Deadline) -> Separability | None:
@@ -99,6 +114,6 @@ def _overlapping(search: Search, deadline: Deadline) -> Separability | None:
         if problem.rivals > 1:
             return Separability(False, rows=np.unique(inequalities // problem.rivals))
         codes = problem.codes[inequalities]
-        weights /= np.bincount(codes, weights)[codes]
+        weights /= np.bincount(codes, weights)[codes] if problem.constant else weights.sum()
         return Separability(False, rows=problem.in_X(inequalities), row_weights=weights)
     return None

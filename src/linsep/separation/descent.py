@@ -42,7 +42,8 @@ def _column_frame(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, np.
     """The columns that vary, their means, and scales that give the loss the same curvature along each."""
     sums, squares = np.zeros((2, problem.n_features))
     # Measuring dense rows from one of them keeps an offset from swamping the variance.
-    origin = np.zeros(problem.n_features) if sparse.issparse(problem.X) else problem.X[problem.in_X(0)]
+    from_a_row = problem.constant and not sparse.issparse(problem.X)
+    origin = problem.X[problem.in_X(0)] if from_a_row else np.zeros(problem.n_features)
     for _, block in problem.blocks(deadline):
         if sparse.issparse(block):
             np.add.at(sums, block.indices, block.data)
@@ -53,7 +54,7 @@ def _column_frame(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, np.
             squares += np.einsum("ij,ij->j", shifted, shifted)
     deadline.check()
     used = np.flatnonzero(squares > 0)
-    means = sums[used] / problem.n_rows
+    means = sums[used] / problem.n_rows * problem.constant  # centring takes a bias
     variances = squares[used] / problem.n_rows - means**2
     varying = variances > 0
     return used[varying], (origin[used] + means)[varying], np.sqrt(variances[varying])

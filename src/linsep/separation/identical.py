@@ -26,11 +26,12 @@ def identical_rows(problem: Problem, deadline: Deadline) -> tuple[np.ndarray, ..
     return tuple(sorted(groups, key=lambda rows: rows[0]))
 
 
-def clash(groups: tuple[np.ndarray, ...], codes: np.ndarray, positive: int = 1) -> Separability:
+def clash(groups: tuple[np.ndarray, ...], problem: Problem, positive: int = 1) -> Separability:
     """The shortest proof there is: two equal rows, one on each side."""
-    sides = codes[groups[0]] == positive
+    sides = problem.codes[groups[0]] == positive
     rows = np.sort(groups[0][[sides.argmin(), sides.argmax()]])
-    return Separability(False, rows=rows, row_weights=np.ones(2), identical_rows=groups)
+    weights = np.full(2, 1.0 if problem.constant else 0.5)
+    return Separability(False, rows=rows, row_weights=weights, identical_rows=groups)
 
 
 def _hashes(block: Any, keys: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def widen(problem: Problem, verdict: Separability, deadline: Deadline) -> Separa
         radius = _radius(problem, deadline)
         verdict = _with_bound(verdict, radius, _plane(verdict), leads)
 
-        plane, limit = _widest(problem, leads, deadline, free_bias=True)
+        plane, limit = _widest(problem, leads, deadline, free_bias=bool(problem.constant))
         wider = hyperplane_verdict(problem, plane[0, :-1], deadline)
         if wider is not None and (wider.margin or 0) >= (verdict.margin or 0) * (1 - ACCURACY):
             verdict = replace(verdict, coef=wider.coef, intercept=wider.intercept, margin=wider.margin)
@@ -35,8 +36,9 @@ def widen(problem: Problem, verdict: Separability, deadline: Deadline) -> Separa
             touching = np.flatnonzero(leads <= limit + slack)
             verdict = replace(verdict, widest=True, rows=problem.in_X(touching))
 
-        plane, _ = _widest(problem, leads, deadline, free_bias=False)
-        verdict = _with_bound(verdict, radius, plane, problem.leads(plane, deadline))
+        if problem.constant:
+            plane, _ = _widest(problem, leads, deadline, free_bias=False)
+            verdict = _with_bound(verdict, radius, plane, problem.leads(plane, deadline))
     return verdict
 
 
@@ -46,7 +48,7 @@ def _widest(
     """The widest-margin plane, sought from the rows with low `leads`, and an upper limit on margins."""
     if problem.n_features > max(2000, problem.n_rows / 4) and problem.n_rows * problem.n_features > 10**6:
         return descend_to_widest(problem, free_bias, deadline)
-    frame = _centred_frame if free_bias else _origin_frame
+    frame = _centred_frame if free_bias else partial(_origin_frame, problem.constant)
     search = Search(problem, lowest(leads, FIRST_BATCH), frame, tolerance=1e-10, free_bias=free_bias)
     search.solve(deadline)
     while search.grow(deadline):
@@ -55,10 +57,14 @@ def _widest(
 
 
 def _half_gap(search: Search) -> float:
-    """Half the distance between a point in each class's hull."""
+    """Half the distance between a point in each class's hull; without a bias, in the hull of the
+    signed rows and in its mirror image.
+    """
     rows = search.working[search.support]
     values, _ = search.problem.dense(rows)
     codes = search.problem.codes[rows]
+    if not search.problem.constant:
+        return float(np.hypot.reduce(search.weights * (2 * codes - 1) @ values) / search.weights.sum())
     weights = search.weights / np.bincount(codes, search.weights)[codes] * (2 * codes - 1)
     return float(np.hypot.reduce(weights @ (values - values[0]))) / 2
 
@@ -68,10 +74,10 @@ def _centred_frame(values: np.ndarray) -> Frame:
     return Frame(centre, np.abs(values - centre).max())
 
 
-def _origin_frame(values: np.ndarray) -> Frame:
-    """The perceptron's own view: the bias is a weight on a constant 1."""
-    scale = np.abs(values).max(initial=1)
-    return Frame(np.zeros(values.shape[1]), scale, constant=1 / scale)
+def _origin_frame(constant: float, values: np.ndarray) -> Frame:
+    """The perceptron's own view: the bias is a weight on a constant."""
+    scale = np.abs(values).max(initial=constant)
+    return Frame(np.zeros(values.shape[1]), scale, constant=constant / scale)
 
 
 def _plane(verdict: Separability) -> np.ndarray:
@@ -80,13 +86,15 @@ def _plane(verdict: Separability) -> np.ndarray:
 
 def _radius(problem: Problem, deadline: Deadline) -> float:
     ones = np.ones(problem.n_features)
-    return np.sqrt(1 + max(((block * block) @ ones).max() for _, block in problem.blocks(deadline)))
+    squares = (((block * block) @ ones).max() for _, block in problem.blocks(deadline))
+    return float(np.sqrt(problem.constant + max(squares)))
 
 
 def _with_bound(verdict: Separability, radius: float, plane: np.ndarray, leads: np.ndarray) -> Separability:
     """(R/γ)² holds for the γ of any separating plane, so keep the lowest seen."""
-    bound = (radius * np.hypot.reduce(plane[0]) / leads.min()) ** 2
+    margin = leads.min() / np.hypot.reduce(plane[0])
+    bound = (radius / margin) ** 2
     bound = float(f"{bound:.12g}")  # or 51 could come out as 50.999..., and be read as 50 updates
-    if leads.min() > 0 and bound < (verdict.mistake_bound or np.inf):
-        return replace(verdict, mistake_bound=bound)
+    if margin > 0 and 1 <= bound < (verdict.mistake_bound or np.inf):
+        return replace(verdict, mistake_bound=bound, radius=radius, bound_margin=float(margin))
     return verdict

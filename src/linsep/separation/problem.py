@@ -18,11 +18,21 @@ MAX_DENSE_VALUES = 2**25
 
 
 class Problem:
-    """The rows `subset` of X (all of them by default), and their classes as `codes` from 0."""
+    """The rows `subset` of X (all of them by default), and their classes as `codes` from 0.
 
-    def __init__(self, X: Any, codes: np.ndarray, n_classes: int = 2, subset: np.ndarray | None = None):
+    The bias is a weight on `constant`: 1, or 0 for planes through the origin.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        codes: np.ndarray,
+        n_classes: int = 2,
+        subset: np.ndarray | None = None,
+        constant: float = 1.0,
+    ):
         self.X = sparse.csr_array(X) if sparse.isspmatrix(X) else X  # so that * works element by element
-        self.codes, self.subset = codes, subset
+        self.codes, self.subset, self.constant = codes, subset, constant
         self.rivals = n_classes - 1
         self.n_rows, self.n_features = len(codes), X.shape[1]
         self.size = self.n_rows * self.rivals
@@ -89,7 +99,7 @@ class Problem:
             by_class = np.empty((len(against), self.rivals + 1))
             by_class[self.own_class_first(rows)] = np.column_stack([against.sum(axis=1), -against])
             total[:, :-1] += (block.T @ by_class[:, 1:]).T
-            total[:, -1] += by_class[:, 1:].sum(axis=0)
+            total[:, -1] += by_class[:, 1:].sum(axis=0) * self.constant
         return total
 
 

@@ -44,8 +44,11 @@ def cancelling_weights(problem: Problem, inequalities: np.ndarray, guess: np.nda
     outlier elsewhere can hide a gap.
     """
     values, _ = problem.dense(inequalities // problem.rivals)
-    terms = problem.coefficients(inequalities, with_constant(values - values[guess.argmax()]))
+    centre = values[guess.argmax()] * problem.constant
+    terms = problem.coefficients(inequalities, with_constant(values - centre, problem.constant))
     spread = guess @ np.abs(terms)
+    if not spread.any():
+        return guess  # a row at the origin lies on every plane through it
     size = guess @ np.abs(problem.coefficients(inequalities, with_constant(values)))
     allowed = (2 * EPSILON * spread + np.minimum(EPSILON / 2 * size, REAL_GAP * spread))[spread > 0]
     terms = terms[:, spread > 0].T

@@ -22,11 +22,15 @@ class Separability:
         margin: The distance from that hyperplane to the nearest row.
         widest: Whether that margin was shown to be the widest there is.
         mistake_bound: Novikoff's limit on the updates that the textbook perceptron makes from a zero start.
+        radius, bound_margin: The R and γ of that limit, (R/γ)². With a bias, both are those of the rows with
+            a constant 1 appended, so γ is less than `margin`.
         rows: If separable, the rows that touch the widest margin. If not, a few that cannot be separated.
         row_weights: Weights on `rows` that sum to 1 in each of two classes and give both the same point.
+            Through the origin they sum to 1 in all, and the two classes' weighted sums are the same point.
         identical_rows: Groups of rows with the same features but not the same label.
         reason: Why `separable` is None.
         pairs, against_rest: With more than two classes, a verdict for each pair and for each class.
+        fit_intercept: False if only hyperplanes through the origin were allowed.
     """
 
     separable: bool | None
@@ -36,12 +40,15 @@ class Separability:
     margin: float | None = None
     widest: bool = False
     mistake_bound: float | None = None
+    radius: float | None = None
+    bound_margin: float | None = None
     rows: Any = None
     row_weights: Any = None
     identical_rows: tuple[np.ndarray, ...] = field(default=(), repr=False)
     reason: str | None = None
     pairs: Mapping[tuple[Any, Any], "Separability"] = field(default_factory=dict, repr=False)
     against_rest: Mapping[Any, "Separability"] = field(default_factory=dict, repr=False)
+    fit_intercept: bool = field(default=True, repr=False)
 
     def __bool__(self) -> bool:
         raise TypeError("A verdict can be undecided: test its `.separable`, which is True, False or None.")
@@ -59,9 +66,10 @@ class Separability:
         separable = all_separable(parts)
         if separable is None:
             return f"Undecided: {next(part.reason for part in parts if part.separable is None)}."
+        where = "" if self.fit_intercept else " through the origin"
         if separable:
-            return f"Separable: {self._success(multiclass)}."
-        return f"Not separable: {self._obstacle(multiclass)}."
+            return f"Separable{where}: {self._success(multiclass)}."
+        return f"Not separable{where}: {self._obstacle(multiclass)}."
 
     def _parts(self, multiclass: str) -> list["Separability"]:
         tables = {"joint": (), "ovr": self.against_rest.values(), "ovo": self.pairs.values()}
@@ -82,6 +90,8 @@ class Separability:
     def _obstacle(self, multiclass: str) -> str:
         if self.identical_rows:
             return "some rows have the same features but different labels"
+        if not self.pairs and len(self.rows) == 1:
+            return "a row lies at the origin, where the score is 0 whatever the weights"
         if not self.pairs:
             return f"no hyperplane splits the classes, as {len(self.rows)} of the rows are enough to prove"
         if multiclass == "ovr":

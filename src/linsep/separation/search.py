@@ -46,6 +46,7 @@ class Search:
         deadline.check()
         values = with_constant((values - centre) / scale, constant)
         lengths = np.sqrt(np.einsum("ij,ij->i", values, values)) if unit_rows else np.ones(len(values))
+        lengths[lengths == 0] = 1  # a row at the origin, when there is no bias
         values /= lengths[:, None]
         if not np.isfinite(values).all():
             raise NoProofError(TOO_CLOSE)

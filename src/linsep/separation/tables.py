@@ -26,7 +26,12 @@ class Tables:
         self.pairs: list[Question] = list(combinations(range(len(labels)), 2))
         label_of: dict[int | None, Any] = dict([(None, None), *enumerate(labels)])
         self.answers = {
-            (first, second): Separability(None, (label_of[first], label_of[second]), reason=OUT_OF_TIME)
+            (first, second): Separability(
+                None,
+                (label_of[first], label_of[second]),
+                reason=OUT_OF_TIME,
+                fit_intercept=bool(whole.constant),
+            )
             for first, second in self.rests + self.pairs
         }
 
@@ -47,6 +52,7 @@ class Tables:
         return replace(
             joint,
             classes=self.labels,
+            fit_intercept=bool(self.whole.constant),
             identical_rows=self.identical,
             pairs={self.answers[pair].classes: self.answers[pair] for pair in self.pairs},
             against_rest={self.labels[rest[1]]: self.answers[rest] for rest in self.rests},
@@ -70,7 +76,8 @@ class Tables:
         return decide(problem, deadline)
 
     def _record(self, question: Question, verdict: Separability) -> None:
-        self.answers[question] = replace(verdict, classes=self.answers[question].classes)
+        asked = self.answers[question]
+        self.answers[question] = replace(verdict, classes=asked.classes, fit_intercept=asked.fit_intercept)
         if verdict.separable is False:
             # Rows that keep two classes from being split also keep each of them from the rest.
             for code in question:
@@ -89,7 +96,7 @@ class Tables:
             if deadline.left <= 0:
                 break
         for question, found in groups.items():
-            self._record(question, clash(tuple(found), self.whole.codes, question[1]))
+            self._record(question, clash(tuple(found), self.whole, question[1]))
 
     def _implied_joint(self) -> Separability | None:
         for pair in self.pairs:
@@ -106,6 +113,8 @@ class Tables:
         negative, positive = question
         is_positive = self.whole.codes == positive
         if negative is None:
-            return Problem(self.whole.X, is_positive.astype(np.int32))
+            return Problem(self.whole.X, is_positive.astype(np.int32), constant=self.whole.constant)
         subset = np.flatnonzero(is_positive | (self.whole.codes == negative))
-        return Problem(self.whole.X, is_positive[subset].astype(np.int32), subset=subset)
+        return Problem(
+            self.whole.X, is_positive[subset].astype(np.int32), subset=subset, constant=self.whole.constant
+        )

@@ -21,9 +21,12 @@ from linsep.separation.tables import Tables
 MAX_CLASSES = 300  # the table of pairs grows with the square of this
 
 
-def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: bool = True) -> Separability:
+def separability(
+    X: Any, y: Any, *, fit_intercept: bool = True, time_limit: float | None = 60.0, widest: bool = True
+) -> Separability:
     """Prove that a hyperplane separates the classes in `y`, or that none does.
 
+    With `fit_intercept=False` the hyperplane must pass through the origin.
     After `time_limit` seconds (None for no limit) the result holds what has been proved so far.
     `widest=False` settles for any separating hyperplane, and skips the mistake bound.
 
@@ -48,7 +51,7 @@ def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: boo
             "Check that they are the right column."
         )
 
-    whole = Problem(X, codes, len(labels))
+    whole = Problem(X, codes, len(labels), constant=float(bool(fit_intercept)))
     # An overflow can only spoil a candidate, which then fails its proof.
     # NumPy and SciPy each bring a pool of threads. Called in turn, the two spin and starve each other.
     with np.errstate(all="ignore"), one_blas_thread(X.size):
@@ -57,7 +60,7 @@ def separability(X: Any, y: Any, *, time_limit: float | None = 60.0, widest: boo
             identical = identical_rows(whole, deadline.share(0.4))
         if len(labels) > 2:
             return Tables(whole, labels, identical).fill(widest, deadline)
-        verdict = clash(identical, codes) if identical else decide(whole, deadline)
+        verdict = clash(identical, whole) if identical else decide(whole, deadline)
         if widest and verdict.separable:
             verdict = widen(whole, verdict, deadline)
-        return replace(verdict, classes=labels)
+        return replace(verdict, classes=labels, fit_intercept=bool(fit_intercept))

@@ -58,5 +58,5 @@ def will_separate(settings: Settings, examples: Examples, n_classes: int) -> boo
         return False
     from linsep.separation import separability
 
-    verdict = separability(examples.X, examples.labels, widest=False)
+    verdict = separability(examples.X, examples.labels, fit_intercept=settings.fit_intercept, widest=False)
     return bool(verdict.separable_by(settings.multiclass))
