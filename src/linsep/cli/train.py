@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 @data_argument
 @click.option("-o", "--output", metavar="MODEL", help="Save the model.")
 @click.option("--report", metavar="FILE", help="Write an HTML report that replays the run.")
-@click.option("--steps", metavar="FILE", help="Write each step's arithmetic as CSV.")
+@click.option(
+    "--steps", metavar="FILE", help="Write each step's arithmetic as CSV; with -, print it as a table."
+)
 @decision_options
 @shared("Options", "--resume", "MODEL", "Go on training this model, or finish the run that was to write it.")
 @json_option
@@ -59,19 +61,26 @@ def command(
     from linsep.cli.output import print_json
     from linsep.workflow.train import train
 
-    check_outputs([output, report, steps], [*data, options.get("test")])
-    check_outputs([report, steps], [options.get("resume")])
+    print_steps, steps_file = steps == "-", None if steps == "-" else steps
+    if print_steps and as_json:
+        raise InputError("--json prints nothing else. Give --steps a file.")
+    check_outputs([output, report, steps_file], [*data, options.get("test")])
+    check_outputs([report, steps_file], [options.get("resume")])
     with progress():
         run = train(data, output=output, **_recording(options, report, steps))
-        if steps:
-            _save_steps(run, steps)
+        if steps and run.record is None:
+            raise InputError("This run's steps were not recorded. For --steps, train on one machine.")
+        if steps_file:
+            _save_steps(run, steps_file)
         if report:
             run.save_report(report)
         advice = run.advice
+    if print_steps:
+        _print_steps(run)
     if as_json:
         print_json(run.to_dict())
     else:
-        _print_summary(run, advice, [path for path in (output, report, steps) if path])
+        _print_summary(run, advice, [path for path in (output, report, steps_file) if path])
 
 
 def _recording(options: dict[str, Any], report: str | None, steps: str | None) -> dict[str, Any]:
@@ -94,10 +103,16 @@ def _save_steps(run: "Run", path: str) -> None:
     from linsep.model.writing import replacing
     from linsep.views.steps import steps_csv
 
-    if run.record is None:
-        raise InputError("This run's steps were not recorded. For --steps, train on one machine.")
+    assert run.record is not None
     with replacing(path) as file:
         file.write(steps_csv(run.record, run.model.planes, run.model.plan.feature_names).encode())
+
+
+def _print_steps(run: "Run") -> None:
+    from linsep.views.steps import steps_table
+
+    assert run.record is not None
+    print(steps_table(run.record, run.model.planes, run.model.plan.feature_names), end="\n\n")
 
 
 def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
@@ -113,6 +128,7 @@ def _print_summary(run: "Run", advice: str, saved: list[str]) -> None:
         sections.add_search(page, run.search)
         page.gap()
     page.add("Training", f"{model.learner}, {run.ending}")
+    page.add("", "" if run.mistakes is None else f"{counted(run.mistakes, 'mistake')} in all while learning")
     page.add("", sections.features_in_use(model))
     page.add("Kernel", sections.kernel(model))
     page.add("Cutoff", sections.cutoff(model))

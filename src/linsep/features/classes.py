@@ -89,6 +89,10 @@ class LabelCounts:
         usual = self.usual_spellings()
         names = sorted(set(usual.values()), key=natural_order)
         self._ask_about_na(names)
+        if len(names) == 1 and self._is_kept(names[0]):  # --classes then declares those that have no rows
+            absent = {str(label) for label in self.wanted if self._loosely(label) != self._loosely(names[0])}
+            names = sorted([*names, *absent], key=natural_order)
+            usual |= {label: label for label in absent}
         for label in self.wanted:
             self._find(label, names, "--classes")
         kept = list(filter(self._is_kept, names))
@@ -155,7 +159,9 @@ class LabelCounts:
                     "--label-case keep if not."
                 )
         if len(spellings) == 1:
-            raise self._no_classes(f"has only one class, {quoted(spellings[0])}, and learning needs two")
+            raise self._no_classes(
+                f"has only one class, {quoted(spellings[0])}, and learning needs two (--classes can name one that has no rows)"
+            )
 
     def _typed(self, spellings: list[str]) -> list[Any]:
         """The classes as numbers where that loses nothing of how they are spelled."""

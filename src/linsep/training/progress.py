@@ -56,6 +56,8 @@ def will_separate(settings: Settings, examples: Examples, n_classes: int) -> boo
     seeks_it = method.rests_after_clean_epoch and not method.traits.is_regression
     if not (tiny and seeks_it and settings.patience == "auto" and isinstance(examples, Batch)):
         return False
+    if examples.labels.min() == examples.labels.max():
+        return False
     from linsep.separation import separability
 
     verdict = separability(examples.X, examples.labels, fit_intercept=settings.fit_intercept, widest=False)

@@ -1,18 +1,21 @@
-"""A run's steps as CSV, for checking a calculation by hand line by line."""
+"""A run's steps as CSV or as a table, for checking a calculation by hand line by line."""
 
 import logging
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from rich.cells import cell_len
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.record import Record
 from linsep.views.residue import tie_notes, tipped, without_residue
-from linsep.wording import spreadsheet_text
+from linsep.wording import printable, spreadsheet_text
 
 MOST_FEATURES = 5000  # three columns each; a spreadsheet takes 16,384
+MOST_PRINTED = 20
 
 
 def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str]) -> str:
@@ -22,13 +25,7 @@ def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str])
             f"--steps writes every weight, for up to {MOST_FEATURES:,} features, not {len(feature_names):,}. "
             "Choose fewer with --features, or use record=True in Python."
         )
-    if record.thinned:
-        logging.getLogger("linsep").warning(
-            f"The run is long, so its steps are thinned to {len(record):,} of {record.total:,}."
-        )
-    raw, record = record, without_residue(record)
-    for note in tie_notes(record.number[tipped(raw, record, planes)]):
-        logging.getLogger("linsep").warning(note)
+    record = _as_on_paper(record, planes)
     step, plane = np.nonzero(~np.isnan(record.score))
     labels = pl.Series(list(map(spreadsheet_text, record.classes)))
     neurons = pl.Series(list(map(spreadsheet_text, planes.names)))
@@ -53,3 +50,59 @@ def steps_csv(record: Record, planes: Hyperplanes, feature_names: Sequence[str])
         "new_bias": record.bias_after[step, plane],
     }
     return pl.DataFrame(columns).write_csv()
+
+
+def steps_table(record: Record, planes: Hyperplanes, feature_names: Sequence[str]) -> str:
+    """The same lines, as they would stand on a blackboard: weights are written only where they change."""
+    if len(feature_names) > MOST_PRINTED:
+        raise InputError(
+            f"--steps - prints up to {MOST_PRINTED} features, not {len(feature_names):,}. "
+            "Give --steps a file, or choose fewer with --features."
+        )
+    if not len(record):
+        return "No steps were taken."
+    record = _as_on_paper(record, planes)
+    step, plane = np.nonzero(~np.isnan(record.score))
+    before = np.column_stack([record.weights_before[step, plane], record.bias_before[step, plane]])
+    after = np.column_stack([record.weights_after[step, plane], record.bias_after[step, plane]])
+    neurons, labels, names = (
+        np.array(list(map(printable, each)), object) for each in (planes.names, record.classes, feature_names)
+    )
+    start = [""] * len(neurons)  # the first lines have each neuron's starting weights
+    first = np.column_stack([record.weights_before[0], record.bias_before[0]])
+    shown = np.vstack([first, np.where((before != after).any(axis=1)[:, None], after, np.nan)])
+    columns = [
+        ["step", "start", *start[1:], *map(str, record.number[step].tolist())],
+        ["epoch", *start, *map(str, record.epoch[step].tolist())],
+        ["row", *start, *map(str, (record.row[step] + 1).tolist())],
+        *([name, *start, *_figures(x)] for name, x in zip(names, record.x[step].T, strict=True)),
+        ["label", *start, *labels[record.label[step]]],
+        *([["neuron", *neurons, *neurons[plane]]] if len(neurons) > 1 else []),
+        ["score", *start, *_figures(record.score[step, plane])],
+        ["prediction", *start, *labels[record.prediction[step]]],
+        ["error", *start, *_figures(record.error[step, plane])],
+        *([name, *_figures(w)] for name, w in zip([*("w[" + names + "]"), "bias"], shown.T, strict=True)),
+    ]
+    return "\n".join("  ".join(line).rstrip() for line in zip(*map(_aligned, columns), strict=True))
+
+
+def _figures(values: np.ndarray) -> list[str]:
+    return ["" if math.isnan(value) else f"{value:.6g}" for value in values.tolist()]
+
+
+def _aligned(cells: list[str]) -> list[str]:
+    widths = {cell: cell_len(cell) for cell in set(cells)}
+    widest = max(widths.values())
+    return [" " * (widest - widths[cell]) + cell for cell in cells]
+
+
+def _as_on_paper(record: Record, planes: Hyperplanes) -> Record:
+    """Also warn of what would keep the steps from matching a calculation by hand."""
+    if record.thinned:
+        logging.getLogger("linsep").warning(
+            f"The run is long, so its steps are thinned to {len(record):,} of {record.total:,}."
+        )
+    raw, record = record, without_residue(record)
+    for note in tie_notes(record.number[tipped(raw, record, planes)]):
+        logging.getLogger("linsep").warning(note)
+    return record

@@ -39,6 +39,8 @@ def advice(run: "Run") -> str:
         return verdict.sentence(multiclass)
     if separable:
         return f"{verdict.sentence(multiclass)} {_how_to_separate(run)}"
+    if not verdict.fit_intercept:
+        return f"{verdict.sentence(multiclass)} A bias may help, which --no-fit-intercept rules out."
     if verdict.separable:
         return f"{verdict.sentence(multiclass)} With --multiclass joint, every row can be right."
     keep = " --keep best returns the best weights seen." if run.model.parameters.get("keep") == "last" else ""
@@ -62,8 +64,6 @@ def _next_step(run: "Run") -> str:
 
 def _how_to_separate(run: "Run") -> str:
     parameters = run.model.parameters
-    if not parameters["fit_intercept"]:
-        return "That may take a bias, which --no-fit-intercept rules out."
     if run.model.learner != "perceptron":
         return "This learner does not aim at that; --learner perceptron does."
     more = "more --epochs" if parameters["patience"] is None else "--patience none and more --epochs"

@@ -89,7 +89,8 @@ class Run:
         if self.model.plan.texts or self.model.planes.kernel:
             return None
         with stage("Checking separability"):
-            return quick_verdict(self.train_sample, self.train_rows, self.model.labels.classes)
+            classes, fit_intercept = self.model.labels.classes, self._learner.fit_intercept
+            return quick_verdict(self.train_sample, self.train_rows, classes, fit_intercept)
 
     @property
     def separable(self) -> bool | None:
@@ -103,6 +104,11 @@ class Run:
         """Reasons why the result may mislead, a sentence each. An ordinary run has none."""
         found = leaks(self.model.plan, self.train_sample.X, self.train_sample.y)
         return cautions(self.model, self.train_scores, self.test_scores, found)
+
+    @property
+    def mistakes(self) -> int | None:
+        """How often, over all the epochs, a row was wrong when its turn came. None for a solver."""
+        return sum(self._learner.history_.errors) if hasattr(self._learner, "shuffle") else None
 
     @property
     def ending(self) -> str:
@@ -124,6 +130,7 @@ class Run:
             "separable": self.separable,
             "advice": self.advice,
             "updates": list(getattr(history, "updates", ())),
+            "mistakes": self.mistakes,
             "loss": list(getattr(history, "loss", ())),
             "class_counts": list(self.findings.class_counts),
             "unlabelled": self.findings.unlabelled,

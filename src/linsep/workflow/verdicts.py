@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,23 +20,24 @@ LARGE = 1 << 22  # stored values from which a sample gets the first try
 HOPELESS_SPARSE = 1 << 24  # stored values from which a second settles nothing
 
 
-def quick_verdict(sample: "Sample", rows: "Batch | None", classes: Sequence[Any]) -> Separability | None:
+def quick_verdict(
+    sample: "Sample", rows: "Batch | None", classes: Sequence[Any], fit_intercept: bool = True
+) -> Separability | None:
     """What a second's work can prove of the `rows`, which are None if they are not in memory."""
     if len(classes) > MAX_CLASSES or sample.y.min() == sample.y.max():
         return None
+    ask = partial(verdict_on, classes=classes, fit_intercept=fit_intercept, time_limit=SECONDS, widest=False)
     if len(sample.y) == sample.total:
-        return verdict_on(sample.X, sample.y, classes, time_limit=SECONDS, widest=False)
+        return ask(sample.X, sample.y)
     end = time.monotonic() + SECONDS
     # Rows that hardly outnumber the features are nearly always separable, which proves nothing.
     if (rows is None or rows.X.size > LARGE) and len(sample.y) > 2 * sample.X.shape[1]:
-        verdict = verdict_on(sample.X, sample.y, classes, time_limit=SECONDS, widest=False)
+        verdict = ask(sample.X, sample.y)
         if verdict.separable is False:
             return _failures(verdict)
     if rows is None or (not isinstance(rows.X, np.ndarray) and rows.X.size > HOPELESS_SPARSE):
         return None
-    return verdict_on(
-        rows.X, rows.labels, classes, time_limit=max(end - time.monotonic(), 0.01), widest=False
-    )
+    return ask(rows.X, rows.labels, time_limit=max(end - time.monotonic(), 0.01))
 
 
 def _failures(verdict: Separability) -> Separability:
