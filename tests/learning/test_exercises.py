@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.datasets import load_iris
 
-from linsep import Adaline, DivergenceError, InputError, Neuron, Perceptron, Winnow
+from linsep import Adaline, DivergenceError, InputError, Neuron, Perceptron, Winnow, plot
 
 N = partial(Perceptron.textbook, update="yx")
 Pegasos = partial(Neuron.textbook, loss="pegasos")
@@ -183,3 +184,5 @@ def test_a_diverging_run_leaves_its_curve():
     curve = np.log10(raised.value.history.loss).round(2).tolist()
     assert (len(curve), curve[:4], curve[-1]) == (10, [0, 1.65, 4.84, 8.04], 27.19)
     assert not hasattr(clf, "classes_")
+    drawn = plot.loss(clf, IRIS[:100, [0, 2]], SPECIES[:100], figure=Figure()).ax.lines[0].get_ydata()
+    assert np.round(drawn, 2).tolist() == curve

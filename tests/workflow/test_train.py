@@ -223,7 +223,7 @@ BANDS = pl.DataFrame({"x": [0.0, 1, 4, 5, 8, 9], "band": list("aabbcc")})
         ("xor", {}, ["Not separable", "Accept"]),
         ("iris", {**SEPALS, "epochs": 10}, ["Separable", "--epochs", "--scale"]),
         ("iris", {**SEPALS, "patience": 2}, ["Separable", "--patience none"]),
-        ("and", {"textbook": True, "fit_intercept": False}, ["Separable", "bias"]),
+        ("and", {"textbook": True, "fit_intercept": False}, ["Not separable through the origin", "bias"]),
         (
             BANDS,
             {"multiclass": "ovr", "textbook": True, "epochs": 1},

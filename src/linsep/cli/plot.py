@@ -17,7 +17,7 @@ from linsep.cli.options import (
     reading_options,
     shared,
 )
-from linsep.errors import InputError
+from linsep.errors import DivergenceError, InputError
 
 # These judge a model by rows that it has not seen.
 TESTED = ("confusion", "roc", "precision-recall", "lift", "calibration", "cutoff")
@@ -112,6 +112,7 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     from linsep import plot
     from linsep.cli.files import check_outputs
     from linsep.views.plots.canvas import FORMATS, format_of
+    from linsep.views.plots.curves import diverged
 
     formats = ("gif",) if kind == "animation" else FORMATS
     if not output:
@@ -130,7 +131,13 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     settings = {names.get(key, key): options.pop(key) for key in own}
     size = {"dpi": dpi} if dpi else {}
     with progress():
-        draw, subject = getattr(plot, kind.replace("-", "_")), _subject(kind, data, options, settings)
+        draw = getattr(plot, kind.replace("-", "_"))
+        try:
+            subject = _subject(kind, data, options, settings)
+        except DivergenceError as error:
+            if kind not in ("updates", "errors", "loss"):
+                raise
+            subject = [diverged(error)]
         if kind == "animation":
             draw(*subject, **settings, **size).save(output)
         else:

@@ -160,7 +160,8 @@ class LabelCounts:
                 )
         if len(spellings) == 1:
             raise self._no_classes(
-                f"has only one class, {quoted(spellings[0])}, and learning needs two (--classes can name one that has no rows)"
+                f"has only one class, {quoted(spellings[0])}, and learning needs two "
+                "(--classes can name one that has no rows)"
             )
 
     def _typed(self, spellings: list[str]) -> list[Any]:

@@ -88,7 +88,7 @@ def _separated(problem: Problem, planes: np.ndarray, deadline: Deadline) -> Sepa
 
 
 def hyperplane_verdict(problem: Problem, direction: np.ndarray, deadline: Deadline) -> Separability | None:
-    """The hyperplane across `direction` that is midway between two classes, or at the origin, if it separates them."""
+    """The hyperplane across `direction`, midway between two classes or at the origin, if it parts them."""
     coef = direction / np.abs(direction).max()
     coef = coef / np.linalg.norm(coef) + 0.0
     leads = problem.leads(np.append(coef, 0)[None], deadline)

@@ -1,17 +1,20 @@
 """How a run went, epoch by epoch."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from linsep.errors import DivergenceError
 from linsep.views.geometry import colour, marker
 from linsep.views.plots.canvas import Drawing, add_legend, name_axes, panels
 from linsep.views.plots.subject import Subject
 
 MARKED_POINTS = 25
 SIZE = (5.2, 3.4)
+DIVERGED = 1000  # times the first loss
 
 
 def updates(
@@ -58,15 +61,30 @@ def wrong(
 def loss(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
 ) -> Drawing:
-    """The mean loss of each epoch."""
+    """The mean loss of each epoch. That of a run that diverges is drawn as its logarithm."""
     history, unit = _history(model, X, y)
-    return _draw(panels(ax, figure, size=SIZE), {"loss": history.loss}, unit, "mean loss", line)
+    if history.loss and max(history.loss) > DIVERGED * max(history.loss[0], 1):
+        curve, measured = np.log10(history.loss).tolist(), "log₁₀ of the mean loss"
+    else:
+        curve, measured = history.loss, "mean loss"
+    return _draw(panels(ax, figure, size=SIZE), {"loss": curve}, unit, measured, line)
+
+
+def diverged(error: DivergenceError) -> Any:
+    """The history of a run that diverged, since its curve is worth seeing. Warns of the error."""
+    if not (error.history and error.history.loss):
+        raise error
+    logging.getLogger("linsep").warning(error)
+    return error.history
 
 
 def _history(model: Any, X: Any, y: Any) -> tuple[Any, str]:
     if hasattr(model, "path_epochs"):
         return model, "epoch"
-    subject = Subject.of(model, X, y)
+    try:
+        subject = Subject.of(model, X, y)
+    except DivergenceError as error:
+        return diverged(error), "epoch"
     return subject.history, subject.unit
 
 
