@@ -41,7 +41,7 @@ def write(sh, rows):
 def test_weights(sh, rows, options, weights, mistakes):
     write(sh, rows)
     result = sh.json(f"train rows.csv --textbook {options}")
-    assert [*result["coef"][0], *result["intercept"]] == pytest.approx(weights, abs=1e-5)
+    assert [*result["weights"][0], *result["bias"]] == pytest.approx(weights, abs=1e-5)
     assert result["mistakes"] == mistakes
 
 
@@ -115,4 +115,4 @@ def test_a_diverging_run_can_be_plotted(sh, epochs):
     assert "diverged" in sh.error(f"train {DIVERGING} --epochs {epochs}")
     sh(f"plot loss {DIVERGING} --epochs {epochs} -o loss.svg")
     assert "diverged" in sh.err
-    assert "of the mean loss" in Path("loss.svg").read_text("utf-8")
+    assert "mean loss" in Path("loss.svg").read_text("utf-8")

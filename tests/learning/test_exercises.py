@@ -185,4 +185,4 @@ def test_a_diverging_run_leaves_its_curve():
     assert (len(curve), curve[:4], curve[-1]) == (10, [0, 1.65, 4.84, 8.04], 27.19)
     assert not hasattr(clf, "classes_")
     drawn = plot.loss(clf, IRIS[:100, [0, 2]], SPECIES[:100], figure=Figure()).ax.lines[0].get_ydata()
-    assert np.round(drawn, 2).tolist() == curve
+    assert np.log10(drawn).round(2).tolist() == curve

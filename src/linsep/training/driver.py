@@ -78,6 +78,7 @@ class Training:
             self._run_epochs(examples, last_epoch, on_epoch)
         except DivergenceError as error:
             error.history = self.history
+            error.add_note("The error's `history` has the curve, and plot.loss(learner, X, y) draws it.")
             raise
         if boosts is not None and self.epoch:
             self.chosen = None

@@ -15,6 +15,7 @@ from linsep.views.plots.subject import Subject
 MARKED_POINTS = 25
 SIZE = (5.2, 3.4)
 DIVERGED = 1000  # times the first loss
+LARGEST_LOSS = 1e200  # an axis that went much further would overflow
 
 
 def updates(
@@ -61,13 +62,13 @@ def wrong(
 def loss(
     model: Any, X: Any = None, y: Any = None, *, ax: Any = None, figure: Any = None, **line: Any
 ) -> Drawing:
-    """The mean loss of each epoch. That of a run that diverges is drawn as its logarithm."""
+    """The mean loss of each epoch. That of a run that diverges is drawn on a log scale."""
     history, unit = _history(model, X, y)
-    if history.loss and max(history.loss) > DIVERGED * max(history.loss[0], 1):
-        curve, measured = np.log10(history.loss).tolist(), "log₁₀ of the mean loss"
-    else:
-        curve, measured = history.loss, "mean loss"
-    return _draw(panels(ax, figure, size=SIZE), {"loss": curve}, unit, measured, line)
+    curve = [value if value < LARGEST_LOSS else np.nan for value in history.loss]
+    drawing = _draw(panels(ax, figure, size=SIZE), {"loss": curve}, unit, "mean loss", line)
+    if drawing.ax.get_yscale() == "log" or (curve and max(history.loss) > DIVERGED * max(curve[0], 1)):
+        drawing.ax.set_yscale("log")  # again, if an earlier curve set it, to restore its ticks
+    return drawing
 
 
 def diverged(error: DivergenceError) -> Any:
