@@ -311,6 +311,15 @@ def test_the_page_reconnects_to_a_server_that_had_stopped(browser, address):
         expect(page.locator("#verdict .badge")).to_have_text("Separable")
 
 
+@pytest.mark.parametrize(("data", "kernel", "count"), [("xor", "(1 + x·z)²", 4), ("ring", "Gaussian", 32)])
+def test_a_kernel_parts_what_no_line_can(play, data, kernel, count):
+    page = play(f"data={data}&learner=perceptron_1_ones_textbook&learner=adaline")
+    page.get_by_label("Kernel").select_option(label=kernel)
+    expect(page.locator("#verdict .badge")).to_have_text("Separable")
+    expect(page.locator(".tally").first).to_have_text(f"0 of {count} wrong")
+    expect(page.locator(".message").last).to_contain_text("takes no kernel")
+
+
 def test_a_tie_falls_as_on_paper(play):
     page = play("data=and&learner=perceptron_0.3_ones_textbook")
     page.get_by_role("slider").fill("4")

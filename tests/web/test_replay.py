@@ -87,3 +87,13 @@ def test_without_a_record_the_epochs_are_replayed():
     assert described["loss"].tolist() == learner.history_.loss
     assert np.array_equal(described["curves"]["values"][0, :2, :-1].T, learner.history_.weights[:, 0])
     assert "average" in described["ending"]
+
+
+@pytest.mark.parametrize("features", [2, 5])
+def test_a_kernel_model_is_replayed_with_its_own_mistakes(features):
+    X, codes = blobs(60, features, 3)
+    learner = Perceptron.textbook(kernel="rbf", epochs=3)
+    pictures = played(learner, X, codes)[0]["pictures"]
+    for epochs in 1, 2, 3:
+        wrong = learner.set_params(epochs=epochs).fit(X, codes).predict(X) != codes
+        assert np.unpackbits(pictures["wrong"][pictures["of"][epochs, 1]])[:60].tolist() == wrong.tolist()

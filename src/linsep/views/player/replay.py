@@ -31,6 +31,8 @@ MOST_WEIGHTS = 1 << 22  # over all the frames
 def replay(learner: Any, record: Record | None, scene: Scene) -> dict[str, Any]:
     """The run's recorded steps, or else its epochs or iterations, thinned until they fit in `MOST_BYTES`."""
     planes = learner.hyperplanes_
+    if planes.kernel:
+        scene = scene.through(planes.kernel)
     epoch = "epoch" if isinstance(learner, OnlineLearner) else "iteration"
     most = most_frames(planes)
     if isinstance(scene.view, CurvedView):
@@ -59,8 +61,8 @@ def most_frames(planes: Hyperplanes) -> int:
 def _described(
     learner: Any, record: Record | None, frames: Frames, scene: Scene, epoch: str
 ) -> dict[str, Any]:
-    planes = learner.hyperplanes_
-    curves = _curves(frames, scene, scaled=learner.scale is not None)
+    planes, kernel = learner.hyperplanes_.without_kernel, learner.hyperplanes_.kernel
+    curves = _curves(frames, scene, scaled=learner.scale is not None and not kernel)
     steps, loss, change, notes = None, None, "difference", _notes(learner, record, frames)
     features, neurons = curves["features"], curves["planes"]
     if record:
@@ -142,7 +144,7 @@ def _pictures(planes: Hyperplanes, frames: Frames, scene: Scene) -> dict[str, An
 
 def _ending(learner: Any, frames: Frames, epoch: str) -> str:
     ending = f"It {ENDINGS[learner.stopped_].format(counted(learner.n_iter_, epoch))}."
-    if not isinstance(learner, OnlineLearner) or np.array_equal(*frames.after[-2:]):
+    if not isinstance(learner, OnlineLearner) or np.allclose(*frames.after[-2:], rtol=1e-9, atol=0):
         return ending
     kept = {
         "last": "those after the last batch",
@@ -159,7 +161,10 @@ def _notes(learner: Any, record: Record | None, frames: Frames) -> list[str]:
         notes.append(f"This long run is thinned to {frames.kept:,} of its {frames.total:,} {frames.unit}s.")
     if frames.unit == "iteration":
         notes.append("A solver takes all the rows at once, so it has no steps for single rows.")
-    if frames.unit == "epoch" and frames.total:
+    if kernel := learner.hyperplanes_.kernel:
+        notes.append(f"Each weight belongs to a training row s, and multiplies {kernel.formula()}.")
+        notes += ["With a kernel, whole epochs are shown."] * (frames.unit == "epoch")
+    elif frames.unit == "epoch" and frames.total:
         notes.append("No steps were recorded, so whole epochs are shown. Train with record=True to get them.")
     if isinstance(learner, Winnow) and (learner.threshold or not learner.balanced):
         notes.append("Winnow's threshold is taken off the bias, so that a score's sign is the prediction.")

@@ -8,8 +8,10 @@ import numpy as np
 
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
+from linsep.kernels import Kernel
 from linsep.matrices import Matrix
 from linsep.views import geometry
+from linsep.views.geometry.columns import PlainColumns
 from linsep.views.geometry.curved import leads, rings
 from linsep.views.text import short_names
 
@@ -53,7 +55,10 @@ class Scene:
         plan: ColumnPlan | None = None,
     ) -> Self:
         """X is all of the `total` rows, or a fair sample of them."""
-        view = (plan and geometry.CurvedView.of_plan(plan)) or geometry.choose_view(planes, X, names)
+        view: Any = plan and geometry.CurvedView.of_plan(plan)
+        if planes.kernel:
+            view = view or geometry.bent_view(planes, X, PlainColumns(names), fixed=True)
+        view = view or geometry.choose_view(planes, X, names)
         rows = geometry.sample_rows(codes, MOST_POINTS)
         shown = codes[rows]
         # A rare class has more than its share of the points, so each of them counts for less.
@@ -61,6 +66,13 @@ class Scene:
             np.bincount(codes)[shown] / np.bincount(shown)[shown] / len(codes) if len(rows) < total else None
         )
         return cls(X[rows], shown, names, view, geometry.Box.around(view.project(X[rows])), shares)
+
+    def through(self, kernel: Kernel) -> Self:
+        """The same picture, with each row's similarities to the kernel's landmarks as its features."""
+        view = self.view
+        assert isinstance(view, geometry.CurvedView)
+        mapped = replace(view, lift=lambda points: kernel(view.lift(points)))
+        return replace(self, X=kernel(self.X), feature_names=kernel.feature_names, view=mapped)
 
     def backdrop(self) -> dict[str, Any]:
         """The axes, and the points as x, y and class."""

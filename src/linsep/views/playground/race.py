@@ -13,7 +13,7 @@ from linsep.views.player import Scene, replay
 from linsep.views.player.scene import class_styles
 from linsep.views.playground.contestants import OFFERS, STARTS, contestant
 from linsep.views.playground.datasets import MOST_CLASSES, MOST_POINTS
-from linsep.views.playground.lifts import Lift, lifted
+from linsep.views.playground.lifts import KERNELS, Lift, lifted, space_of
 from linsep.wording import counted
 
 EPOCHS = (1, 2, 5, 10, 20, 50, 100, 200)
@@ -49,6 +49,7 @@ class Setup(BaseModel):
     shuffle: bool
     targets: Literal["signed", "binary"] = "signed"  # a perceptron's
     lifts: set[Lift] = set()
+    kernel: Literal[*KERNELS] | None = None  # type: ignore[valid-type]
 
 
 def race(setup: Setup) -> dict[str, Any]:
@@ -62,13 +63,16 @@ def race(setup: Setup) -> dict[str, Any]:
         waiting = {"error": "Add points of at least two classes."}
         return {"verdict": None, "lanes": [waiting] * len(setup.lanes)}
     across, up = setup.axes
-    X, names, view = lifted(np.ascontiguousarray(table[:, :2]), (across.name, up.name), setup.lifts)
+    X, names, view = lifted(
+        np.ascontiguousarray(table[:, :2]), (across.name, up.name), setup.lifts, setup.kernel
+    )
     box = geometry.Box(across.low, across.high, up.low, up.high)
     scene = Scene(X, codes, names, view, box)
     # A class keeps its colour when one before it has no points.
     styles = [class_styles(setup.classes)[code] for code in present]
     classes = np.array([style["name"] for style in styles])
-    verdict = verdict_on(X, codes, classes.tolist(), time_limit=VERDICT_SECONDS)
+    judged = space_of(setup.kernel, X) if setup.kernel else X
+    verdict = verdict_on(judged, codes, classes.tolist(), time_limit=VERDICT_SECONDS, widest=not setup.kernel)
     return {
         "verdict": {"separable": verdict.separable, "sentence": verdict.sentence()},
         "lanes": [_run(lane, setup, scene, classes) | {"classes": styles} for lane in setup.lanes],
@@ -85,7 +89,12 @@ def _run(lane: Lane, setup: Setup, scene: Scene, classes: np.ndarray) -> dict[st
         "record": most,
     }
     shape = 1 if len(classes) == 2 else len(classes), scene.X.shape[1]
-    learner = contestant(lane.learner, lane.rate, lane.start, lane.textbook, shape, **schedule)
+    start = "zero" if setup.kernel else lane.start
+    learner = contestant(lane.learner, lane.rate, start, lane.textbook, shape, **schedule)
+    if setup.kernel:
+        if "kernel" not in learner.get_params():
+            return {"error": "This learner takes no kernel. Perceptron, SVM and Logistic regression do."}
+        learner.set_params(**KERNELS[setup.kernel])
     try:
         learner.fit_examples(Batch(scene.X, scene.codes), classes, None, _keep_in_step if racing else None)
         played = replay(learner, getattr(learner, "record_", None), scene)

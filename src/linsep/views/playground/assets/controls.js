@@ -5,9 +5,10 @@ import { ERASE } from "linsep/editor.js";
 import { undo } from "linsep/history.js";
 import { tag } from "linsep/markers.js";
 import { along } from "linsep/numbers.js";
-import { dataOf, laneOf, LIFTS, menu, pointsOf } from "linsep/setup.js";
+import { dataOf, KERNELS, laneOf, LIFTS, menu, pointsOf } from "linsep/setup.js";
 
 const RIVALS = { perceptron: "adaline" };
+const KERNEL_RIVALS = { perceptron: "svm" };
 
 const TARGETS = [
   ["signed", "−1 and 1"],
@@ -55,12 +56,15 @@ export const toolButtons = ({ set, axes }, tool, change, choose) => [
   ),
 ];
 
-export const liftFields = ({ set, lifts }, change) =>
+export const liftFields = ({ set, lifts, kernel }, change) => [
   Object.entries(LIFTS).map(([lift, formula]) =>
-    tick(set.key === "file" ? `The ${lift}` : formula, lifts.includes(lift), (on) =>
-      change({ lifts: Object.keys(LIFTS).filter((each) => (each === lift ? on : lifts.includes(each))) }),
-    ),
-  );
+    tick(set.key === "file" ? `The ${lift}` : formula, !kernel && lifts.includes(lift), (on) => {
+      const ticked = (each) => (each === lift ? on : !kernel && lifts.includes(each));
+      change({ lifts: Object.keys(LIFTS).filter(ticked), kernel: null });
+    }),
+  ),
+  choice("Kernel", [[null, "None"], ...Object.entries(KERNELS)], kernel, (kernel) => change({ kernel, lifts: [] })),
+];
 
 export const scheduleFields = ({ epochs, shuffle, targets, lanes }, change) => [
   choice("Epochs", menu.epochs.map((limit) => [limit, String(limit)]), epochs, (epochs) => change({ epochs })),
@@ -69,17 +73,17 @@ export const scheduleFields = ({ epochs, shuffle, targets, lanes }, change) => [
     choice("Targets", TARGETS, targets, (targets) => change({ targets })),
 ];
 
-export function laneFields({ lanes }, index, change) {
+export function laneFields({ lanes, kernel }, index, change) {
   const lane = lanes[index];
   const { rateName, rates, starts } = menu.learners[lane.learner];
   const set = (part) => change({ lanes: lanes.with(index, laneOf({ ...lane, ...part })) });
   const learners = Object.entries(menu.learners).map(([name, { title }]) => [name, title]);
   const hint = "The plain rule. Unticked, linsep adds its usual scaling, margin and averaging.";
-  const rival = laneOf({ learner: RIVALS[lane.learner] ?? "perceptron", textbook: lane.textbook });
+  const rival = laneOf({ learner: (kernel ? KERNEL_RIVALS : RIVALS)[lane.learner] ?? "perceptron", textbook: lane.textbook });
   return [
     choice("Learner", learners, lane.learner, (learner) => set({ learner, rate: null, start: null })),
     rates.length > 0 && choice(rateName, rates.map((rate) => [rate, rate]), lane.rate, (rate) => set({ rate })),
-    starts.length > 0 && choice("Start", starts, lane.start, (start) => set({ start })),
+    starts.length > 0 && !kernel && choice("Start", starts, lane.start, (start) => set({ start })),
     tick("Textbook", lane.textbook, (textbook) => set({ textbook, rate: null }), hint),
     lanes.length === 1
       ? button("Race another learner", () => change({ lanes: [lane, rival] }), { class: "rival" })

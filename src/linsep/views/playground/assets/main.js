@@ -108,7 +108,7 @@ function showAnswer({ verdict, lanes: runs }, asked) {
   transport.follow(lanes.slice(0, runs.length), opening ? 0 : transport.playing ? transport.moment : Infinity);
   opening = false;
   const [word, ...reason] = verdict ? verdict.sentence.split(": ") : ["No verdict", "there is no run to judge."];
-  const added = verdict && asked.lifts.length > 0 && "with the added features, ";
+  const added = verdict && (asked.kernel ? "in the kernel's space, " : asked.lifts.length > 0 && "with the added features, ");
   const tone = { true: "good", false: "bad" }[verdict?.separable] ?? "";
   replace(part("verdict"), html("span", { class: `badge ${tone}` }, word), " ", added, reason.join(": "));
 }

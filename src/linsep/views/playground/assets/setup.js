@@ -6,6 +6,7 @@ export const menu = pageData();
 
 const EPOCHS = 20;
 export const LIFTS = { product: "x₁·x₂", squares: "x₁², x₂²" };
+export const KERNELS = { poly: "(1 + x·z)²", rbf: "Gaussian" };
 
 /**
  * A set's own points as [x, y, class], along two of its columns. A row that lacks either value has none.
@@ -79,6 +80,7 @@ export function readAddress() {
     epochs: menu.epochs.find((epochs) => String(epochs) === given.get("epochs")) ?? EPOCHS,
     shuffle: aided || given.has("shuffle"),
     lifts: Object.keys(LIFTS).filter((lift) => given.getAll("add").includes(lift)),
+    kernel: Object.hasOwn(KERNELS, given.get("kernel")) ? given.get("kernel") : null,
     targets: given.get("targets") === "binary" ? "binary" : "signed",
   };
 }
@@ -91,7 +93,7 @@ const readPoints = (text, set) =>
     .slice(0, menu.mostPoints);
 
 export function addressOf(setup) {
-  const { set, axes, points, lanes, epochs, shuffle, targets, lifts } = setup;
+  const { set, axes, points, lanes, epochs, shuffle, targets, lifts, kernel } = setup;
   const parts = new URLSearchParams({ data: set.key });
   if (set.key === "file") {
     parts.set("table", set.title);
@@ -101,6 +103,7 @@ export function addressOf(setup) {
     parts.append("learner", [learner, rate, start, textbook ? "textbook" : "tuned"].join("_"));
   }
   for (const lift of lifts) parts.append("add", lift);
+  if (kernel) parts.set("kernel", kernel);
   parts.set("epochs", epochs);
   if (shuffle) parts.set("shuffle", "yes");
   if (targets === "binary") parts.set("targets", targets);
