@@ -8,6 +8,7 @@ from matplotlib.path import Path
 from scipy import sparse
 
 from linsep import Adaline, Perceptron, Winnow
+from linsep.learners.parameters import PARAMETERS
 from linsep.views.player import Scene, replay, to_json
 from linsep.views.player.replay import MOST_BYTES
 from linsep.views.player.scene import GRID
@@ -97,3 +98,11 @@ def test_a_kernel_model_is_replayed_with_its_own_mistakes(features):
     for epochs in 1, 2, 3:
         wrong = learner.set_params(epochs=epochs).fit(X, codes).predict(X) != codes
         assert np.unpackbits(pictures["wrong"][pictures["of"][epochs, 1]])[:60].tolist() == wrong.tolist()
+
+
+@pytest.mark.parametrize("keep", PARAMETERS["keep"].words)
+def test_the_result_is_described_whichever_weights_are_kept(keep):
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    learner = Perceptron.textbook(keep=keep, epochs=5)
+    ending = played(learner, X, np.arange(40) % 2)[0]["ending"]
+    assert ("These weights are" in ending) != np.array_equal(learner.coef_, learner.history_.weights[-1])

@@ -266,3 +266,10 @@ def test_an_undecided_verdict_is_a_sentence(tmp_path):
     run = linsep.train("xor", epochs=1)
     run.verdict = None
     assert "Undecided</span> a quick check could not tell whether" in text_of(run, tmp_path)
+
+
+def test_a_kernel_model_has_a_curve_in_its_replay(report_of):
+    page = report_of(linsep.train("xor", kernel="poly", degree=2, gamma=1, coef0=1, textbook=True))
+    press(page, "Go to the result")
+    expect(page.locator(".tally")).to_have_text("0 of 4 wrong")
+    assert page.locator(".boundary").get_attribute("d").count(" ") > 100

@@ -148,6 +148,7 @@ def _ending(learner: Any, frames: Frames, epoch: str) -> str:
         return ending
     kept = {
         "last": "those after the last batch",
+        "pocket": "the best that any update gave",
         "best": "the best that the run passed through",
         "average": "the average over the run",
         "auto": "the average over the run, or ones with no errors that it passed through",

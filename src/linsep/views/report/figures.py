@@ -78,7 +78,8 @@ def _wanted(run: Run) -> Iterator[tuple[str, str, Callable[..., Any]]]:
     if has_regions:
         tested = run.test_sample is not None
         yield "model", "Regions", partial(regions, run, test=tested, max_points=MOST_POINTS)
-    yield "model", "Strongest features", partial(strongest, run)
+    if not planes.kernel:
+        yield "model", "Strongest features", partial(strongest, run)
     kinds = {shape.kind for shape, _ in run.model.plan.shapes}
     if "curve" in kinds:
         yield "model", "Curves", partial(curves, run)
