@@ -19,6 +19,7 @@ import psutil
 from distributed import Client, wait
 from harness import Line, Timing
 from made_up import labels_for
+from peers import averaged_perceptron
 
 from linsep import Perceptron
 from linsep.stores.cluster.connection import local_cluster
@@ -62,7 +63,7 @@ def held(client, rows, features, classes, parts):
     return X, da.concatenate([da.from_delayed(y, (size,), int) for _, y in kept])
 
 
-def best(fit, test, repeats):
+def best(fit, test, repeats=2):
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -73,9 +74,8 @@ def best(fit, test, repeats):
 
 def incremental(X, y, classes):
     from dask_ml.wrappers import Incremental
-    from sklearn.linear_model import Perceptron as Peer
 
-    model = Incremental(Peer(random_state=0), random_state=0)
+    model = Incremental(averaged_perceptron(random_state=0), random_state=0)
     for _ in range(EPOCHS):
         model.partial_fit(X, y, classes=np.arange(classes))
     return model.estimator_
@@ -90,10 +90,10 @@ def five_epochs(rows, features, classes, parts=8):
     for workers in 1, 2:
         with cluster_of(workers) as client:
             X, y = held(client, rows, features, classes, parts)
-            timings[workers] = best(partial(ours, X, y), test, repeats=4)
+            timings[workers] = best(partial(ours, X, y), test)
             if workers == 2:
                 incremental(X[:1000], y[:1000], classes)  # imports it
-                peer = best(partial(incremental, X, y, classes), test, repeats=1)
+                peer = best(partial(incremental, X, y, classes), test)
     work = f"{rows // 10**6}M × {features}, {classes} classes, 2 workers"
     yield Line(work, timings[2], {"1 worker": timings[1]}, target=1.7)
     yield Line(work, timings[2], {"Dask-ML": peer}, target=3)

@@ -60,7 +60,7 @@ def python(script: str, *arguments: object) -> list[object]:
 
 
 def help_text() -> Iterator[Line]:
-    peer = time_process(python("import sklearn"), repeats=3)
+    peer = time_process(python("import sklearn"), repeats=5)
     yield Line("linsep --help", time_process([LINSEP, "--help"], repeats=5), {"import sklearn": peer}, 5)
 
 
@@ -74,14 +74,14 @@ def predict() -> Iterator[Line]:
         pl.read_csv(large, n_rows=300).write_csv(small)
         for command in [LINSEP, "train", train, "-o", ours], python(TRAIN_PEER, train, theirs):
             subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        for work, path, repeats in ("300 rows", small, 3), ("1M rows", large, 1):
+        for work, path, repeats in ("300 rows", small, 3), ("1M rows", large, 2):
             labels = pl.read_csv(path, columns=["label"])["label"]
 
             def accuracy(output: str, labels: pl.Series = labels) -> str:
                 return f"{(pl.read_csv(output.encode())['prediction'] == labels).mean():.1%}"
 
             peer = time_process(python(PREDICT_PEER, theirs, path), accuracy, repeats)
-            timing = time_process([LINSEP, "predict", ours, path], accuracy, repeats + 1)
+            timing = time_process([LINSEP, "predict", ours, path], accuracy, repeats)
             yield Line(f"linsep predict, {work}", timing, {"pandas + joblib": peer})
 
 

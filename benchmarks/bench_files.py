@@ -1,10 +1,10 @@
 """From a CSV file to a saved model, as whole processes, start-up included.
 
 linsep runs `linsep train FILE --holdout 0 -o MODEL` with its defaults. The peer is the script that gives
-scikit-learn's perceptron the same help: `pandas.read_csv`, mean filling, scaling, one-hot categories and
-`joblib.dump`. Both report their training accuracy. The numeric file has 100 columns of normal numbers with
-six decimals; the mixed one has six numeric columns with gaps, seven text columns and a yes/no column. A
-twentieth of the labels are flipped.
+scikit-learn's perceptron the same help: `pandas.read_csv`, mean filling, scaling, one-hot categories,
+averaging and `joblib.dump`. Both report their training accuracy. The numeric file has 100 columns of normal
+numbers with six decimals; the mixed one has six numeric columns with gaps, seven text columns and a yes/no
+column. A twentieth of the labels are flipped.
 """
 
 import json
@@ -25,7 +25,7 @@ import joblib
 import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Perceptron
+from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -36,7 +36,8 @@ prepare = make_pipeline(SimpleImputer(), StandardScaler())
 if text := [name for name in frame if name not in numeric]:
     prepare = make_column_transformer((prepare, numeric), (OneHotEncoder(handle_unknown="ignore"), text))
 X = prepare.fit_transform(frame)
-learner = Perceptron().fit(X, y)
+learner = SGDClassifier(loss="perceptron", learning_rate="constant", eta0=1, penalty=None, average=True)
+learner.fit(X, y)
 joblib.dump(make_pipeline(prepare, learner), sys.argv[2])
 print(learner.score(X, y))
 """
@@ -81,7 +82,7 @@ def csv_file(make: Callable[[np.random.Generator], pl.DataFrame], rows: int, dig
     return path
 
 
-def to_model(work: str, path: Path, repeats: int) -> Line:
+def to_model(work: str, path: Path) -> Line:
     linsep = Path(sys.executable).with_name("linsep")
     with tempfile.TemporaryDirectory() as folder:
         ours = time_process(
@@ -91,17 +92,16 @@ def to_model(work: str, path: Path, repeats: int) -> Line:
         peer = time_process(
             [sys.executable, "-c", PEER, path, Path(folder, "model.joblib")],
             lambda output: f"{float(output):.1%}",
-            repeats,
         )
     return Line(work, ours, {"pandas + scikit-learn": peer})
 
 
 def numeric_csv() -> Iterator[Line]:
-    yield to_model("1 GB numeric CSV, 1.05M × 100, to a model", csv_file(numeric_rows, 1_050_000, 6), 1)
+    yield to_model("1 GB numeric CSV, 1.05M × 100, to a model", csv_file(numeric_rows, 1_050_000, 6))
 
 
 def mixed_csv() -> Iterator[Line]:
-    yield to_model("Mixed CSV, 1M × 14, to a model", csv_file(mixed_rows, 1_000_000, None), 2)
+    yield to_model("Mixed CSV, 1M × 14, to a model", csv_file(mixed_rows, 1_000_000, None))
 
 
 TITLE = "CSV files"

@@ -70,7 +70,7 @@ def time_vw(megabytes, *options):
         model, scores = Path(folder, "model"), Path(folder, "scores")
         options = [str(option).format(folder=folder) for option in options]
         command = [*VW, "-d", text_file(megabytes, "vw"), "--loss_function", "hinge", "-f", model, *options]
-        timing = time_process(command, repeats=1)
+        timing = time_process(command)
         time_process(
             [*VW, "-t", "-i", model, "-d", text_file(BATCH_MB, "vw", seed=1), "-p", scores], repeats=1
         )

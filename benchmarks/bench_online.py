@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from harness import Line, time_call
 from made_up import dense, words
+from peers import averaged_perceptron
 from sklearn import linear_model
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -32,14 +33,14 @@ def race(work, X, y, ours, theirs, target=2.0, quality=None, test=None, limited=
         weights = np.ones(X.shape[1], X.dtype)
         with threadpool_limits(1):
             limit = EPOCHS * time_call(lambda: X @ weights).seconds
-    peer = time_call(lambda: theirs.fit(X, y), quality, repeats=1)
+    peer = time_call(lambda: theirs.fit(X, y), quality)
     return Line(work, time_call(lambda: ours.fit(X, y), quality), {"scikit-learn": peer}, target, limit)
 
 
 def perceptrons(work, X, y, target=2.0, orders=(True, False), **options):
     for shuffle in orders:
         ours = linsep.Perceptron(shuffle=shuffle, multiclass="ovr", **OURS)
-        theirs = linear_model.Perceptron(shuffle=shuffle, n_jobs=2, **THEIRS)
+        theirs = averaged_perceptron(shuffle=shuffle, n_jobs=2, **THEIRS)
         yield race(f"{work}, {'shuffled' if shuffle else 'in order'}", X, y, ours, theirs, target, **options)
 
 
@@ -73,7 +74,7 @@ def fashion_mnist(part):
 
 def defaults():
     X, y = dense(1_100_000, 100)
-    scaled = make_pipeline(StandardScaler(), linear_model.Perceptron(n_jobs=2))
+    scaled = make_pipeline(StandardScaler(), averaged_perceptron(n_jobs=2))
     options = {"test": (X[10**6 :], y[10**6 :]), "limited": False}
     yield race(
         "Defaults with scaling, 1M × 100, test accuracy",
@@ -90,7 +91,7 @@ def fashion():
     X, y = fashion_mnist("train")
     test = fashion_mnist("t10k")
     yield from perceptrons("Perceptron, Fashion-MNIST, test accuracy", X, y, 6, [True], test=test)
-    scaled = make_pipeline(StandardScaler(), linear_model.Perceptron(n_jobs=2))
+    scaled = make_pipeline(StandardScaler(), averaged_perceptron(n_jobs=2))
     yield race(
         "Defaults with scaling, Fashion-MNIST, test accuracy",
         X,
@@ -125,10 +126,9 @@ def relatives(shape, X, y):
             2.5,
             objective,
         )
-    constant = {"penalty": None, "eta0": 1.0, **THEIRS}
-    theirs = linear_model.SGDClassifier(learning_rate="pa1", **constant)
+    theirs = linear_model.SGDClassifier(learning_rate="pa1", penalty=None, eta0=1.0, **THEIRS)
     yield race(f"PassiveAggressive, {shape}", X, y, linsep.PassiveAggressive(C=1, **OURS), theirs, 2.5)
-    theirs = linear_model.SGDClassifier(loss="perceptron", learning_rate="constant", average=True, **constant)
+    theirs = averaged_perceptron(**THEIRS)
     ours = linsep.Perceptron(keep="average", margin=0, **OURS)
     yield race(f"Averaged perceptron with no margin, {shape}", X, y, ours, theirs, 2.5)
     theirs = linear_model.SGDClassifier(loss="squared_error", eta0=1e-3, learning_rate="constant", **THEIRS)

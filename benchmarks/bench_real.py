@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import Line, time_call
+from peers import averaged_perceptron
 from sklearn import linear_model, svm
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -23,7 +24,7 @@ from linsep.data import Selection, load, open_source
 
 LABELS = {"sonar.csv": None, "credit-g.arff": None, "letter-recognition.data": 1, "adult.data": None}
 PEERS = {
-    linsep.Perceptron: linear_model.Perceptron(),
+    linsep.Perceptron: averaged_perceptron(random_state=0),
     linsep.Neuron: linear_model.SGDClassifier(loss="log_loss", random_state=0),
     linsep.LeastSquares: linear_model.RidgeClassifier(),
     linsep.SVM: svm.LinearSVC(loss="hinge", random_state=0),

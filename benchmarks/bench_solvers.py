@@ -6,7 +6,7 @@ reached. LIBLINEAR and Snap ML also penalise the bias, which the objective does 
 
 A peer runs at its default tolerance. One that ends more than 0.1% above linsep within a second is run again
 at a hundredth of that tolerance, and if still that far off counts only when all are. A slower one counts
-as it is. Quick peers are also timed with BLAS on one thread, and the better time counts.
+as it is. Each side is also timed with BLAS on one thread, and the better time counts.
 """
 
 import time
@@ -17,7 +17,7 @@ from functools import partial
 import numpy as np
 import scipy.sparse
 import snapml
-from harness import Line, Timing, time_call
+from harness import Line, Timing
 from liblinear import liblinearutil
 from scipy.special import logsumexp
 from sklearn import datasets
@@ -113,15 +113,15 @@ def peers_of(kind, X, y):
     return peers
 
 
-def time_peer(fit: Callable, measure: Callable) -> tuple[float, float]:
-    """The best time, and the objective."""
-    times: list[float] = []
-    while not times or (min(times) < 1 and len(times) < 2) or (sum(times) < 0.3 and len(times) < 40):
-        with threadpool_limits(1 if len(times) % 2 else None, "blas"):
-            for _ in range(3 if times and min(times) < 0.01 else 1):  # setting the limit cools the caches
+def best_time(fit: Callable, measure: Callable, runs: int) -> tuple[float, float]:
+    """The best time, with BLAS on one thread and on all in turn, and the objective."""
+    times = []
+    for threads in None, 1:
+        with threadpool_limits(threads, "blas"):
+            for _ in range(runs):
                 start = time.perf_counter()
                 planes = fit()
-            times.append(time.perf_counter() - start)
+                times.append(time.perf_counter() - start)
     return min(times), measure(*planes)
 
 
@@ -130,12 +130,18 @@ def compare(name: str, X, y) -> Iterator[Line]:
     for kind in SVM, Logistic, LeastSquares:
         measure = partial(objective, kind, X, y)
         learner = kind(scale=None, **({"l2": 1 / len(y)} if kind is LeastSquares else {}))
-        ours = time_call(partial(learner.fit, X, y), repeats=15 if X.size < 1e6 else 2)
-        value, results, stalled = measure(learner.coef_, learner.intercept_), {}, set()
+        runs = 8 if X.size < 1e5 else 1
+
+        def fit_ours(learner=learner):
+            return learner.fit(X, y).coef_, learner.intercept_
+
+        fit_ours()  # loads the kernels
+        seconds, value = best_time(fit_ours, measure, runs)
+        ours, results, stalled = Timing(seconds), {}, set()
         for peer, fit in peers_of(kind, X, y).items():
-            seconds, reached = results[peer] = time_peer(partial(fit, X, y, 1), measure)
+            seconds, reached = results[peer] = best_time(partial(fit, X, y, 1), measure, runs)
             if reached > value * (1 + NEAR) and seconds < 1:
-                results[peer] = time_peer(partial(fit, X, y, 0.01), measure)
+                results[peer] = best_time(partial(fit, X, y, 0.01), measure, runs)
                 if results[peer][1] > value * (1 + NEAR):
                     stalled.add(peer)
         best = min(value, *(reached for _, reached in results.values()))

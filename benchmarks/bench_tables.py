@@ -129,8 +129,8 @@ def predicting() -> Iterator[Line]:
         theirs = X_test.iloc[rows]
         yield Line(
             f"Predict a million rows of {name}, `{run.search.chosen.flags}`",
-            time_call(lambda: run.model.predict(ours), repeats=2),  # noqa: B023 (it is called at once)
-            {"LightGBM": time_call(lambda: peer.predict(theirs), repeats=1)},  # noqa: B023
+            time_call(lambda: run.model.predict(ours)),  # noqa: B023 (it is called at once)
+            {"LightGBM": time_call(lambda: peer.predict(theirs))},  # noqa: B023
             target=5,
         )
 

@@ -60,7 +60,7 @@ joblib.dump(make_pipeline(TfidfVectorizer(), LinearSVC()).fit(frame["text"], fra
 """
 
 
-def _training(megabytes: int, repeats: int, with_scikit_learn: bool) -> Iterator[Line]:
+def _training(megabytes: int, with_scikit_learn: bool) -> Iterator[Line]:
     import fasttext
     import joblib
     import vowpalwabbit
@@ -80,13 +80,12 @@ def _training(megabytes: int, repeats: int, with_scikit_learn: bool) -> Iterator
             tested = vowpalwabbit.Workspace(f"-d {tests['vw']} -t -i {model} --binary --quiet")
             return f"{1 - tested.get_sum_loss() / tested.get_weighted_examples():.1%}"
 
+        time_process([LINSEP, "train", tests["csv"]], repeats=1)  # compiles the kernels
         command = [LINSEP, "train", files["csv"], "--holdout", 0, "-o", model]
-        ours = time_process(command, lambda _: share(linsep.load(model).predict(test)), repeats + 1)
+        ours = time_process(command, lambda _: share(linsep.load(model).predict(test)), 1)
         peers = {
             "fastText": time_process(python(FASTTEXT, files["fasttext"], model), of_fasttext, 1),
-            "Vowpal Wabbit": time_process(
-                python(VOWPAL_WABBIT, files["vw"], model), of_vowpal_wabbit, repeats
-            ),
+            "Vowpal Wabbit": time_process(python(VOWPAL_WABBIT, files["vw"], model), of_vowpal_wabbit, 1),
         }
         yield from (Line(work, ours, {name: timing}) for name, timing in peers.items())
         if with_scikit_learn:
@@ -96,11 +95,11 @@ def _training(megabytes: int, repeats: int, with_scikit_learn: bool) -> Iterator
 
 
 def training() -> Iterator[Line]:
-    return _training(100, 1, with_scikit_learn=True)
+    return _training(100, with_scikit_learn=True)
 
 
 def gigabyte() -> Iterator[Line]:
-    return _training(1000, 1, with_scikit_learn=False)
+    return _training(1000, with_scikit_learn=False)
 
 
 def prediction() -> Iterator[Line]:

@@ -1,4 +1,7 @@
-"""Time linsep beside its peers. Each `bench_*.py` has a `TITLE` and `CASES`, which yield `Line`s."""
+"""Time linsep beside its peers. Each `bench_*.py` has a `TITLE` and `CASES`, which yield `Line`s.
+
+Both sides of a line get the same number of runs.
+"""
 
 import os
 import subprocess
@@ -30,7 +33,7 @@ class Line:
 
 
 def time_call(
-    call: Callable[[], object], quality: Callable[..., str] | None = None, repeats: int = 3, loops: int = 1
+    call: Callable[[], object], quality: Callable[..., str] | None = None, repeats: int = 2, loops: int = 1
 ) -> Timing:
     """The best of `repeats` runs. Of two runs before, one warms up and one traces what is allocated."""
     call()

@@ -33,9 +33,11 @@ LABELS = {
 SEEDS = 5
 
 
-def test_defaults_match_logistic_regression_and_halve_the_plain_perceptrons_errors(shared_data):
+def test_defaults_match_logistic_regression_and_beat_a_scaled_averaged_perceptron(shared_data):
     logistic = make_pipeline(StandardScaler(), linear_model.LogisticRegression())
-    learners, accuracies = (Perceptron(), logistic, linear_model.Perceptron()), []
+    rule = {"loss": "perceptron", "learning_rate": "constant", "eta0": 1.0, "penalty": None}
+    peer = make_pipeline(StandardScaler(), linear_model.SGDClassifier(average=True, random_state=0, **rule))
+    learners, accuracies = (Perceptron(), logistic, peer), []
     for name, label in LABELS.items():
         data = load(open_source(shared_data / name, ReadOptions()), Selection(label=label))
         X = data.plan.encode(data.table).X
@@ -48,7 +50,7 @@ def test_defaults_match_logistic_regression_and_halve_the_plain_perceptrons_erro
         ]
         with warnings.catch_warnings(action="ignore"):
             accuracies.append([cross_val_score(clf, X, data.y, cv=folds).mean() for clf in learners])
-    ours, scaled_logistic, plain = np.mean(accuracies, axis=0)
-    print(f"linsep {ours:.2%}, logistic regression {scaled_logistic:.2%}, plain perceptron {plain:.2%}")
+    ours, scaled_logistic, averaged = np.mean(accuracies, axis=0)
+    print(f"linsep {ours:.2%}, logistic regression {scaled_logistic:.2%}, averaged perceptron {averaged:.2%}")
     assert ours >= scaled_logistic
-    assert 1 - ours <= (1 - plain) / 2
+    assert ours >= averaged + 0.005
