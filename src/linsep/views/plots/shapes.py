@@ -176,4 +176,4 @@ def _add_colour_bar(drawing: Drawing, classes: Classes, deepest: float) -> None:
     colours = LinearSegmentedColormap.from_list("", list(zip((0, 0.5, 0.5, 1), ends, strict=True)))
     scale = ScalarMappable(Normalize(-deepest, deepest), colours)
     bar = drawing.ax.figure.colorbar(scale, ax=drawing.axes, shrink=0.8, aspect=30)
-    bar.set_label(f"adds to the score; higher favours {short(classes.labels[1], 20)}", **literal())
+    bar.set_label(f"higher favours {short(classes.labels[1], 20)}", **literal())
