@@ -9,6 +9,7 @@ import pytest
 THREE = "3,3,1 4,3,1 1,1,-1"
 YX = "--update yx"
 PEGASOS = "--learner neuron --loss pegasos --classes -1,1 --epochs 1"
+QUADRATIC = "--kernel poly --degree 2 --gamma 1 --coef0 1"
 PETALS = "iris --classes versicolor,virginica --features 3,4"
 DIVERGING = (
     "iris --classes setosa,versicolor --features 1,3 --textbook --learner adaline --batch-size full "
@@ -49,6 +50,32 @@ def test_on_paper(sh):
     lines = sh("train and --textbook --init 1 --learning-rate 0.3 --exact --steps -").split("\n\n")
     assert lines[0].splitlines()[-1].split()[0] == "28"
     assert "1.6·x1 + 1·x2 - 2\n" in "".join(lines[1:])
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "score"),
+    [
+        (THREE, f"{YX} --kernel poly --degree 1 --gamma 1", "2·K(x, [3, 3]) - 5·K(x, [1, 1]) - 3"),
+        (
+            THREE,
+            "--learner svm -C inf --kernel poly --degree 1 --gamma 1",
+            "0.25·K(x, [3, 3]) - 0.25·K(x, [1, 1]) - 2",
+        ),
+        (
+            "0,0,0 0,1,1 1,0,1 1,1,0",
+            f"{YX} --no-fit-intercept {QUADRATIC}",
+            "-7·K(x, [0, 0]) + 5·K(x, [0, 1]) + 5·K(x, [1, 0]) - 4·K(x, [1, 1])",
+        ),
+        (
+            "-1,-1,-1 -1,1,1 1,-1,1 1,1,-1",
+            f"--learner svm -C inf {QUADRATIC}",
+            "-0.125·K(x, [-1, -1]) + 0.125·K(x, [-1, 1]) + 0.125·K(x, [1, -1]) - 0.125·K(x, [1, 1])",
+        ),
+    ],
+)
+def test_dual_forms(sh, rows, options, score):
+    write(sh, rows)
+    assert f" {score}\n" in sh(f"train rows.csv --textbook {options}")
 
 
 def test_pocket(sh):

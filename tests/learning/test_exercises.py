@@ -10,12 +10,13 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.datasets import load_iris
 
-from linsep import Adaline, DivergenceError, InputError, Neuron, Perceptron, Winnow, plot
+from linsep import SVM, Adaline, DivergenceError, InputError, Neuron, Perceptron, Winnow, plot
 
 N = partial(Perceptron.textbook, update="yx")
 Pegasos = partial(Neuron.textbook, loss="pegasos")
 
 THREE = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+QUADRATIC = {"kernel": "poly", "degree": 2, "gamma": 1, "coef0": 1}
 IRIS, SPECIES = load_iris(return_X_y=True)
 PETALS = IRIS[50:, 2:], SPECIES[50:]
 
@@ -33,9 +34,34 @@ def test_through_the_origin():
     assert (sum(clf.history_.errors), weights(clf)) == (6, [-6, 5, 0])
 
 
-def test_primal_form():
+def test_primal_and_dual_form():
     clf = N().fit(*THREE)
     assert (sum(clf.history_.updates), weights(clf)) == (7, [1, 1, -3])
+    assert (clf.support_.tolist(), clf.dual_coef_.tolist()) == ([0, 2], [[2, -5]])
+
+
+def test_hard_margin():
+    clf = SVM.textbook(C=float("inf")).fit(*THREE)
+    assert_allclose(weights(clf), [0.5, 0.5, -2], atol=1e-6)
+    assert clf.support_.tolist() == [0, 2]
+    assert_allclose(clf.dual_coef_, [[0.25, -0.25]], atol=1e-6)
+
+
+def test_kernel_perceptron():
+    clf = N(fit_intercept=False, **QUADRATIC).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    assert (clf.dual_coef_.tolist(), clf.n_iter_) == ([[-7, 5, 5, -4]], 8)
+
+
+def test_kernel_svm():
+    clf = SVM.textbook(C=float("inf"), **QUADRATIC).fit([[-1, -1], [-1, 1], [1, -1], [1, 1]], [-1, 1, 1, -1])
+    assert_allclose(abs(clf.dual_coef_), [[1 / 8] * 4], atol=1e-6)
+    assert_allclose(clf.decision_function([[2, 3], [0.5, -4]]), [-6, 2], atol=1e-5)
+
+
+def test_on_paper():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    clf = Perceptron.textbook(init=1, learning_rate=0.3, exact=True, record=True).fit(X, y)
+    assert (weights(clf), len(clf.record_)) == ([1.6, 1, -2], 28)
 
 
 @pytest.mark.parametrize("ties", ["auto", "positive", "negative"])
@@ -169,6 +195,7 @@ def test_a_model_from_weights_predicts_saves_and_learns_on(tmp_path):
         ([1, np.nan], {}, "list of weights"),
         ([1, 2], {"bias": 1, "fit_intercept": False}, "no bias"),
         ([1, 2], {"scale": "auto"}, "nothing to scale"),
+        ([1, 2], {"kernel": "rbf"}, "rows for a kernel"),
         ([1, 2], {"feature_names": ["a"]}, "1 names"),
     ],
 )

@@ -12,6 +12,7 @@ from linsep.kernels import KERNELS
 from linsep.learners.base import UNFITTED, LinearClassifier, parameters
 from linsep.learners.duals import Duals
 from linsep.learners.parameters import OF_KERNELS
+from linsep.rounding import on_paper
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.saved_state import history_from, history_state, read_array
@@ -69,7 +70,8 @@ class KernelMethod(LinearClassifier):
         used = np.flatnonzero(coef.any(axis=0) | path.any(axis=(0, 1))) if coef.any() else np.arange(1)
         history.path = [table[:, np.append(used, -1)] for table in history.path]
         kernel, exact = space.kernel.keeping(used), getattr(self, "exact", False)
-        planes = replace(linear.hyperplanes_, coef=coef[:, used], kernel=kernel, exact=exact)
+        bias = on_paper(linear.intercept_, np.abs(linear.intercept_) + np.abs(coef).max(axis=1))
+        planes = replace(linear.hyperplanes_, coef=coef[:, used], intercept=bias, kernel=kernel, exact=exact)
         rows = chosen[used] if batch.positions is None else batch.positions[chosen[used]]
         self._adopt_kernel(planes, rows, history, linear.stopped_)
 

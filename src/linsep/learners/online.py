@@ -65,8 +65,10 @@ class OnlineLearner(LinearClassifier):
         learner = cls.textbook(init=weights, init_bias=bias, **overrides)
         n_features, known = shape_of_weights(weights, classes, learner.multiclass)
         learner.check_parameters()
-        if learner.scale is not None:
-            raise InputError("Without data there is nothing to scale by. Leave scale out.")
+        if learner.scale or overrides.get("kernel"):
+            raise InputError(
+                "Without data there is nothing to scale by, nor rows for a kernel. Leave them out."
+            )
         if np.any(bias) and not learner.fit_intercept:
             raise InputError("With fit_intercept=False there is no bias. Leave one of the two out.")
         if feature_names is not None and len(feature_names) != n_features:
