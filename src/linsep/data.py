@@ -167,8 +167,8 @@ def surveyed(
         survey, rows = read(source, survey)
         if contradicted := survey.summary.contradicted:
             survey = selection.survey(source, {*survey.spelled, *contradicted})
-        elif survey.met_decimal_commas_late and source.options.decimal is None:
-            source = source.with_options(decimal=",")
+        elif late := {k: v for k, v in survey.late_options().items() if not getattr(source.options, k)}:
+            source = source.with_options(**late)
             survey = selection.survey(source)
         else:
             labels, plan, findings = survey.finish()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -26,6 +27,9 @@ SPELLINGS = {
     "%a, %d %b %Y %H:%M:%S GMT": None,
     "%A, %B %d, %Y at %I:%M%p": None,
     "%d%b%Y:%H:%M:%S": None,
+    "%a %b %d %H:%M:%S %Y": None,
+    "%a %b %d %H:%M:%S +0000 %Y": None,
+    "%H:%M %d/%m/%Y": True,
     "%d/%b/%Y:%H:%M:%S -0700": None,
     "%Y年%m月%d日 %H:%M": None,
 }
@@ -85,7 +89,7 @@ def test_day_or_month_first_is_settled_once(learn, write, features):
 def test_cells_that_are_no_dates_are_named(learn, write):
     data = learn(table([f"2024-01-{day:02}" for day in range(1, 20)] + ["0000-00-00"]))
     assert "'0000-00-00'" in data.findings.notes[0]
-    assert data.plan.encode(data.table).missing == {"day": 1}
+    assert data.plan.encode(data.table).missing == data.findings.gaps == {"day": 1}
     with pytest.raises(InputError, match="line 2: 'soon' in column 'day' is no date"):
         data.plan.encode(write(table(["soon"])))
 
@@ -95,7 +99,29 @@ def test_cells_that_are_no_dates_are_named(learn, write):
 )
 def test_numbers_can_be_declared_dates(learn, spell):
     days = [datetime(2024, 1, 1) + timedelta(days=day) for day in range(0, 90, 4)]
-    assert learn(table(map(spell, days)), dates="day").plan.terms == learn(table(days)).plan.terms
+    (written_out,) = learn(table(days)).plan.terms
+    assert learn(table(map(spell, days)), dates="day").plan.terms == (replace(written_out, iso=False),)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["202401311400", "2024013114", "20240131140059", "20240131T140000Z", "1706709600.5", "1706709600000"],
+)
+def test_digits_that_spell_a_date_are_not_taken_for_unix_time(cell):
+    assert seconds_of(cell, None) == seconds_of("2024-01-31 14:00", None)
+
+
+def test_a_column_that_proves_its_order_keeps_it(learn, write, features):
+    content = "us,open,y\n01/13/2024,01/02/2024,a\n01/02/2024,03/02/2024,b\n"
+    data = learn(content, {"day_first": True})
+    assert [term.day_first for term in data.plan.terms] == [False, True]
+    assert "'01/13/2024' is read as month, day and year" in data.findings.notes[0]
+    iso = write("us,open\n2024-01-13,2024-02-01\n2024-01-02,2024-02-03\n", "iso.csv")
+    assert features(data.plan, data.table) == features(data.plan, iso)
+
+
+def test_the_reading_of_a_short_year_is_named(learn):
+    assert "'23-01-15' is read as day, month" in learn(table(["23-01-15", "23-02-16"])).findings.notes[0]
 
 
 def test_typed_columns_give_the_plan_of_their_text(learn, tmp_path):

@@ -126,11 +126,12 @@ def test_skipped_lines_and_their_quotes_count_in_no_reading(path):
 def test_one_encoding_holds_in_every_reading(path):
     plain = b"x,y\n" + b"1,aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n" * 35_000
     # On its own, the last line is valid UTF-8.
-    path.write_bytes(plain + "2,é\n".encode("cp1252") + plain[4:] + "3,Ã©\n".encode("cp1252"))
+    path.write_bytes(plain + "2,é\n".encode("cp1252") + plain[4:] + "3,É…\n".encode("cp1252"))
     for table in readings(open_source(path), (), 2**18):
-        assert {"é", "Ã©"} <= set(texts(table, 1))
-    path.write_bytes(plain + "2,é\n".encode() + plain[4:] + "3,é\n".encode("cp1252"))
-    source = open_source(path)
-    for piece in source.chunks(), pieces.pieces_of(source, (), lambda f, items: list(map(f, items)))[-1]:
-        with pytest.raises(InputError, match=r"line 70,003: .* not utf-8.*--encoding"):
-            list(piece)
+        assert {"é", "É…"} <= set(texts(table, 1))
+    for early, late, problem in ("utf-8", "cp1252", "not utf-8"), ("cp1252", "utf-8", "looks like UTF-8"):
+        path.write_bytes(plain + "2,é\n".encode(early) + plain[4:] + "3,é\n".encode(late))
+        source = open_source(path)
+        for piece in source.chunks(), pieces.pieces_of(source, (), lambda f, items: list(map(f, items)))[-1]:
+            with pytest.raises(InputError, match=rf"line 70,003: .* {problem}.*--encoding"):
+                list(piece)

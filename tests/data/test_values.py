@@ -86,6 +86,59 @@ def test_na_is_a_value_where_the_data_says_so(learn, write, features):
     assert features(plan, write("y\nNA\nN/A\n")) == [[0, 0, 1], [0, 0, 0]]
 
 
+def test_making_na_a_class_leaves_it_missing_among_numbers(learn):
+    data = learn("x,y\n1,EU\nNA,NA\n3,APAC\n", {"missing": []})
+    assert (data.plan.feature_names, data.findings.gaps, len(data.y)) == (["x"], {"x": 1}, 3)
+
+
+@pytest.mark.parametrize("memory", ["1K", "1G"])
+def test_a_bare_na_stays_missing_however_far_from_a_quoted_one(write, features, memory):
+    path = write('c,y\n"NA","NA"\n' + "EU,EU\n" * 20_000 + "NA,EU\nEU,NA\n")
+    run = linsep.train(path, features="c", memory=memory, holdout=0, epochs=1)
+    assert (run.findings.class_counts, run.findings.unlabelled) == ((20_001, 1), 1)
+    assert run.model.plan.feature_names == ["c=EU", "c=NA", "c=?"]
+    assert features(run.model.plan, write("c\nNA\n", "bare.csv")) == [[0, 0, 1]]
+    assert features(run.model.plan, write('c\n"NA"\n', "quoted.csv")) == [[0, 1, 0]]
+
+
+def test_a_quoted_na_among_yes_and_no_is_counted_as_missing(learn):
+    assert learn('c,y\n"yes",a\n"NA",b\n"no",a\n').findings.gaps == {"c": 1}
+
+
+def test_a_late_cell_proves_that_commas_part_thousands(learn, features):
+    data = learn("n\ty\n" + "1,250\ta\n2,500\tb\n" * 300 + "1,234.5\ta\n")
+    assert features(data.plan, data.table)[-2:] == [[2500], [1234.5]]
+
+
+@pytest.mark.parametrize(
+    ("name", "odd"), [("Zip", "98033-6314"), ("postcode", "K1A 0B1"), ("ticket_no", "89a"), ("shop_id", "x")]
+)
+def test_a_column_named_as_a_code_may_hold_a_few_letters(learn, name, odd):
+    rows = "".join(f"{cell},{at % 2}\n" for at, cell in enumerate([*range(980, 1020)] * 3 + [odd]))
+    assert odd in learn(f"{name},y\n{rows}").plan.terms[0].categories
+    with pytest.raises(InputError, match="is not a number"):
+        learn(f"weight,y\n{rows}")
+
+
+def test_utf8_after_windows_1252_is_not_read_as_other_letters(learn):
+    content = "c,y\nKöln,a\n".encode("cp1252") + "Köln,b\n".encode()
+    with pytest.raises(InputError, match=r"line 3: this looks like UTF-8.*--encoding cp1252"):
+        learn(content)
+    assert learn(content, {"encoding": "cp1252"}).plan.terms[0].categories == ("KÃ¶ln", "Köln")
+
+
+def test_arff_weights_count_as_a_column_of_weights_does(write):
+    rows = [(1, "p", 1), (2, "q", 0.5), (3, "p", 6), (4, "q", 1), (5, "q", 0)]
+    header = "@relation r\n@attribute x numeric\n@attribute y {p,q}\n@data\n"
+    arff = write(header + "".join(f"{x},{y},{{{w}}}\n" for x, y, w in rows), "rows.arff")
+    table = write("x,y,w\n" + "".join(f"{x},{y},{w}\n" for x, y, w in rows))
+
+    def fit(data, **options):
+        return linsep.train(data, learner="logistic", label="y", holdout=0, **options).model.coef_[0, 0]
+
+    assert fit(arff) == fit(table, weight="w") != pytest.approx(fit(table, drop="w"), rel=0.1)
+
+
 def test_the_spellings_of_missing_are_stored(learn, write, features):
     data = learn("n,c,y\n1,p,a\n-999,none,b\n3,?,a\n", {"missing": ["-999", "none"]})
     assert data.findings.gaps == {"n": 1, "c": 1}

@@ -159,11 +159,11 @@ def _times(plan: ColumnPlan, table: Table, column: int) -> np.ndarray:
     """Numbers as they are, and dates as seconds. A column that the plan uses is read as it is there."""
     for term in plan.terms:
         if isinstance(term, Date) and term.name == table.columns[column]:
-            return seconds_in(table, column, term.day_first, term.missing)
+            return term.moments.seconds(table, column)
     try:
         return table.number(column)
     except InputError:
-        return seconds_in(table, column)
+        return seconds_in(table, column, table.day_first)
 
 
 def _hashed(values: np.ndarray, column: int = 0) -> np.ndarray:

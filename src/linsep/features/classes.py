@@ -13,7 +13,7 @@ import numpy as np
 from linsep.errors import InputError
 from linsep.features.labels import OTHER_CLASS, Labels, caseless_key, label_key
 from linsep.features.summary import natural_order
-from linsep.readers.cells import TRUTH, fold, is_missing, is_number, spell, tidy, to_number
+from linsep.readers.cells import TRUTH, fold, is_number, spell, tidy, to_number
 from linsep.readers.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.readers.names import listing, quoted
 from linsep.readers.table import Table, Text
@@ -44,12 +44,11 @@ class LabelCounts:
         self.missing_is_given = table.missing is not None
         if self.candidates is None and len(table):
             self.candidates = [name for name in label_candidates(table) if name != self.column]
-        text, literals, kept = table.text(position), table.literals(position), []
-        for value, count in zip(text.values, text.counts().tolist(), strict=True):
-            absent = value is None or (is_missing(value, table.missing) and value not in literals)
+        text, labels = table.text(position), table.filled_text(position).values
+        for value, label, count in zip(text.values, labels, text.counts().tolist(), strict=True):
             if count:
-                (self.unlabelled if absent else self.counts)[value or ""] += count
-            kept.append(not absent and self._is_kept(value or ""))
+                (self.unlabelled if label is None else self.counts)[value or ""] += count
+        kept = [label is not None and self._is_kept(label) for label in labels]
         if len(self.counts) > (MAX_CATEGORIES if self.wanted else MAX_CLASSES):
             raise self._no_classes(f"has more than {MAX_CLASSES:,} different values, the limit for classes")
         return text, np.array(kept, bool)[text.codes]
@@ -159,9 +158,11 @@ class LabelCounts:
                     "--label-case keep if not."
                 )
         if len(spellings) == 1:
+            mend = "--classes can name one that has no rows"
+            if len(self.counts) > 1 and not self.wanted:
+                mend = "--categorical keeps its spellings apart"
             raise self._no_classes(
-                f"has only one class, {quoted(spellings[0])}, and learning needs two "
-                "(--classes can name one that has no rows)"
+                f"has only one class, {quoted(spellings[0])}, and learning needs two ({mend})"
             )
 
     def _typed(self, spellings: list[str]) -> list[Any]:

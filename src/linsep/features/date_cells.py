@@ -34,10 +34,9 @@ def both_readings(cells: Sequence[str | None]) -> np.ndarray:
         return np.array(list(map(read, distinct)), np.float64)[texts.cast(pl.Enum(distinct)).to_physical()]
 
     series = pl.Series(cells, dtype=pl.String).fill_null("?")
-    days, times, halves = series.str.extract_groups(CLOCK).struct.unnest()
-    starts = each(
-        days.fill_null(series), lambda day: [start_of_day(day or "1970", first) for first in (False, True)]
-    )
+    before, times, halves, after = series.str.extract_groups(CLOCK).struct.unnest()
+    days = (before + after.fill_null("")).fill_null(series)
+    starts = each(days, lambda day: [start_of_day(day or "1970", first) for first in (False, True)])
     return starts.reshape(-1, 2).T + each(times.fill_null("0:00") + halves.fill_null(""), time_of_day)
 
 
@@ -50,20 +49,19 @@ def _first(table: Table, position: int, cells: Sequence[str | None], mask: np.nd
     return table.first(position, {cells[at] for at in np.flatnonzero(mask).tolist()})
 
 
-def _question(cell: Cell, column: str) -> InputError:
+def _question(cell: Cell, column: str, more: str = "") -> InputError:
     return InputError(
         f"{cell.place}: {quoted(cell.text)} in column {quoted(column)} could have the day or the month "
-        "first. Say which with --day-first or --month-first."
+        f"first. Say which with --day-first or --month-first.{more}"
     )
 
 
 def seconds_in(
-    table: Table, position: int, day_first: bool | None = None, missing: Sequence[str] = ()
+    table: Table, position: int, day_first: bool | None, missing: Sequence[str] = ()
 ) -> np.ndarray:
-    """A column's moments, with NaN where one is missing. The table's own `day_first` outranks this one."""
+    """A column's moments, with NaN where one is missing."""
     (cells, codes), column = table.text(position).compact(), table.columns[position]
     readings = both_readings(cells)
-    day_first = day_first if table.day_first is None else table.day_first
     if day_first is None:
         month_proven, day_first = (bool(proofs.any()) for proofs in _proofs(readings))
         if not (month_proven or day_first) and (doubts := np.abs(readings[0] - readings[1]) > 0).any():
@@ -129,10 +127,11 @@ class DateCounts:
             month, day = self.proofs[False], self.proofs[True]
             raise InputError(
                 f"{day.place}: {quoted(day.text)} in column {quoted(column)} has the day first, but "
-                f"{quoted(month.text)} has the month first. Write its dates alike, or name it in --drop."
+                f"{quoted(month.text)} has the month first. Write its dates alike, or name it in --drop "
+                "or --categorical."
             )
         if given is None and self.doubt and not self.proofs:
-            raise _question(self.doubt, column)
+            raise _question(self.doubt, column, " If it is no date, name the column in --categorical.")
         return next(iter(self.proofs), given)
 
 

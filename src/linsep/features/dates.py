@@ -14,6 +14,7 @@ from linsep.features.date_cells import seconds_in
 from linsep.features.formulas import Formula, Inputs, Read
 from linsep.features.terms import Each, Entry, Term
 from linsep.readers.moments import DAY, MONTHS, WEEKDAYS
+from linsep.readers.table import Table
 
 YEAR = 365.25 * DAY
 # The day on which each month of four years begins, from the leap year 1968.
@@ -29,9 +30,15 @@ class Moments(Read):
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
     iso: bool = True
+    keeps_order: bool = False
+
+    def seconds(self, table: Table, position: int) -> np.ndarray:
+        """The user's --day-first or --month-first outranks the order that training found."""
+        day_first = self.day_first if self.keeps_order or table.day_first is None else table.day_first
+        return seconds_in(table, position, day_first, self.missing)
 
     def read(self, inputs: Inputs) -> np.ndarray:
-        seconds = seconds_in(inputs.table, inputs.positions[self.column], self.day_first, self.missing)
+        seconds = self.seconds(inputs.table, inputs.positions[self.column])
         inputs.missing[self.column] = int(np.count_nonzero(np.isnan(seconds)))
         return seconds
 
@@ -76,6 +83,7 @@ class Date(Term):
     day_first: bool | None = None
     missing: tuple[str, ...] = ()  # further spellings of a missing date, such as 0000-00-00
     iso: bool = True  # whether training's dates were written as 2024-01-31, which SQL and ONNX can read
+    keeps_order: bool = False  # its cells disproved the --day-first or --month-first that others needed
     hours: tuple[int, ...] = tuple(range(24))
     weekdays: tuple[int, ...] = tuple(range(7))
     months: tuple[int, ...] = tuple(range(12))
@@ -86,7 +94,7 @@ class Date(Term):
 
     @property
     def moments(self) -> Moments:
-        return Moments(self.name, self.day_first, self.missing, self.iso)
+        return Moments(self.name, self.day_first, self.missing, self.iso, self.keeps_order)
 
     @cached_property
     def cycles(self) -> list[Cycle]:

@@ -43,6 +43,7 @@ COUNTING_ROWS = 50  # fewer rows than this can count 1, 2, 3 as a real feature
 ID_NAME = re.compile(
     r"(?i:id|idx|index|row|row.?(id|no|num|number|names?)|no\.?|#|unnamed: 0|.*[ _.-]id)|.*[a-z]I[dD]"
 )
+CODE_NAME = re.compile(r"(?i).*(code|zip|postal|plz|ticket|invoice|serial|sku|phone)([ _.-]?(no|nr|number))?")
 
 Classify = Callable[[str | None], object]
 
@@ -76,7 +77,7 @@ class Judge:
             return (
                 "dates, but too many cells that are none" if len(values.dates.strays) > MOST_STRAYS else None
             )
-        if not ID_NAME.fullmatch(self.sample.columns[position]) and self._has_slips(values):
+        if self._has_slips(position):
             return None
         if _hardly_repeat(values):
             wording = self.wording(position)
@@ -108,7 +109,7 @@ class Judge:
             return FreeText(name)
         if values is None or self._holds_numbers(position):
             return self._number(position)
-        if values.odd and not self._is_categorical(position) and self._has_slips(values):
+        if values.odd and not self._is_categorical(position) and self._has_slips(position):
             advice = ", or name the column in --drop or --categorical"
             raise not_a_number(values.odd, name, advice)
         if values.overflowed or values.forgotten:
@@ -164,11 +165,23 @@ class Judge:
                 f"In {quoted(name)}, a cell that is no date counts as missing: {listing(strays, 3)}. "
                 f"--categorical {quoted(name)} takes the cells as written."
             )
-        return Date(name, found.day_first(name, self.sample.day_first), strays, found.iso)
+        given = self.sample.day_first
+        day_first = found.day_first(name, given)
+        example = next(iter(found.proofs.values()), found.doubt)
+        defies_option = given not in (None, day_first)
+        # In 23-01-15 the year may come first too, and 1.2.10 may be a version.
+        if example and (defies_option or re.match(r"\d\d?\D\d\d?\D\d\d\b", example.text)):
+            self.notes.append(
+                f"In {quoted(name)}, {quoted(example.text)} is read as "
+                f"{'day, month' if day_first else 'month, day'} and year. If that is wrong, write the dates "
+                "as 2024-01-31, or name the column in --categorical."
+            )
+        return Date(name, day_first, strays, found.iso, defies_option)
 
-    def _has_slips(self, values: Values) -> bool:
+    def _has_slips(self, position: int) -> bool:
         """Whether the cells that are no numbers are slips, as in `12 kg`, and not as in `0, 1, 2, 3+`."""
-        if values.overflowed or not values.odd:
+        name, values = self.sample.columns[position], self.summary.values[position]
+        if values.overflowed or not values.odd or ID_NAME.fullmatch(name):
             return False
         counts = values.counts
         numbers = [value for value in counts if is_number(value)]
@@ -178,7 +191,7 @@ class Judge:
             sum(map(counts.__getitem__, odd)),
         )
         varied = len(numbers) + values.forgotten
-        if _are_codes(numbers, odd, all_differ=varied == good >= 20):
+        if _are_codes(name, numbers, odd, all_differ=varied == good >= 20):
             return False
         # A word of the file's own for a missing value, such as "-".
         if varied > min(20, max(5, good / 2)) and len(odd) <= 2:
@@ -229,10 +242,21 @@ class Judge:
         return dict(self.summary.units)
 
     @cached_property
+    def _numeric_texts(self) -> list[Values]:
+        return [values for at, values in self.summary.values.items() if self._holds_numbers(at)]
+
+    @cached_property
     def proven_marks(self) -> set[str]:
         """The decimal marks that columns of numbers show to be in use."""
-        numbers = (values for at, values in self.summary.values.items() if self._holds_numbers(at))
-        return {mark for values in numbers for mark in values.marks} | set(self.summary.decimal or ())
+        marks = {mark for values in self._numeric_texts for mark in values.marks}
+        return marks | set(self.summary.decimal or ())
+
+    @property
+    def late_mark(self) -> str | None:
+        """The mark to read the file again with. Without one, 2.500 was taken for 2.5 and 2,500 left open."""
+        if "," in self.proven_marks:
+            return ","
+        return "." if any(v.marks and "," in v.ambiguous for v in self._numeric_texts) else None
 
     def _decimal_mark(self, name: str, values: Values) -> str:
         """The mark that the column's own cells prove, or else the one that the file does."""
@@ -272,9 +296,13 @@ def _only_unit(name: str, values: Values) -> str:
     return "".join(units)
 
 
-def _are_codes(numbers: list[str], odd: list[str], all_differ: bool) -> bool:
-    """Postcodes or identifiers: digits of one length or without repeats, beside a few like `98033-6314`."""
-    if not all(map(str.isdecimal, numbers)) or not all(re.fullmatch(r"[A-Z\d-]*\d[A-Z\d-]*", v) for v in odd):
+def _are_codes(name: str, numbers: list[str], odd: list[str], all_differ: bool) -> bool:
+    """Postcodes or identifiers: digits beside a few like `98033-6314`. The name or the digits must say so."""
+    if not all(map(str.isdecimal, numbers)):
+        return False
+    if CODE_NAME.fullmatch(name):
+        return True
+    if not all(re.fullmatch(r"[A-Z\d-]*\d[A-Z\d-]*", value) for value in odd):
         return False
     lengths = set(map(len, numbers))
     return all_differ or any(map(has_leading_zero, numbers)) or (len(lengths) == 1 and min(lengths) >= 4)

@@ -36,9 +36,8 @@ class Values:
 
     def add(self, table: Table, position: int, label: Text) -> int:
         """Take in a chunk, and return how many of its cells are missing."""
-        text, literals, chunk = table.text(position), table.literals(position), Values()
-        values = [None if is_missing(v, table.missing) and v not in literals else v for v in text.values]
-        counts = text.counts()
+        text, chunk = table.filled_text(position), Values()
+        values, counts = text.values, text.counts()
         for value, count in zip(values, counts.tolist(), strict=True):
             if count and value is not None:
                 chunk.counts[value] += count

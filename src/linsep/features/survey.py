@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.features.categories import Boolean
 from linsep.features.classes import LabelCounts
+from linsep.features.dates import Date
 from linsep.features.judge import IDENTIFIERS, UNRELATED_TEXT, Judge
 from linsep.features.labels import OTHER_CLASS, Labels
 from linsep.features.numbers import Number
@@ -17,7 +19,7 @@ from linsep.features.plan import ColumnPlan
 from linsep.features.sample import RowSample
 from linsep.features.summary import Summary
 from linsep.features.terms import Term
-from linsep.readers.cells import is_missing
+from linsep.readers.cells import GAPS, is_missing
 from linsep.readers.names import quoted
 from linsep.readers.source import Source
 from linsep.readers.table import Table
@@ -71,12 +73,15 @@ class Survey:
         self.summary = Summary(self.features, roles.kinds)
         self.sample = RowSample(int(np.clip(SAMPLE_CELLS // len(self.columns), FEWEST_SAMPLED, MOST_SAMPLED)))
         self.notes: dict[str, None] = {}
+        # Each column and spelling such as NA that came in quotes, and each that came without.
+        self.quoted, self.bare, self.emptied_bare = set[tuple[int, str]](), set[tuple[int, str]](), False
         self.first_index, self.stop_index, self.stored_values = 1, 0, 0  # of LIBSVM data
 
     def add(self, table: Table) -> Table:
         """Take in a chunk, and return those of its rows that are to be learned from."""
         label, kept = self.counts.add(table, self.roles.label)
         self._note(table.notes)
+        self._note_quotes(table)
         if not kept.all():
             table, label = table.take(kept), label._replace(codes=label.codes[kept])
         self.summary.add(table, label)
@@ -92,7 +97,16 @@ class Survey:
         if len(self.notes) < MOST_NOTES:
             self.notes |= dict.fromkeys(notes)
 
+    def _note_quotes(self, table: Table) -> None:
+        self.emptied_bare |= table.emptied_bare
+        for column, text in table.texts.items():
+            for spelling in text.among(GAPS):
+                (self.quoted if spelling in table.literals(column) else self.bare).add((column, spelling))
+
     def merge(self, other: Survey) -> None:
+        self.quoted |= other.quoted
+        self.bare |= other.bare
+        self.emptied_bare |= other.emptied_bare
         self.counts.merge(other.counts)
         self.summary.merge(other.summary)
         self._note(other.notes)
@@ -101,12 +115,14 @@ class Survey:
         self.stop_index = max(self.stop_index, other.stop_index)
         self.stored_values += other.stored_values
 
-    @property
-    def met_decimal_commas_late(self) -> bool:
-        """Then a number such as 2.500 in any column may have been read a thousand times too small."""
-        return (
-            self.summary.decimal is None and bool(self.summary.values) and "," in self._judge().proven_marks
-        )
+    def late_options(self) -> dict[str, Any]:
+        """The read options that only the rows have settled. Earlier rows may have been misread without."""
+        options: dict[str, Any] = {}
+        if self.summary.decimal is None and self.summary.values and (mark := self._judge().late_mark):
+            options["decimal"] = mark
+        if self.emptied_bare or self.quoted & self.bare:
+            options["bare_is_missing"] = True
+        return options
 
     def _judge(self) -> Judge:
         roles = self.roles
@@ -180,7 +196,10 @@ class Survey:
 
     def _missing_in(self, position: int, term: Term) -> int:
         values, count = self.summary.values.get(position), int(self.summary.missing[position])
-        if values and isinstance(term, Number):  # among numbers, words such as None are missing too
+        if values and isinstance(term, Date):
+            return self.summary.rows - values.dates.dates
+        # Where they can be no category, words such as None and a quoted NA are missing too.
+        if values and isinstance(term, Number | Boolean):
             count += sum(
                 n for cell, n in values.counts.items() if is_missing(cell, self.settled.missing, True)
             )

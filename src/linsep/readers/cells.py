@@ -43,8 +43,11 @@ def tidy(cell: str | None) -> str | None:
 
 
 def is_missing(cell: str | None, spellings: Collection[str] | None, among_numbers: bool = False) -> bool:
-    """`spellings` are those of --missing, or None for the usual ones."""
-    if spellings is not None:
+    """`spellings` are those of --missing, or None for the usual ones.
+
+    An empty list makes NA a class or a category. Among numbers it can be neither, and stays missing.
+    """
+    if spellings or (spellings is not None and not among_numbers):
         return cell is None or cell in spellings
     return cell is None or cell in GAPS or (among_numbers and cell in NUMBER_GAPS)
 

@@ -59,6 +59,7 @@ class DelimitedReader(TextReader):
         spellings = Counter(cell for row in sample for cell in row if cell in self.missing)
         self.usual_missing = max(spellings, key=spellings.__getitem__, default=None)
         self.is_padded = ", " in text.head.partition("\n")[0].partition('"')[0]
+        self.quote_of_values = mark if options.missing is None else None  # --missing outranks quotes
         self.asks_about_quotes = options.quote is None
 
     def _parses(self, sample: list[list[str]], column: int) -> bool:
@@ -108,11 +109,15 @@ class DelimitedReader(TextReader):
         if self.layout.decimal == "," and b"." in block.text:
             numeric = set()
         frame, lines, skipped = self._parse(block, before, numeric)
+        as_written = frame
         frame, in_quotes = self._quoted_missing(frame, block, before, numeric)
+        emptied = any(frame[:, j].null_count() > as_written[:, j].null_count() for j in in_quotes)
         if self.named and self.skips_notes and len(repeats := _repeats(self.layout.header, frame)):
             skipped[f"skipped a repeat of the header. {KEEP_LINES}"] = lines[repeats].tolist()
             frame, lines = frame[np.delete(np.arange(len(lines)), repeats)], np.delete(lines, repeats)
-        return self.table(frame, lines, request, decimal=self.layout.decimal, quoted=in_quotes), skipped
+        table = self.table(frame, lines, request, decimal=self.layout.decimal, quoted=in_quotes)
+        table.emptied_bare = emptied
+        return table, skipped
 
     def _parse(self, block: Block, before: bytes, numeric: Collection[int]) -> Parsed:
         return self._with_polars(block, numeric) or self._with_csv(block, before)
@@ -124,7 +129,7 @@ class DelimitedReader(TextReader):
 
         Parsers drop the quotes, so the block is parsed again with a mark inside them.
         """
-        if not (quote := self.dialect.quote) or quote.encode() not in block.text:
+        if not (quote := self.quote_of_values) or quote.encode() not in block.text:
             return frame, {}
         marked = block.text
         for spelling in set().union(*_cells_among(frame, self.missing).values()):
@@ -219,7 +224,7 @@ class DelimitedReader(TextReader):
             if not "".join(row.cells).strip():
                 rows += [Row(row.line, [""] * width)] * self.keeps_empty_rows
             elif len(row.cells) != width and self.skips_notes and self._is_note(row, lines[at - 1]):
-                why = f"skipped a comment or footer. As a row it would need {width:,} cells."
+                why = f"skipped a comment or footer without {width:,} cells. --skip-lines none refuses it."
                 skipped.setdefault(why, []).append(row.line)
             else:
                 rows.append(Row(row.line, self._fitted(row, lines[at])))

@@ -34,6 +34,7 @@ class Span(NamedTuple):
     start: int = 0
     stop: int | None = None
     first_line: int = 1
+    telling: bytes = b""  # the file's first line that is not ASCII, which may lie outside the span
 
 
 WHOLE = Span()

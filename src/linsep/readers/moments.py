@@ -11,12 +11,16 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTH_WORDS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
-# What stands before the time of day, its hours and minutes, and its am or pm. Polars reads this pattern too.
+# What stands before the time of day, its hours and minutes, its am or pm, and what stands after its zone.
+# Polars reads this pattern too.
 CLOCK = (
     r"(?i)^(|.*?[t ,]|.*?\d{4}:)(\d\d?:\d\d)(?::\d\d(?:[.,]\d+)?)? ?([ap]\.?m\.?)?"
-    r" ?(?:z|[a-z]{2,3}t|utc)? ?(?:[-+]\d\d?:?\d*)?$"
+    r" ?(?:z|[a-z]{2,3}t|utc)? ?(?:[-+]\d\d?:?\d*)?(,? \d[-/.\d]{3,9})?$"
 )
 _NOISE = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t$)|\b(of|at)\b")
+# 2024, 202401 and so on to 20240131T143000Z. This leaves no Unix times for the years 2030 to 2036.
+_PACKED = re.compile(r"((?:19|20)\d\d|\d{4}(?=(?:\d{4})?$))(\d\d)?(\d\d)?t?(\d\d)?(\d\d)?(?:\d\d)?z?")
+_UNIX = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")  # in seconds or milliseconds
 _FIELDS = re.compile(r"(\d+|[a-z]+)[-/., :年月]*(\d+|[a-z]+)(?:[-/., 月]*(\d+))?[-., :月日]*")
 
 
@@ -29,10 +33,8 @@ def seconds_of(cell: str, day_first: bool | None) -> float | None:
     clock = re.match(CLOCK, cell)
     if not clock:
         return start_of_day(cell, day_first)
-    day, time = (
-        start_of_day(clock[1], day_first) if clock[1] else 0.0,
-        time_of_day(clock[2] + (clock[3] or "")),
-    )
+    before, hours, half, after = clock.groups("")
+    day, time = start_of_day(before + after or "1970", day_first), time_of_day(hours + half)
     return None if day is None or time is None else day + time
 
 
@@ -49,10 +51,13 @@ def start_of_day(text: str, day_first: bool | None) -> float | None:
         readings = {start_of_day(text, True), start_of_day(text, False)} - {None}
         return readings.pop() if len(readings) == 1 else None
     text = _NOISE.sub("", text.lower()).strip(" ,.")
+    if packed := _PACKED.fullmatch(text):
+        year, month, day, hour, minute = packed.groups()
+        return seconds_of(f"{year}-{month or 1}-{day or 1} {hour or 0}:{minute or '00'}", day_first)
+    if unix := _UNIX.fullmatch(text):
+        return int(unix[1]) // 60 * 60.0
     if text.isdecimal():
-        if len(text) in (9, 10, 12, 13):  # Unix time, in seconds or milliseconds
-            return int(text) // (60 if len(text) <= 10 else 60_000) * 60.0
-        text = {4: f"{text}-1-1", 8: f"{text[:4]}-{text[4:6]}-{text[6:]}"}.get(len(text), "")
+        return None
     if not (fields := _FIELDS.fullmatch(text)):
         return None
     first, second, third = fields.groups()

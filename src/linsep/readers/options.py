@@ -26,6 +26,7 @@ class ReadOptions:
     missing: Sequence[str] | None = None  # the only spellings of a missing value, beside an empty cell
     quote: str | None = None  # the quotation mark, or "none" if it is an ordinary character
     skip_lines: Sequence[int] | None = None  # counted from 1. If empty, no title or note is skipped either
+    bare_is_missing: bool = False  # whether NA without quotes is missing even to a model that knows "NA"
 
     def __post_init__(self) -> None:
         if self.missing is not None:

@@ -110,10 +110,8 @@ def _cut(whole: Piece, file: SharedFile, count: int, run: Run) -> list[Piece]:
         scans = run(
             _scan, [s._replace(span=s.span._replace(first_line=at), skipped=skipped) for s, at in placed]
         )
-    if isinstance(reader, TextReader) and (line := next((s.telling for s in scans if s.telling), None)):
-        reader.text.settle(line)
-        whole = replace(whole, source=whole.source.with_options(encoding=reader.text.encoding))
-    return [replace(whole, span=span) for span in _record_spans(scans, file.size)]
+    telling = next((scan.telling for scan in scans if scan.telling), b"")
+    return [replace(whole, span=span._replace(telling=telling)) for span in _record_spans(scans, file.size)]
 
 
 def _line_spans(file: File, size: int, count: int) -> list[Span]:

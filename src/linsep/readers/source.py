@@ -14,6 +14,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.readers.builtin import BUILT_IN, built_in
+from linsep.readers.cells import GAPS
 from linsep.readers.documents import Documents, DocumentsReader
 from linsep.readers.files import File
 from linsep.readers.folders import Constants, data_files, documents_in, folder_columns
@@ -52,7 +53,10 @@ class Source:
         """
         self._data, self.options, self.expected = data, options or ReadOptions(), expected
         if expected and self.options.missing is None:
-            self.options = replace(self.options, missing=expected.settled.missing)
+            trained = expected.settled
+            self.options = replace(
+                self.options, missing=trained.missing, bare_is_missing=trained.bare_is_missing
+            )
         self.paths, self._constants = list(paths), constants or {}
         self.first = first = self.reader_of(data)
         files = paths if isinstance(data, File) else ()
@@ -144,6 +148,11 @@ class Source:
         for table in tables:
             table = _with_columns(table, constants) if constants else table
             table.day_first = self.options.day_first
+            if self.options.bare_is_missing:
+                table.texts = {
+                    column: table.filled_text(column) if text.among(GAPS) else text
+                    for column, text in table.texts.items()
+                }
             yield self._reordered(table, order) if order else table
 
     def _expected_text(self) -> list[int]:
@@ -252,7 +261,7 @@ def _without_totals(tables: Iterator[Table]) -> Iterator[Table]:
         return
     seen = False
     for table in tables:
-        seen = seen or (0 in last.texts and last.texts[0].has_any(TOTALS))
+        seen = seen or (0 in last.texts and bool(last.texts[0].among(TOTALS)))
         yield last
         last = table
     text = last.texts.get(0)

@@ -51,12 +51,12 @@ class Text(NamedTuple):
             return Text(self.values.take(used).cut(SAMPLED_BYTES).compact(), codes.astype(np.int32))
         return Text([self.values[code] for code in used.tolist()], codes.astype(np.int32))
 
-    def has_any(self, wanted: frozenset[str]) -> bool:
-        """Whether any of these is among the values."""
+    def among(self, wanted: frozenset[str]) -> frozenset[str]:
+        """Those of the wanted that are among the values."""
         values = self.values
         if isinstance(values, PackedCells):
             values = values.take(values.sizes <= max(len(value.encode()) for value in wanted))
-        return not wanted.isdisjoint(values)
+        return wanted.intersection(values)
 
     @property
     def nbytes(self) -> int:
@@ -87,9 +87,7 @@ class Table:
     decimal: str | None = None
     day_first: bool | None = None  # whether 01/02/2024 is in February, if the user has said
     missing: Sequence[str] | None = None  # the spellings of a missing value, if not the usual ones
-    units: dict[int, str] = field(
-        default_factory=dict
-    )  # the symbol that a column's numbers were written with
+    units: dict[int, str] = field(default_factory=dict)  # the symbol that a column's numbers had
     # What a schema says of a column: "boolean", "category", "text", "date" or "unusable".
     declared: dict[int, str] = field(default_factory=dict)
     unit: str = "line"
@@ -101,6 +99,7 @@ class Table:
     weights: np.ndarray | None = None  # of the rows, if the file gives them
     # For each column, the spellings of a missing value, such as NA, that stood in quotes.
     quoted: dict[int, set[str]] = field(default_factory=dict)
+    emptied_bare: bool = False  # whether one of those also came without quotes, and was made empty there
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -149,6 +148,11 @@ class Table:
         if self.missing is not None:
             return ()
         return GAPS if column in self.declared else self.quoted.get(column, ())
+
+    def filled_text(self, column: int) -> Text:
+        """The column as text, with None for every spelling of a missing value."""
+        (values, codes), literals = self.text(column), self.literals(column)
+        return Text([None if is_missing(v, self.missing) and v not in literals else v for v in values], codes)
 
     def number(self, column: int, decimal: str | None = None, unit: str | None = None) -> np.ndarray:
         """A column as numbers, or an error that names the first cell that is none.

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import BinaryIO, NamedTuple
@@ -15,6 +16,8 @@ from linsep.readers.options import Expected, ReadOptions
 
 # Left to choose freely, the detector garbles short Western text.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+# Windows-1252 would show these letters and symbols as Ã©, Â£ or â€™.
+WESTERN_UTF8 = re.compile(rb"[\xc2\xc3\xe2](?:(?<!\xe2)|[\x80-\xbf])[\x80-\xbf]")
 LF = ord("\n")
 
 
@@ -58,6 +61,7 @@ class TextFile:
         self.file, self.name, self._skipped = file, file.name, options.skip_lines or ()
         self._detect = partial(encoding_of, name=file.name, options=options, expected=expected)
         self.encoding = options.encoding  # None for as long as the file has shown only ASCII
+        self._is_guessed = not (options.encoding or (expected and expected.settled.encoding == "cp1252"))
         self.settle(file.head)
         head = file.head.decode(self.encoding or "ascii", "replace").removeprefix("\ufeff").encode()
         head = _with_line_feeds(head)
@@ -78,6 +82,7 @@ class TextFile:
 
     def blocks(self, size: int, span: Span = WHOLE) -> Iterator[Block]:
         """Yield about `size` bytes at a time. The lines of --skip-lines come blank."""
+        self.settle(span.telling)
         line, bytewise = span.first_line, self.is_bytewise
         with self.file.open(span) as stream:
             for text in whole_lines(
@@ -98,6 +103,11 @@ class TextFile:
         except UnicodeDecodeError as error:
             line = first_line + text.count(LF, 0, error.start)
             raise self._not_encoded(f"{self.name}, line {line:,}") from None
+        if self.encoding == "cp1252" and self._is_guessed and (found := WESTERN_UTF8.search(text)):
+            raise InputError(
+                f"{self.name}, line {first_line + text.count(LF, 0, found.start()):,}: this looks like "
+                "UTF-8, but earlier text is Windows-1252. Save all of it as UTF-8, or give --encoding cp1252."
+            )
         return text if self.encoding == "utf-8" else decoded.encode()
 
     def _recoded(self, stream: BinaryIO, size: int) -> Iterator[bytes]:
