@@ -86,14 +86,17 @@ class Training:
         self._choose(examples)
 
     def _run_epochs(self, examples: Examples, last: int, on_epoch: Callable[[Self], None] | None) -> None:
-        settings = self.trainer.settings
+        settings, can_diverge = self.trainer.settings, self.trainer.settings.method.can_diverge
         patience, separable = patience_for(settings, examples), False
         enough = epochs_for_words(settings, examples, self.trainer.scaling.row_length)
         for epoch in range(self.epoch + 1, last + 1):
-            tally = self._learn(examples, pocketing=settings.keep == "pocket")
-            self._note(tally)
+            tally = self.run_epoch(examples, alone=False)
             # A run with no limit to its patience may diverge to its end, so that its whole curve is there.
-            if self._ran_away(tally.loss) and (epoch == last or (patience < math.inf and self._loss_rose())):
+            if (
+                can_diverge
+                and self._ran_away(self.history.loss[-1])
+                and (epoch == last or (patience < math.inf and self._loss_rose()))
+            ):
                 raise self.trainer.failure()
             self._judge(examples, tally, self.history.path[-1])
             if not self.stopped and self.progress.stale_epochs >= patience:
@@ -110,28 +113,29 @@ class Training:
             if self.stopped:
                 break
 
-    def run_epoch(self, examples: Examples) -> None:
-        """One epoch by itself, as `partial_fit` takes it."""
-        tally = self._learn(examples)
-        if self._ran_away(tally.loss):
-            raise self.trainer.failure()
-        self._note(tally)
-
-    def _learn(self, examples: Examples, pocketing: bool = False) -> Tally:
-        """Learn an epoch's rows. The tally has the mean loss."""
-        trainer = self.trainer
+    def run_epoch(self, examples: Examples, alone: bool = True) -> Tally:
+        """An epoch that stands `alone`, as in `partial_fit`, has no pocket, and fails if it diverges."""
+        trainer, history = self.trainer, self.history
         self.chosen = None
         if trainer.recorder:
             trainer.recorder.epoch = self.epoch + 1
         if trainer.settings.method.picks_wrong_rows:
             batch = in_memory(examples, "pick='wrong'")
             trainer.learn(batch, a_wrong_row(trainer, batch, self.epoch))
-        elif pocketing:
+        elif trainer.settings.keep == "pocket" and not alone:
             self._learn_with_pocket(in_memory(examples, "keep='pocket'"))
         else:
             examples.run_epoch(trainer, self.epoch)
-        updates, errors, loss = trainer.end_epoch()
-        return Tally(updates, errors, loss * trainer.weight_unit / examples.mean_weight / examples.n_rows)
+        tally = trainer.end_epoch()
+        table = trainer.weights()
+        loss = tally.loss * trainer.weight_unit / examples.mean_weight / examples.n_rows
+        if alone and trainer.settings.method.can_diverge and self._ran_away(loss):
+            raise trainer.failure()
+        history.updates.append(tally.updates)
+        history.errors.append(tally.errors)
+        history.loss.append(loss)
+        history.extend_path(table)
+        return tally
 
     def _learn_with_pocket(self, batch: Batch) -> None:
         """Gallant (1990): after every update, see whether the new weights are the best so far."""
@@ -142,19 +146,12 @@ class Training:
             if (table != before).any():
                 self._offer(batch, table)
 
-    def _note(self, tally: Tally) -> None:
-        history, table = self.history, self.trainer.weights()
-        history.updates.append(tally.updates)
-        history.errors.append(tally.errors)
-        history.loss.append(tally.loss)
-        history.extend_path(table)
-
     def _loss_rose(self) -> bool:
         return self.epoch > 1 and self.history.loss[-1] >= self.history.loss[-2]
 
     def _ran_away(self, loss: float) -> bool:
         """Whether the loss is far above any that the start could have: divergence, short of overflow."""
-        if loss < RUNAWAY or not self.trainer.settings.method.can_diverge:
+        if loss < RUNAWAY:
             return False
         start, scaling = self.history.path[0], self.trainer.scaling
         weights, bias = scaling.rescale(start[:, :-1], start[:, -1])
