@@ -52,7 +52,9 @@ def test_the_report_plays_and_prints_its_result(firefox, tmp_path):
     firefox.get((tmp_path / "and.html").as_uri())
     wait_for(firefox, ".counter", "Step 0 of 24")
     printed = PdfReader(io.BytesIO(base64.b64decode(firefox.print_page())))
-    assert "0 of 4 wrong" in " ".join(printed.pages[0].extract_text().split())
+    assert "0 of 4 wrong" in " ".join(
+        word for sheet in printed.pages for word in sheet.extract_text().split()
+    )
     press(firefox, "Play")
     wait_for(firefox, ".counter", "Result after 24 steps")
     assert weights(firefox) == ["2", "1", "−2"]

@@ -85,7 +85,10 @@ def test_two_learners_race_and_the_address_brings_them_back(play, shown_weights)
     assert added == pytest.approx([0, 0.5], abs=0.011)  # a click lands on a whole pixel
     shared = play(page.url.partition("#")[2])
     press(shared, "Go to the result")
-    learners = Perceptron.textbook(learning_rate=0.3, init=1), Adaline.textbook(learning_rate=0.003)
+    learners = (
+        Perceptron.textbook(learning_rate=0.3, init=1, exact=True),
+        Adaline.textbook(learning_rate=0.003),
+    )
     for lane, learner in zip(shared.locator(".lane").all(), learners, strict=True):
         learner.set_params(epochs=10).fit([*CORNERS, added], [0, 0, 0, 1, 0])
         np.testing.assert_allclose(shown_weights(lane), table_of(learner), rtol=5e-4)

@@ -209,8 +209,8 @@ def test_the_printed_report_has_every_row_the_result_and_headings_with_their_plo
     page = report_of(linsep.train(pl.DataFrame(X, names).with_columns(y=X[:, 0] > 0), epochs=3))
     sheets = [" ".join(sheet.extract_text().split()) for sheet in PdfReader(io.BytesIO(page.pdf())).pages]
     assert all(f"{name} a number" in " ".join(sheets) for name in names)
-    assert "Result It " in sheets[0]
     for heading, content in [
+        ("Replay", "Result It "),
         ("The model", "Training: "),
         ("Strongest features", "A larger value favours"),
         ("Confusion matrix", "predicted class"),

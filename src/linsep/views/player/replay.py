@@ -144,7 +144,7 @@ def _pictures(planes: Hyperplanes, frames: Frames, scene: Scene) -> dict[str, An
 
 def _ending(learner: Any, frames: Frames, epoch: str) -> str:
     ending = f"It {ENDINGS[learner.stopped_].format(counted(learner.n_iter_, epoch))}."
-    if not isinstance(learner, OnlineLearner) or np.allclose(*frames.after[-2:], rtol=1e-9, atol=0):
+    if not isinstance(learner, OnlineLearner) or np.allclose(frames.after[-2], frames.after[-1], 1e-9, 0):
         return ending
     kept = {
         "last": "those after the last batch",

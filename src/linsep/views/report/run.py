@@ -43,3 +43,6 @@ class Run(Protocol):
 
     @property
     def advice(self) -> str: ...
+
+    @property
+    def search(self) -> Any: ...
