@@ -3,12 +3,15 @@
 import bz2
 import datetime
 import io
+import json
 import lzma
 import sys
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -188,6 +191,28 @@ def test_json_lines(learn, write):
     assert list(data.plan.left_out) == ["tags"]
     with pytest.raises(InputError, match=r"line 5: .*JSON.*--skip-lines 5"):
         learn(content + '{"x": 1\n')
+
+
+def test_strings_in_json_and_codes_in_a_sheet_stay_as_written(learn, tmp_path):
+    rows = [("01", "1.5", "1"), ("1", "2", "1.0"), ("002", "3", "1")]
+    data = learn("".join(json.dumps(dict(zip("cny", row, strict=True))) + "\n" for row in rows))
+    assert (data.plan.feature_names, data.labels.classes) == (["c=01", "c=1", "c=002", "n"], ("1", "1.0"))
+    with xlsxwriter.Workbook(tmp_path / "codes.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([("c", "n", "y"), ("01", "1.5", "a"), (1, "2", "b"), ("002", "3", "a")]):
+            sheet.write_row(at, 0, row)
+    assert learn(tmp_path / "codes.xlsx").plan.feature_names == data.plan.feature_names
+
+
+def test_a_parquet_decimal_of_too_many_digits_is_left_out(learn, tmp_path):
+    table = pa.table({"big": pa.array([1, 2], pa.decimal256(76, 38)), "x": [1, 2], "y": ["a", "b"]})
+    pq.write_table(table, tmp_path / "big.parquet")
+    assert learn(tmp_path / "big.parquet").plan.left_out == {"big": "of a type that linsep cannot use"}
+
+
+def test_an_arrow_table_is_matched_by_name(learn, features):
+    table = pa.table({"a": [1, 2], "b": [30, 40], "y": ["p", "q"]})
+    assert features(learn(table).plan, table.select(["b", "a"])) == [[1, 30], [2, 40]]
 
 
 def test_fasttext_lines_and_plain_lines(learn, write):

@@ -160,13 +160,19 @@ def _read(
 
 
 def is_frame(data: object) -> bool:
-    return any(kind.__name__ in ("DataFrame", "LazyFrame") for kind in type(data).__mro__)
+    return _is_arrow(data) or any(kind.__name__ in ("DataFrame", "LazyFrame") for kind in type(data).__mro__)
+
+
+def _is_arrow(data: object) -> bool:
+    return hasattr(type(data), "column_names") and hasattr(data, "__arrow_c_stream__")
 
 
 def to_polars(frame: Any) -> pl.DataFrame:
-    """A pandas or Polars frame as a Polars frame with tidy names. Needs no PyArrow."""
+    """A pandas, Polars or Arrow frame as a Polars frame with tidy names. Needs no PyArrow."""
     import polars as pl
 
+    if _is_arrow(frame):
+        frame = pl.DataFrame(frame)
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         frame = frame.lazy().collect()
         return frame.rename(dict(zip(frame.columns, unique_names(frame.columns), strict=True)))

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.readers.cells import GAPS
 from linsep.readers.limits import MAX_COLUMNS
 from linsep.readers.names import quoted, unique_names
 from linsep.readers.reader import Request, TextReader
@@ -21,7 +21,10 @@ def _constant(name: str) -> str | None:
 
 
 # Numbers stay as they are written, so that they are read as those of a CSV file are, in any chunk.
-_decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=_constant, strict=False).decode
+# They come as bytes, which tells them from strings.
+_decode = json.JSONDecoder(
+    parse_float=str.encode, parse_int=str.encode, parse_constant=_constant, strict=False
+).decode
 
 
 def looks_like_json_lines(head: str) -> bool:
@@ -45,7 +48,13 @@ class JsonLinesReader(TextReader):
         if len(keys) > MAX_COLUMNS:
             raise InputError(f"{text.name} has {len(keys):,} keys, above the limit of {MAX_COLUMNS:,}.")
         self.keys = keys.keys()
-        self.nested = {key for found in objects for key in found if isinstance(found[key], list | dict)}
+        self.declared = {}
+        for column, key in enumerate(keys):
+            types = {type(found.get(key)) for found in objects} - {type(None)}
+            if types & {list, dict}:
+                self.declared[column] = "unusable"
+            elif types == {str}:
+                self.declared[column] = "text"
         super().__init__(text, unique_names(keys), 8 * len(keys) + 8)
 
     def _objects(self, text: str, first_line: int) -> dict[int, dict[str, Any]]:
@@ -64,21 +73,19 @@ class JsonLinesReader(TextReader):
     def chunks(self, request: Request) -> Iterator[Table]:
         import polars as pl
 
+        request = replace(request, spelled={*request.spelled, *self.declared})
         for block in self.text.blocks(request.size(1), request.span):
             objects = self._objects(block.text.decode(), block.first_line)
             columns = [[_cell(found.get(key)) for found in objects.values()] for key in self.keys]
             frame = pl.DataFrame(
                 columns, dict.fromkeys(map(str, range(len(columns))), pl.String), orient="col"
             )
-            in_quotes = {j: found for j, cells in enumerate(columns) if (found := set(cells) & GAPS - {""})}
             notes = tuple(
                 f"Left out the key {quoted(key)}, which the first lines lack. To use it, put it on line 1."
                 for key in sorted(set().union(*objects.values()) - self.keys)[:5]
             )
-            table = self.table(
-                frame, np.array(list(objects), np.int64), request, quoted=in_quotes, notes=notes
-            )
-            table.declared |= {j: "unusable" for j, key in enumerate(self.keys) if key in self.nested}
+            table = self.table(frame, np.array(list(objects), np.int64), request, notes=notes)
+            table.declared |= self.declared
             yield table
 
 
@@ -86,4 +93,6 @@ def _cell(value: Any) -> str | None:
     if isinstance(value, str):
         # An escape can spell half of a character, which is no valid text.
         return value if value.isascii() else value.encode(errors="replace").decode()
-    return None if value is None else json.dumps(value)
+    if isinstance(value, bytes):
+        return value.decode()
+    return None if value is None else json.dumps(value, default=bytes.decode)

@@ -16,6 +16,7 @@ from linsep.readers.reader import Reader, Request
 from linsep.readers.table import Table
 
 SLICE_BYTES = 2**26
+MOST_DIGITS = 38  # of the decimals that Polars can read
 
 
 class ParquetReader(Reader):
@@ -34,7 +35,7 @@ class ParquetReader(Reader):
             # A model ignores the columns that it does not need, and --carry may want the index.
             ignored = {*unnamed, *([] if expected and expected.settled.header else named)}
             used = {at: item for at, item in enumerate(schema.items()) if item[0] not in ignored}
-            self.scan = scan.select(_readable(pl.nth(at), dtype) for at, (_, dtype) in used.items())
+            self.scan = scan.select(_readable(pl.nth(at), *item) for at, item in used.items())
             self.columns = unique_names(name for name, _ in used.values())
             self.rows = scan.select(pl.len()).collect().item()
         note = f"Ignored the pandas index {listing(named)}. To use it, call reset_index() before saving."
@@ -73,8 +74,10 @@ class ParquetReader(Reader):
             raise InputError(f"{self.name} is a damaged Parquet file ({reason}). Write it again.") from None
 
 
-def _readable(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def _readable(column: pl.Expr, name: str, dtype: pl.DataType) -> pl.Expr:
     """Times in a zone such as +05:30 become what the clock showed there."""
+    if isinstance(dtype, pl.Decimal) and dtype.precision > MOST_DIGITS:
+        return pl.lit(None, pl.Binary).alias(name)  # a type that is left out
     zone = getattr(dtype, "time_zone", None) or ""
     if not zone.startswith(("+", "-")):
         return column

@@ -22,7 +22,7 @@ Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its fir
 
 
 class SheetReader(FrameReader):
-    typed = False  # in a sheet, a number that is stored as text is still a number
+    typed = False  # in a sheet, numbers are often stored as text by accident
     may_have_totals = True
 
 
@@ -136,6 +136,9 @@ def _series(cells: list[Any], decimal: str | None) -> pl.Series:
         return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
     if kinds == {datetime.date, datetime.datetime}:  # a time of midnight comes as a bare date
         return pl.Series([cell and datetime.datetime.fromisoformat(cell.isoformat()) for cell in cells])
-    if len(kinds) == 1:
+    if len(kinds) == 1 and kinds != {str}:
         return pl.Series(cells)
-    return pl.Series([None if cell is None else _text(cell, decimal) for cell in cells], dtype=pl.String)
+    texts = pl.Series([None if cell is None else _text(cell, decimal) for cell in cells], dtype=pl.String)
+    # Digits are stored as text to keep the zeros of a code such as 007.
+    are_codes = texts.str.contains(r"^0\d").any() and texts.str.contains(r"^\d+$").all()
+    return texts.cast(pl.Categorical) if are_codes else texts
