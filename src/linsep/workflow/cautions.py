@@ -43,7 +43,8 @@ def _no_better_than_baseline(model: Model, train: Metrics, test: Metrics | None)
     if not metrics.wrong or present < 2:
         return
     # Accuracy may be given up on purpose, to find a rare class.
-    no_gain = metrics.accuracy <= metrics.baseline and metrics.balanced_accuracy < 1 / present + SLIGHT
+    at_least = wilson_interval(metrics.accuracy, metrics.effective_rows)[0] if test else metrics.accuracy
+    no_gain = at_least <= metrics.baseline and metrics.balanced_accuracy < 1 / present + SLIGHT
     ranks = metrics.auc_interval is not None and metrics.auc_interval[0] > 0.5 + SLIGHT
     if not (no_gain or (test and not ranks and _may_be_luck(test))):
         return
@@ -71,7 +72,7 @@ def _never_predicted(model: Model, train: Metrics, test: Metrics | None) -> Iter
     never = ~train.confusion.any(axis=0) & (rows >= (1 if two else min(FEWEST_ROWS, train.rows / 100)))
     if test and not never.any():
         never = ~test.confusion.any(axis=0) & (test.confusion.sum(axis=1) >= 2 * FEWEST_ROWS)
-    if never.any():
+    if never.any() and not (two and train.auc == 0.5):  # scores that are all alike leave no cutoff to set
         where = " among the test rows" * bool(train.confusion[:, never].any())
         remedy = (
             f"set {_a_cutoff(model)}, such as balanced or recall=0.8"
