@@ -188,6 +188,25 @@ def test_wild_cells_cost_at_most_a_point_on_the_other_rows(learner):
     assert "'age' has 4 wild cells" in run.model.plan.notes[0]
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_wild_cells_on_the_wrong_side_of_a_skewed_column_cost_at_most_a_point(learner):
+    rng = np.random.default_rng(0)
+    amount, z = rng.lognormal(4, 1, 3300), rng.normal(size=3300)
+    rows = pl.DataFrame({"amount": amount, "z": z, "y": amount + 50 * z > 70})
+    clean, others = rows[:300], rows[300:]
+    spoilt = clean.with_columns(clean["amount"].scatter(np.flatnonzero(~clean["y"])[:3], 1e7))
+    before, after = (linsep.train(each, learner=learner, test=others) for each in (clean, spoilt))
+    assert after.test_accuracy >= before.test_accuracy - 0.01
+
+
+def test_wild_cells_that_mark_a_class_still_find_it():
+    fraud = np.arange(1000) % 100 == 0
+    rows = pl.DataFrame({"amount": np.where(fraud, 1e6, np.arange(1000) % 97), "y": fraud})
+    run = linsep.train(rows)
+    assert run.train_accuracy == run.test_accuracy == 1
+    assert "counts as that limit" in run.model.plan.notes[0]
+
+
 @pytest.mark.parametrize("rows", [100, 3000, 100_000])
 def test_honestly_skewed_amounts_are_not_clipped(learn, rows):
     rng = np.random.default_rng(0)

@@ -107,16 +107,34 @@ def test_random_plans(agrees, seed, n_classes, names, words, lifts):
     agrees(model, new_rows(seed + 1, names=model.plan.inputs[:6], words=[*words, "new"]))
 
 
-@pytest.mark.parametrize("table", ["titanic", "credit-g", "sick", "segment"])
-def test_public_tables(agrees, shared_data, table):
-    frame = pl.read_csv(shared_data / f"benchmarks/tables/{table}.csv.gz", infer_schema_length=None)
-    agrees(linsep.train(frame, learner="least-squares", holdout=0).model, frame.head(200))
+@pytest.fixture(scope="module", params=["titanic", "credit-g", "sick", "segment"])
+def public(request, shared_data):
+    frame = pl.read_csv(shared_data / f"benchmarks/tables/{request.param}.csv.gz", infer_schema_length=None)
+    return linsep.train(frame, learner="least-squares", holdout=0).model, frame.head(200)
 
 
-def test_a_thousand_features(agrees):
+def test_public_tables(agrees, public):
+    agrees(*public)
+
+
+@pytest.fixture(scope="module")
+def wide():
     X = np.random.default_rng(0).normal(size=(50, 1000))
     frame = pl.DataFrame(X).with_columns(y=X[:, 0] > 0)
-    agrees(linsep.train(frame, holdout=0).model, frame.head(5))
+    return linsep.train(frame, holdout=0).model, frame.head(5)
+
+
+def test_a_thousand_features(agrees, wide):
+    agrees(*wide)
+
+
+def test_categories_may_be_padded_or_have_been_loaded_as_numbers(engine):
+    written = pl.DataFrame({"code": ["007", "1.10", "2"] * 4, "town": ["Ely", "New York", None, "Ely"] * 3})
+    frame = written.with_columns(y=pl.int_range(12) % 5 < 2)
+    model = linsep.train(frame, categorical="code", learner="least-squares").model
+    loaded = written.with_columns(pl.col("code").cast(pl.Float64), town=" " + pl.col("town") + "  ")
+    for rows in slice(None), slice(2, 3):
+        np.testing.assert_allclose(engine(model, loaded[rows])[1], model.scores(written[rows]), atol=1e-9)
 
 
 def test_amounts_as_the_training_file_wrote_them(engine, request, tmp_path):

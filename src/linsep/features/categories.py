@@ -11,7 +11,7 @@ import numpy as np
 
 from linsep.features.formulas import Inputs, Read
 from linsep.features.terms import Entry, Term
-from linsep.readers.cells import GAPS, TRUTH, Spellings, category_key, is_missing, truth_key
+from linsep.readers.cells import GAPS, TRUTH, Spellings, category_key, identity, is_missing, truth_key
 from linsep.readers.names import quoted
 from linsep.wording import listed
 
@@ -34,7 +34,9 @@ class Codes(Read):
     def in_usual_cases(self, missing: Sequence[str] | None) -> dict[str, int]:
         """For an export that can only look spellings up: the known ones, and their likeliest variants."""
         known = [*self.spellings.codes, "", *sorted(GAPS if missing is None else missing)]
-        likely = [*known, *(f"{cell}.0" for cell in known if cell.isdecimal())]
+        # A column of codes such as 007 or 1.10 is often loaded as numbers.
+        numbers = [identity(cell) for cell in known]
+        likely = [*known, *numbers, *(f"{cell}.0" for cell in numbers if cell.lstrip("-").isdecimal())]
         likely += [other for cell in self.spellings.codes for other in cases_of(cell)]
         codes = {cell: self.spellings.code(cell or None, self.if_missing, None, missing) for cell in likely}
         return {cell: code for cell, code in codes.items() if code is not None}

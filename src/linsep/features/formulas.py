@@ -57,6 +57,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "/": np.divide,
     "floor": np.floor,
     "clip": np.clip,
+    "within": lambda value, low, high, instead: np.where((low <= value) & (value <= high), value, instead),
     # A missing number is NaN. It must be filled before any other operation meets it.
     "fill": _fill,
     "is_missing": lambda value: np.isnan(value).astype(np.float64),

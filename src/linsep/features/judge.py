@@ -232,10 +232,9 @@ class Judge:
             floor, ceiling = limits_for(self.sample.number(position, decimal), low, high, rows)
         if floor is not None or ceiling is not None:
             wildest = low if ceiling is None else high
-        seen = (low if floor is None else floor, high if ceiling is None else ceiling)
-        return Number(
-            name, None, decimal, unit, floor, ceiling, 0, wildest, seen * bool(np.isfinite(seen).all())
-        )
+        seen: tuple[float, ...] = (low if floor is None else floor, high if ceiling is None else ceiling)
+        seen *= bool(np.isfinite(seen).all())
+        return Number(name, None, decimal, unit, floor, ceiling, wildest=wildest, seen=seen)
 
     @cached_property
     def _units(self) -> dict[int, str]:

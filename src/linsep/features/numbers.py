@@ -12,8 +12,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.features.formulas import Formula, Inputs, Read
+from linsep.features.categories import CLASS_GROUPS
+from linsep.features.formulas import OPERATIONS, Formula, Inputs, Read
 from linsep.features.terms import Entry, Term
+from linsep.features.wild import tell_the_class
 from linsep.readers.names import quoted
 from linsep.readers.table import Table
 from linsep.wording import counted
@@ -53,11 +55,12 @@ class Number(Term):
     fill: float | None = None  # takes the place of a missing number; with None, that is an error
     decimal: str | None = None  # the column's decimal mark, if it is not that of its file
     unit: str | None = None  # "%", a currency's symbol, or "" for none; with None, any is accepted
-    floor: float | None = None  # a column with wild cells is clipped to these limits
+    floor: float | None = None  # a cell beyond these limits is wild, and counts as missing
     ceiling: float | None = None
+    clips: bool = False  # whether it counts as the limit instead
     wild_cells: int = 0  # how many the training rows had
     wildest: float | None = None
-    seen: tuple[float, ...] = ()  # the lowest and highest number in training, after clipping
+    seen: tuple[float, ...] = ()  # the lowest and highest number in training, within the limits
 
     kind: ClassVar[str] = "number"
 
@@ -82,40 +85,58 @@ class Number(Term):
     @cached_property
     def value(self) -> Formula:
         value = self.written if self.fill is None else self.written.then("fill", self.fill)
-        return value if self.floor is None and self.ceiling is None else value.then("clip", *self.limits)
+        return value if self.floor is None and self.ceiling is None else value.then(*self._taming)
+
+    @property
+    def _taming(self) -> tuple[Any, ...]:
+        """The operation that does away with wild cells, and its arguments."""
+        return (
+            ("clip", *self.limits) if self.clips or self.fill is None else ("within", *self.limits, self.fill)
+        )
+
+    def tamed(self, numbers: np.ndarray) -> np.ndarray:
+        operation, *arguments = self._taming
+        return OPERATIONS[operation](numbers, *arguments)
+
+    @property
+    def _beyond(self) -> str:
+        sides = ("below", self.floor), ("above", self.ceiling)
+        return " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)
 
     @property
     def entries(self) -> Sequence[Entry]:
         return (Entry(0, self.value),)
 
     def describe(self) -> str:
-        limits = ("at least", self.floor), ("at most", self.ceiling)
         words = [f"a number in {self.unit}" if self.unit else "a number"]
-        words += [f"counted as {side} {limit:.6g}" for side, limit in limits if limit is not None]
+        if self._beyond:
+            words.append(f"one {self._beyond} counts as {'that limit' if self.clips else 'a gap'}")
         return "; ".join(words + ([] if self.fill is None else [f"a gap counts as {self.fill:.6g}"]))
 
     @property
     def note(self) -> str:
-        sides = ("below", self.floor), ("above", self.ceiling)
-        beyond = " or ".join(f"{side} {limit:.6g}" for side, limit in sides if limit is not None)
         return (
-            f"{quoted(self.name)} has {counted(self.wild_cells, 'wild cell')} {beyond}, as far as "
-            f"{self.wildest or 0:.6g}. Such a cell counts as that limit; --wild keep takes it as written."
+            f"{quoted(self.name)} has {counted(self.wild_cells, 'wild cell')} {self._beyond}, as far as "
+            f"{self.wildest or 0:.6g}. Such a cell counts as {'that limit' if self.clips else 'a gap'}; "
+            "--wild keep takes it as written."
         ) * bool(self.wild_cells)
 
     @classmethod
     def statistics_of(cls, terms: Sequence[Number], inputs: Inputs, y: np.ndarray) -> np.ndarray:
-        """A row for each term: how many numbers it has, their sum, and how many of them are wild."""
-        return NumberBlock(terms, inputs).statistics()
+        """For each term: the count and sum of its tame numbers, then its wild cells and rows by class."""
+        return NumberBlock(terms, inputs).statistics(y)
 
     def fitted(self, statistics: np.ndarray) -> Number:
-        count, total, wild_cells = statistics.tolist()
+        count, total, *by_class = statistics.tolist()
+        wild, rows = by_class[:CLASS_GROUPS], by_class[CLASS_GROUPS:]
         size = max(map(abs, self.seen), default=0.0)
         mean = 0.0
         if count and size and math.isfinite(total):
             # Ten digits, so that the order in which chunks were summed does not show.
             mean = round(total / count, 10 - math.ceil(math.log10(size))) + 0.0
-        return replace(self, fill=mean, wild_cells=int(wild_cells))
+        # Most wild cells are slips or codes, which at the limit would still outweigh many rows.
+        clips = any(wild) and tell_the_class(np.array(wild), np.array(rows))
+        return replace(self, fill=mean, clips=clips, wild_cells=int(sum(wild)))
 
 
 class NumberBlock:
@@ -134,12 +155,12 @@ class NumberBlock:
         self.together = np.delete(np.arange(len(terms)), list(self.apart))
         self.slots = table.slots[np.array(positions, np.intp)[self.together]]
         self.fills = np.array([term.fill for term in terms], np.float64)
-        self.limits = {at: term.limits for at, term in enumerate(terms) if term.floor != term.ceiling}
+        self.limited = {at: term for at, term in enumerate(terms) if term.floor != term.ceiling}
 
     def is_all_of(self, table: Table) -> bool:
         """Whether the table's own block holds just these features, but for missing numbers."""
         in_order = np.array_equal(self.slots, np.arange(table.numbers.shape[1]))
-        return in_order and not (self.apart or self.limits)
+        return in_order and not (self.apart or self.limited)
 
     def written(self, rows: slice) -> np.ndarray:
         """A copy of these rows, with a column for each term."""
@@ -171,8 +192,8 @@ class NumberBlock:
         if not (finite := np.isfinite(numbers)).all():
             at_row, at_term = np.nonzero(~finite)
             numbers[at_row, at_term] = self._filled(numbers[at_row, at_term], rows.start + at_row, at_term)
-        for at, limits in self.limits.items():
-            numbers[:, at] = numbers[:, at].clip(*limits)
+        for at, term in self.limited.items():
+            numbers[:, at] = term.tamed(numbers[:, at])
         return numbers
 
     def sparse_values(self) -> Any:
@@ -180,8 +201,8 @@ class NumberBlock:
         block = self._sparse_written()
         odd = ~np.isfinite(block.data)
         block.data[odd] = self._filled(block.data[odd], block.row[odd], block.col[odd])
-        for at, limits in self.limits.items():
-            block.data[block.col == at] = block.data[block.col == at].clip(*limits)
+        for at, term in self.limited.items():
+            block.data[block.col == at] = term.tamed(block.data[block.col == at])
         return block
 
     def _sparse_written(self) -> Any:
@@ -202,22 +223,25 @@ class NumberBlock:
         return filled
 
     @np.errstate(over="ignore", invalid="ignore")
-    def statistics(self) -> np.ndarray:
+    def statistics(self, y: np.ndarray) -> np.ndarray:
         table, width = self.inputs.table, len(self.terms)
-        count, total, wild = np.full(width, float(len(table))), np.zeros(width), np.zeros(width)
+        count, total = np.full(width, float(len(table))), np.zeros(width)
+        by_class, groups = np.zeros((width, 2 * CLASS_GROUPS)), y % CLASS_GROUPS if self.limited else y[:0]
+        by_class[:, CLASS_GROUPS:] = np.bincount(groups, minlength=CLASS_GROUPS)
         if table.is_sparse:
             block = self._sparse_written()
             count -= np.bincount(block.col, np.isnan(block.data), width)
-            return np.c_[count, np.bincount(block.col, np.nan_to_num(block.data), width), wild]
+            return np.c_[count, np.bincount(block.col, np.nan_to_num(block.data), width), by_class]
         as_it_is = self.is_all_of(table)
         for rows in slabs(len(table), width):
             numbers = table.numbers[rows] if as_it_is else self.written(rows)
-            for at, (floor, ceiling) in self.limits.items():
-                wild[at] += np.count_nonzero((numbers[:, at] < floor) | (numbers[:, at] > ceiling))
-                numbers[:, at] = numbers[:, at].clip(floor, ceiling)
+            for at, term in self.limited.items():
+                wild = (numbers[:, at] < term.limits[0]) | (numbers[:, at] > term.limits[1])
+                by_class[at, :CLASS_GROUPS] += np.bincount(groups[rows][wild], minlength=CLASS_GROUPS)
+                numbers[wild, at] = np.nan
             sums = np.einsum("ij->j", numbers)
             if len(gapped := np.flatnonzero(np.isnan(sums))):
                 count[gapped] -= np.isnan(numbers[:, gapped]).sum(axis=0)
                 sums[gapped] = np.nansum(numbers[:, gapped], axis=0)
             total += sums
-        return np.c_[count, total, wild]
+        return np.c_[count, total, by_class]

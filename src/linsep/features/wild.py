@@ -8,7 +8,8 @@ FEWEST_ROWS = 20
 WILD_SHARE = 0.03  # more cells than this are part of what the column is
 LEAP = 4.0  # how many times as far from the median as every other cell a wild one lies, at the least
 TAIL = 30  # cells that show how skewed the column is
-ROOM = 1.5  # the limits lie this much farther from the median than any tame cell
+ROOM = 3.0  # the limits lie this many times as far from the median as any tame cell
+TELLING = 20  # a G statistic that chance does not reach, such as that of 15 cells in one of two even classes
 
 
 def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[float | None, float | None]:
@@ -17,7 +18,7 @@ def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[
     `sample` is drawn from the column's `rows` numbers, which reach from `low` to `high`.
 
     >>> limits_for(np.append(np.arange(20.0, 61), 99999), 20, 99999, 42)
-    (None, 71.25)
+    (None, 102.0)
     """
     numbers = sample[~np.isnan(sample)]
     if len(numbers) < FEWEST_ROWS:
@@ -37,3 +38,15 @@ def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[
             floor, ceiling = (float(f"{median + side * reach:.12g}") for side in (-1, 1))
             return floor if low < floor else None, ceiling if high > ceiling else None
     return None, None
+
+
+def tell_the_class(wild: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether wild cells gather in some classes, as huge amounts do among frauds. Both are counts by class.
+
+    >>> tell_the_class(np.array([3, 0]), np.array([50, 50]))
+    False
+    >>> tell_the_class(np.array([0, 5]), np.array([990, 10]))
+    True
+    """
+    found, expected = wild[wild > 0], wild.sum() * rows[wild > 0] / rows.sum()
+    return bool(2 * found @ np.log(found / expected) > TELLING + 2 * (np.count_nonzero(rows) - 2))

@@ -93,6 +93,10 @@ class Graph:
         value, *rest = map(self._value, formula.arguments)
         if formula.operation == "fill":
             return self.node("Where", self.node("IsNaN", value), rest[0], value)
+        if formula.operation == "within":
+            return self.node(
+                "Where", self.node("Equal", self.node("Clip", value, *rest[:2]), value), value, rest[2]
+            )
         if formula.operation == "is_missing":
             return self._cast(self.node("IsNaN", value))
         if formula.operation == "bucket":
@@ -106,13 +110,22 @@ class Graph:
     def _read(self, read: Read) -> str:
         self.inputs[read.column] = DOUBLE if isinstance(read, Numbers) else STRING
         if isinstance(read, Codes):
-            return self._cast(self._coded(read.column, read.in_usual_cases(self.missing), NOTHING))
+            return self._cast(
+                self._coded(self._trimmed(read.column), read.in_usual_cases(self.missing), NOTHING)
+            )
         if isinstance(read, Moments):
             return self._moment(read)
         value = read.column
         for spelling in filter(is_number, self.missing or ()):
             value = self.node("Where", self.node("Equal", value, to_number(spelling, ".")), np.nan, value)
         return value
+
+    def _trimmed(self, text: str) -> str:
+        """Splitting into one piece strips the spaces. A last row makes sure that there is such a piece."""
+        pieces = self.node(
+            "StringSplit", self.node("Concat", text, np.array([["x"]]), axis=0), outputs=2, maxsplit=0
+        )
+        return self.node("Slice", self.node("Squeeze", pieces, np.array([2])), np.array([0]), np.array([-1]))
 
     def _coded(self, text: str, codes: dict[str, int], otherwise: int) -> str:
         table: dict[str, Any] = {"keys_strings": list(codes), "values_int64s": list(codes.values())}
@@ -129,13 +142,10 @@ class Graph:
         def joined(*texts: Any) -> str:
             return self.node("StringConcat", texts[0], joined(*texts[1:])) if texts[1:] else texts[0]
 
-        no_stray = self._cast(
-            self._coded(read.column, dict.fromkeys(["", *read.missing], 0), 1), TensorProto.BOOL
-        )
-        is_date = self.node(
-            "And", self.node("RegexFullMatch", read.column, pattern=r"\d{4}-\d\d-\d\d.*"), no_stray
-        )
-        text = self.node("Where", is_date, read.column, np.array("1970-01-01"))
+        cell = self._trimmed(read.column)
+        no_stray = self._cast(self._coded(cell, dict.fromkeys(["", *read.missing], 0), 1), TensorProto.BOOL)
+        is_date = self.node("And", self.node("RegexFullMatch", cell, pattern=r"\d{4}-\d\d-\d\d.*"), no_stray)
+        text = self.node("Where", is_date, cell, np.array("1970-01-01"))
         # A T or a space parts the date from the time, which is midnight if there is none.
         before, after = pieces(joined(text, np.array("T0:0")), "T", 2)
         date, time = pieces(joined(before, np.array(" "), after), " ", 2)

@@ -28,6 +28,7 @@ TEMPLATES = {
     **{sign: f"({{0}} {sign} {{1}})" for sign in "+-*/"},
     "floor": "math.floor({0})",
     "clip": "min(max({0}, {1}), {2})",
+    "within": "({0} if {1} <= {0} <= {2} else {3})",
     "fill": "({0} if {0} == {0} else {1})",
     "is_missing": "({0} != {0})",
     "bucket": "bisect_right({1}, {0})",

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from operator import mul
 from typing import Any
 
-from linsep.readers.cells import Spellings, is_missing, spell, suits, to_number, unit_of, written
+from linsep.readers.cells import Spellings, is_absent, is_missing, spell, suits, to_number, unit_of, written
 from linsep.readers.moments import seconds_of
 
 
 def text_of(cell: Any) -> str | None:
     """None if the cell is empty, None or NaN."""
-    return None if cell is None or cell != cell else written(str(cell))
+    return None if is_absent(cell) else written(str(cell))
 
 
 def number(cell: Any, unit: str | None, decimal: str | None, missing: Sequence[str] | None) -> float:

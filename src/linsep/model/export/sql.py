@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from linsep.errors import InputError
 from linsep.features.categories import NOTHING, Codes, cases_of
@@ -21,6 +22,8 @@ from linsep.readers.names import unique_names
 
 DIALECTS = ("postgres", "duckdb", "sqlite")
 MOST_COLUMNS = 1600  # PostgreSQL's limit
+MOST_SUMMANDS = 30  # in one bracket, since engines limit the depth of an expression
+LINE = 100
 SIGNS: dict[str, Any] = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div}
 
 Sql = Any  # one of SQLGlot's expressions
@@ -31,7 +34,7 @@ def literal(value: Any) -> Sql:
         return exp.convert(value)
     # Without an exponent, DuckDB would compute in decimals, which overflow.
     digits = repr(value)
-    return exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
+    return exp.Literal(this=digits if "e" in digits else f"{digits.removesuffix('.0')}e0", is_string=False)
 
 
 def call(name: str, *arguments: Any) -> Sql:
@@ -50,15 +53,31 @@ def arithmetic(sign: str, left: Sql, right: Sql) -> Sql:
 
 
 def total(values: Sequence[Sql]) -> Sql:
-    """Summed in groups, since engines limit the depth of an expression."""
-    if len(values) > 30:
-        return total([total(values[at : at + 30]) for at in range(0, len(values), 30)])
+    if len(values) > MOST_SUMMANDS:
+        starts = range(0, len(values), MOST_SUMMANDS)
+        return total([total(values[at : at + MOST_SUMMANDS]) for at in starts])
     return reduce(partial(arithmetic, "+"), values)
 
 
-def case(subject: Sql | None, branches: Iterable[tuple[Sql, Sql]], otherwise: Sql | None = None) -> Sql:
+def case(subject: Sql | None, branches: Iterable[Iterable[Sql]], otherwise: Sql | None = None) -> Sql:
     ifs = [exp.If(this=condition, true=value) for condition, value in branches]
     return exp.Case(this=subject, ifs=ifs, default=otherwise) if ifs else otherwise
+
+
+def choice(text: Sql, numbers: dict[str, Any], otherwise: Sql) -> Sql:
+    """The number for each spelling of the text. Where many share one, they are listed together."""
+    spellings: dict[Any, list[Sql]] = {}
+    for spelling, number in numbers.items():
+        spellings.setdefault(number, []).append(literal(spelling))
+    if 2 * len(spellings) > len(numbers):
+        return case(text, (map(literal, pair) for pair in numbers.items()), otherwise)
+    return case(
+        None, ((exp.In(this=text, expressions=own), literal(n)) for n, own in spellings.items()), otherwise
+    )
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def like(text: Sql, pattern: str) -> Sql:
@@ -74,21 +93,21 @@ class Query:
         if dialect not in DIALECTS:
             raise InputError(f"--dialect takes {', '.join(DIALECTS)}, not {dialect!r}.")
         self.model, self.dialect, self.carry = model, dialect, carry
-        self.missing = model.plan.reading.missing
+        self.missing, self._generator = model.plan.reading.missing, Dialect.get_or_raise(dialect).generator()
         *path, name = (exp.to_identifier(part, quoted=True) for part in table.split(".", 2))
-        self.source: Sql = exp.Table(this=name, **dict(zip(("db", "catalog"), reversed(path), strict=False)))
-        self.source.set("alias", exp.TableAlias(this=exp.to_identifier("t")))
+        source = exp.Table(this=name, **dict(zip(("db", "catalog"), reversed(path), strict=False)))
+        self.source = [f"FROM {self._text(source)} AS t"]  # the lines of the query so far
         self.carried = [self._cell(column) for column in carry]
-        # The columns of the two innermost subqueries, by the formula that each computes.
-        self.cells: dict[Any, Sql] = {}
-        self.bins: dict[Any, Sql] = {}
+        # The names and values of the two innermost subqueries' columns, by what each computes.
+        self.cells: dict[Any, tuple[str, Sql]] = {}
+        self.bins: dict[Any, tuple[str, Sql]] = {}
 
     def sql(self) -> str:
         planes, parts = self.model.planes, self.model.parts("SQL")
         summands = [self._summands(part) for part in parts] + [list(map(literal, planes.intercept.tolist()))]
-        self._select("cell", list(self.cells.values()))
+        cells = self._wrap("cells", dict(self.cells.values()))
         if self.bins:
-            self._select("bin", list(self.bins.values()), self._columns("cell", len(self.cells)))
+            self._wrap("bins", dict(self.bins.values()), cells)
         scores = self._select("score", [total(plane) for plane in zip(*summands, strict=True)])
         prediction, probabilities = self._decide(scores)
         names = [
@@ -98,40 +117,63 @@ class Query:
         names += [f"probability_{label}" for label in planes.classes.tolist()][: len(probabilities)]
         # As in `linsep predict`, a carried column gives way where names clash.
         names = unique_names([*names, *self.carry])
-        named = zip([prediction, *scores, *probabilities, *self.carried], names, strict=True)
-        columns = [exp.alias_(value, name, quoted=True, copy=False) for value, name in named]
-        select = exp.select(
-            *columns[-len(self.carry) :][: len(self.carry)],
-            *columns[: len(columns) - len(self.carry)],
-            copy=False,
-        )
-        return (
-            select.from_(self.source, copy=False).sql(
-                self.dialect, pretty=True, max_text_width=110, copy=False
-            )
-            + "\n"
-        )
-
-    @staticmethod
-    def _columns(prefix: str, count: int) -> list[Sql]:
-        return [exp.column(f"{prefix}_{number}") for number in range(1, count + 1)]
+        values = [prediction, *scores, *probabilities, *self.carried]
+        columns = [
+            (self._text(exp.to_identifier(name, quoted=True)), value)
+            for name, value in zip(names, values, strict=True)
+        ]
+        answers = len(columns) - len(self.carry)
+        return "\n".join(self._statement(columns[answers:] + columns[:answers])) + "\n"
 
     def _select(self, prefix: str, values: Sequence[Sql], kept: Sequence[Sql] = ()) -> list[Sql]:
+        return self._wrap(f"{prefix}s", {f"{prefix}_{at}": value for at, value in enumerate(values, 1)}, kept)
+
+    def _wrap(self, alias: str, values: dict[str, Sql], kept: Sequence[Sql] = ()) -> list[Sql]:
         """Wrap the query so far in one that computes these values, and return their columns."""
-        if len(values) + len(kept) + len(self.carried) > MOST_COLUMNS:
+        carried = {f"carried_{at}": value for at, value in enumerate(self.carried, 1)}
+        columns = [*((column.name, column) for column in kept), *carried.items(), *values.items()]
+        if len(columns) > MOST_COLUMNS:
             raise InputError(
                 f"The model needs over {MOST_COLUMNS:,} columns in one SELECT. Export a .py or .onnx file."
             )
-        columns, carried = self._columns(prefix, len(values)), self._columns("carried", len(self.carried))
-        named = zip([*self.carried, *values], [*carried, *columns], strict=True)
-        select = exp.select(
-            *kept, *(exp.alias_(value, to.name, copy=False) for value, to in named), copy=False
-        )
         # An offset keeps the engine from writing each of these values out again wherever it is used.
-        select = select.from_(self.source, copy=False).offset(0, copy=False)
-        self.source = select.subquery(f"{prefix}s", copy=False)
-        self.carried = carried
-        return columns
+        offset = "LIMIT -1 OFFSET 0" if self.dialect == "sqlite" else "OFFSET 0"
+        self.source = ["FROM (", *indented([*self._statement(columns), offset]), f") AS {alias}"]
+        self.carried = list(map(exp.column, carried))
+        return list(map(exp.column, values))
+
+    def _statement(self, columns: Sequence[tuple[str, Sql]]) -> list[str]:
+        lines: list[str] = []
+        for name, value in columns:
+            lines += self._lines(value)
+            lines[-1] += "," if lines[-1] == name else f" AS {name},"
+        return ["SELECT", *indented([*lines[:-1], lines[-1].removesuffix(",")]), *self.source]
+
+    def _lines(self, value: Sql) -> list[str]:
+        """A long sum gets a line for each summand, and a long CASE one for each branch."""
+        if isinstance(value, exp.Add):
+            summands = []
+            while isinstance(value, exp.Add):
+                value, last = value.this, value.expression
+                summands.append(self._lines(last))
+            lines = self._lines(value)
+            for first, *rest in reversed(summands):
+                lines += [f"+ {first}", *rest]
+            return [" ".join(lines)] if sum(map(len, lines)) <= LINE else lines
+        if isinstance(value, exp.Paren) and isinstance(value.this, exp.Add):
+            return ["(", *indented(self._lines(value.this)), ")"]
+        if len(text := self._text(value)) <= LINE or not isinstance(value, exp.Case):
+            return [text]
+        lines = [
+            f"WHEN {self._text(each.this)} THEN {self._text(each.args['true'])}" for each in value.args["ifs"]
+        ]
+        if otherwise := value.args.get("default"):
+            first, *rest = self._lines(otherwise)
+            lines += [f"ELSE {first}", *rest]
+        return [f"CASE {self._text(value.this)}" if value.this else "CASE", *indented(lines), "END"]
+
+    def _text(self, value: Sql) -> str:
+        return self._generator.generate(value, copy=False)
 
     def _summands(self, part: Part) -> list[Sql]:
         """One for each plane."""
@@ -160,6 +202,12 @@ class Query:
             for name, limit in zip(("GREATEST", "LEAST"), rest, strict=True):
                 value = self._extreme(name, [value, literal(float(limit))]) if np.isfinite(limit) else value
             return value
+        if operation == "within":
+            limits = zip((exp.LT, exp.GT), rest, strict=False)
+            beyond = [
+                side(this=value, expression=literal(float(at))) for side, at in limits if np.isfinite(at)
+            ]
+            return case(None, [(exp.or_(*beyond), literal(float(rest[2])))], value)
         if operation == "bucket":
             below = (
                 (exp.LT(this=value, expression=literal(float(edge))), literal(at))
@@ -179,8 +227,7 @@ class Query:
             is_nested or len(self.bins) + len(self.model.plan.column_names) > 1500
         ):
             return value
-        self.bins.setdefault(formula, value)
-        return exp.column(f"bin_{list(self.bins).index(formula) + 1}")
+        return exp.column(self.bins.setdefault(formula, (f"bin_{len(self.bins) + 1}", value))[0])
 
     def _look_up(self, position: Sql, table: Sequence[float]) -> Sql:
         if self.dialect == "sqlite":  # it has no arrays
@@ -214,17 +261,16 @@ class Query:
             for text, code in known.items()
             if caseless.get(text.lower(), NOTHING) != code or not text.isascii()
         }
-        caseless = {text: code for text, code in caseless.items() if code != NOTHING}
-        if any("\0" in spelling for spelling in exact | caseless):
+        if any("\0" in spelling for spelling in known):
             raise inexpressible(codes.column, "SQL", "a category holds the character NUL")
-
-        def number(code: int) -> Sql:
-            return literal(table[code] if table else code)
-
-        def branches(spellings: dict[str, int]) -> Iterable[tuple[Sql, Sql]]:
-            return ((literal(text), number(code)) for text, code in spellings.items())
-
-        return case(cell, branches(exact), case(call("LOWER", cell), branches(caseless), number(NOTHING)))
+        numbers = table or [*range(max(known.values()) + 1), NOTHING]
+        loose = {text: numbers[code] for text, code in caseless.items() if numbers[code] != numbers[NOTHING]}
+        strict = {
+            text: numbers[code]
+            for text, code in exact.items()
+            if numbers[code] != numbers[NOTHING] or text.lower() in loose
+        }
+        return choice(cell, strict, choice(call("LOWER", cell), loose, literal(numbers[NOTHING])))
 
     @staticmethod
     def _cell(column: str) -> Sql:
@@ -235,12 +281,12 @@ class Query:
         if (key := (type(read), read.column)) not in self.cells:
             text = call("TRIM", exp.Cast(this=self._cell(read.column), to=exp.DataType.build("text")))
             if isinstance(read, Numbers):
-                self.cells[key] = self._number(read, text)
+                value = self._number(read, text)
             else:
-                self.cells[key] = (
-                    self._moment(read, text) if isinstance(read, Moments) else call("COALESCE", text, "")
-                )
-        return exp.column(f"cell_{list(self.cells).index(key) + 1}")
+                value = self._moment(read, text) if isinstance(read, Moments) else call("COALESCE", text, "")
+            words = re.findall("[a-z0-9]+", read.column[:30].lower())
+            self.cells[key] = "_".join([f"c{len(self.cells) + 1}", *words]), value
+        return exp.column(self.cells[key][0])
 
     def _number(self, read: Numbers, text: Sql) -> Sql:
         """The column may have a numeric type, or hold the text of the training file."""
@@ -258,7 +304,7 @@ class Query:
             number = case(None, [(is_text, parsed)], number)
         for spelling in filter(is_number, self.missing or ()):
             number = call("NULLIF", number, to_number(spelling, decimal or "."))
-        has_digit: Sql = exp.RegexpLike(this=text, expression=literal("[1-9]|0$|0[^!]"))
+        has_digit: Sql = exp.RegexpLike(this=text, expression=literal("[0-9]"))
         if self.dialect == "sqlite":
             has_digit = exp.Glob(this=text, expression=literal("*[0-9]*"))
         return case(None, [(has_digit, number)])
