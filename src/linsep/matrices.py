@@ -27,8 +27,8 @@ def as_matrix(X: Any, *, by_rows: bool = True) -> Matrix:
         from sklearn.utils import check_array
 
         try:
-            X = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
-            X = X.astype(np.float64) if X.dtype == object else X
+            cells = check_array(X, accept_sparse="csr", dtype="numeric", ensure_all_finite=False)
+            X = cells.astype(np.float64) if cells.dtype == object else cells
         except ValueError as fault:
             raise InputError(_text_in(X) or str(fault)) from None
         except TypeError:

@@ -68,7 +68,8 @@ def test_many_classes_are_each_set_against_the_rest(logistic):
     y = generator.integers(size, size=6000)
     X = generator.normal(size=(len(y), size)) + 2 * np.eye(size)[y]
     planes = Hyperplanes(np.eye(size), np.zeros(size), np.arange(size), logistic=logistic)
-    found, ranked = in_chunks(planes, X, y), planes.probabilities(X) if logistic else X
+    leads = np.array([X[:, code] - np.delete(X, code, axis=1).max(axis=1) for code in range(size)]).T
+    found, ranked = in_chunks(planes, X, y), planes.probabilities(X) if logistic else leads
     own = np.eye(size)[y]
     assert found.auc == pytest.approx(reference.roc_auc_score(own, ranked), abs=2e-4)
     assert found.average_precision == pytest.approx(reference.average_precision_score(own, ranked), abs=2e-4)

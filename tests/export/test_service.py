@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from export.test_exports import NAMES, OPTIONS, new_rows, trained
@@ -35,6 +36,27 @@ def test_a_mapping_is_matched_and_refused_as_a_table_is():
     ]:
         with pytest.raises(InputError, match=message):
             model.predict(row)
+
+
+def test_mappings_are_read_as_the_training_file_was(tmp_path):
+    (tmp_path / "fares.csv").write_text("fare;y\n7,25;a\n8,5;a\n211,3375;b\n")
+    model, rows = linsep.train(tmp_path / "fares.csv").model, [{"fare": "227,525"}, {"fare": pd.NA}]
+    expected = model.scores([{"fare": 227.525}, {"fare": None}])
+    for copies in 1, 100:
+        np.testing.assert_allclose(model.scores(rows * copies)[:2], expected)
+
+
+def test_a_message_gets_the_answers_of_a_frame():
+    words = np.random.default_rng(0).choice(["good", "bad", "film", "plot", "was", "the"], (200, 7))
+    frame = pl.DataFrame(
+        {"review": list(map(" ".join, words)), "y": (words == "good").sum(axis=1).clip(0, 2)}
+    )
+    model = linsep.train(frame, learner="logistic", holdout=0).model
+    for rows in frame[:5].to_dicts(), [{"review": None}, {"review": "good"}]:
+        assert model.predict(rows).tolist() == model.predict(pl.DataFrame(rows)).tolist()
+        np.testing.assert_allclose(
+            model.predict_proba(rows), model.predict_proba(pl.DataFrame(rows)), atol=1e-6
+        )
 
 
 def test_many_threads_share_a_model_from_its_first_use():

@@ -74,3 +74,18 @@ def test_a_question_that_only_one_class_was_asked(shared_data):
     survey = shared_data / "benchmarks/business/steak-risk-survey.csv"
     (caution,) = cautions(survey, label="Do you eat steak?", skip_lines=[2])
     assert caution.startswith("Whether 'How do you like your steak prepared?' is missing")
+
+
+@pytest.mark.parametrize("memory", [None, "200K"])
+@pytest.mark.parametrize("kind", ["copy", "amount", "date"])
+def test_a_give_away_is_found_for_one_row_in_a_thousand(kind, memory):
+    rng, y = np.random.default_rng(0), np.arange(20_000) % 1000 == 7
+    after = {
+        "copy": y * 1,
+        "amount": y * rng.lognormal(4, 1, len(y)),
+        "date": [f"2024-01-{at % 28 + 1:02}" if own else None for at, own in enumerate(y)],
+    }
+    frame = pl.DataFrame({"x": rng.normal(size=len(y)) + y, "after": after[kind], "y": y})
+    leaks = [each for each in linsep.train(frame, holdout=0, memory=memory).cautions if "label away" in each]
+    assert len(leaks) == 1
+    assert "'after'" in leaks[0]

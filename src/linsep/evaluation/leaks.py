@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linsep.evaluation.sample import Sample, stacked
 from linsep.features.plan import ColumnPlan
-from linsep.matrices import Matrix
 
 TELLING = 0.95  # of the way from guessing to finding every row of every class
 PROMISING = 0.7  # likewise, in the first look at a few rows
@@ -21,12 +21,15 @@ class Leak(NamedTuple):
     by_missing: bool  # whether it is enough to know which cells are missing
 
 
-def leaks(plan: ColumnPlan, X: Matrix, y: np.ndarray) -> list[Leak]:
-    """X holds some thousand encoded rows."""
-    judged = np.flatnonzero(np.bincount(y) >= FEWEST_IN_CLASS)
+def leaks(plan: ColumnPlan, sample: Sample) -> list[Leak]:
+    parts = [sample, sample.rare] if sample.rare else [sample]
+    y = np.concatenate([part.y for part in parts])
+    sizes = np.bincount(y)
+    judged = np.flatnonzero(sizes >= FEWEST_IN_CLASS)
     if len(y) <= FEW_ROWS or len(judged) < 2 or not 1 < len(plan.terms) <= MOST_TERMS:
         return []
     few = np.concatenate([np.flatnonzero(y == code)[: FIRST_LOOK // len(judged) + 2] for code in judged])
+    X, alike = stacked([part.X for part in parts]), min(FEWEST_ALIKE, sizes[judged].min())
     X = X if isinstance(X, np.ndarray) else X.tocsc()
     found: dict[str, Leak] = {}
     for term, start in zip(plan.terms, plan.starts, strict=False):
@@ -34,22 +37,21 @@ def leaks(plan: ColumnPlan, X: Matrix, y: np.ndarray) -> list[Leak]:
             continue
         # One number for each row: the column's own, or one for each category.
         width = term.width if len(term.entries) == 1 else 1
-        values = X[:, start : start + width] @ np.arange(1.0, width + 1)
-        column = term.columns[0]
-        if column in plan.missing_shares and _marks_a_class(_is_missing(term, values), y, judged):
+        own, column = X[:, start : start + term.width], term.columns[0]
+        values = own[:, :width] @ np.arange(1.0, width + 1)
+        if column in plan.missing_shares and _marks_a_class(_is_missing(term, own), y, judged):
             found[column] = Leak(column, True)
         elif _skill(values[few], y[few], judged, 2) >= PROMISING and (
-            _skill(values, y, judged, FEWEST_ALIKE) >= TELLING
+            _skill(values, y, judged, alike) >= TELLING
         ):
             found.setdefault(column, Leak(column, False))
     return list(found.values())
 
 
-def _is_missing(term: Any, values: np.ndarray) -> np.ndarray:
-    if term.feature_names[-1] == f"{term.name}=?":
-        return values == term.width
-    fill = getattr(term, "fill", None)
-    return np.isclose(values, np.nan if fill is None else fill, rtol=1e-7, atol=0)
+def _is_missing(term: Any, features: Any) -> np.ndarray:
+    """A term's last feature marks a missing cell, or holds the number that fills it."""
+    mark = 1 if term.feature_names[-1] == f"{term.name}=?" else getattr(term, "fill", None)
+    return np.isclose(features[:, -1:] @ np.ones(1), np.nan if mark is None else mark, rtol=1e-7, atol=0)
 
 
 def _marks_a_class(missing: np.ndarray, y: np.ndarray, judged: np.ndarray) -> bool:

@@ -37,6 +37,16 @@ def confusion_of(
     return np.bincount(cells, weights, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
+def leads(scores: np.ndarray) -> np.ndarray:
+    """Each class's score less the best of the others. Scores that are learned jointly mean nothing alone.
+
+    >>> leads(np.array([[5.0, 7.0, 1.0]]))
+    array([[-2.,  2., -6.]])
+    """
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T[:, :, None]
+    return scores - np.where(scores == best, second, best)
+
+
 def measure(
     planes: Hyperplanes,
     X: Matrix,
@@ -55,6 +65,8 @@ def measure(
         elif planes.has_probabilities:
             probabilities = planes.probabilities(scores)
         ranked = planes.decision(scores) if probabilities is None or len(classes) <= 2 else probabilities
+        if probabilities is None and len(classes) > 2 and planes.multiclass == "joint":
+            ranked = leads(scores)
         own_weights = None if weights is None else weights[rows]
         return Metrics.of(classes, labels[rows], planes.choose(scores), ranked, probabilities, own_weights)
 

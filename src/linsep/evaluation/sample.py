@@ -14,6 +14,7 @@ from linsep.training.examples import Batch, Examples
 
 SAMPLE_ROWS = 5000
 SAMPLE_VALUES = 1 << 22
+RARE_ROWS, FEW_CLASSES = 50, 20  # among few classes, about so many rows of each are kept, however rare it is
 
 
 class Sample(NamedTuple):
@@ -26,6 +27,7 @@ class Sample(NamedTuple):
     feature_names: Sequence[str]
     weights: np.ndarray | None = None
     plan: ColumnPlan | None = None  # that encoded them
+    rare: "Sample | None" = None  # further rows, of the classes that the draw has few of
 
 
 def assess(
@@ -37,20 +39,26 @@ def assess(
 ) -> tuple[Metrics, Sample]:
     """In one pass: the metrics on these rows, and a random sample of at most about `most`."""
     metrics, parts = None, []
-    for found, drawn in examples.map(partial(_assess, planes, calibration, most, examples.n_rows)):
+    for found, *kept in examples.map(partial(_assess, planes, calibration, most, examples.n_rows)):
         metrics = found if metrics is None else metrics + found
-        parts.append(drawn)
+        parts.append(kept)
     assert metrics
-    return metrics, joined(parts, examples.n_rows, planes, plan)
+    drawn, rare = (joined(each, examples.n_rows, planes, plan) for each in zip(*parts, strict=True))
+    return metrics, drawn._replace(rare=rare)
 
 
 def _assess(
     planes: Hyperplanes, calibration: Hyperplanes | None, most: int, total: int, batch: Batch
-) -> tuple[Metrics, tuple[Any, ...]]:
-    X, y, weights = batch.X, batch.labels, batch.weights if len(batch.weights) else None
+) -> tuple[Metrics, tuple[Any, ...], tuple[Any, ...]]:
+    X, y, weights = part = batch.X, batch.labels, batch.weights if len(batch.weights) else None
     count = min(len(y), -(-sample_size(X, most) * len(y) // total))
     rows = np.sort(np.random.default_rng(0).choice(len(y), count, replace=False))
-    return measure(planes, X, y, weights, calibration), rows_of((X, y, weights), rows)
+    rare, share = [rows[:0]], -(-RARE_ROWS * len(y) // total)
+    if 0 < count < len(y) and len(planes.classes) <= FEW_CLASSES:
+        for code in np.flatnonzero(np.bincount(y[rows], minlength=len(planes.classes)) < share):
+            rare.append(np.setdiff1d(np.flatnonzero(y == code), rows, assume_unique=True)[:share])
+    metrics = measure(planes, X, y, weights, calibration)
+    return metrics, rows_of(part, rows), rows_of(part, np.concatenate(rare))
 
 
 def rows_of(part: Sequence[Any], rows: np.ndarray) -> tuple[Any, ...]:
@@ -63,16 +71,18 @@ def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
     return min(most, max(200, SAMPLE_VALUES * X.shape[0] // max(X.size, 1)))
 
 
+def stacked(blocks: Sequence[Matrix]) -> Matrix:
+    if isinstance(blocks[0], np.ndarray):
+        return np.concatenate(blocks)
+    from scipy.sparse import vstack
+
+    return vstack(blocks, format="csr")
+
+
 def joined(parts: Sequence[Sequence[Any]], total: int, planes: Hyperplanes, plan: ColumnPlan) -> Sample:
     """Each of the `parts` holds X, y and the weights."""
     blocks, labels, _ = zip(*parts, strict=True)
-    if isinstance(blocks[0], np.ndarray):
-        X = np.concatenate(blocks)
-    else:
-        from scipy.sparse import vstack
-
-        X = vstack(blocks, format="csr")
     weights = None
     if any(own is not None for *_, own in parts):
         weights = np.concatenate([np.ones(len(y)) if own is None else own for _, y, own in parts])
-    return Sample(X, np.concatenate(labels), total, planes, plan.feature_names, weights, plan)
+    return Sample(stacked(blocks), np.concatenate(labels), total, planes, plan.feature_names, weights, plan)

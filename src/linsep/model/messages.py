@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from linsep.features.text import FreeText
 from linsep.hyperplanes import Hyperplanes
 
@@ -12,16 +14,19 @@ class MessageClassifier:
         from linsep.features.vocabulary import TextScorer
 
         self.column, self.planes, self.labels = term.name, planes, planes.classes.tolist()
-        self.scores = TextScorer(term.finder, planes.coef, planes.intercept)
+        self._scorer = TextScorer(term.finder, planes.coef, planes.intercept)
 
-    def __call__(self, row: Any) -> Any:
-        """The class of a row, or of its bare text. None if it is in a form that has to be read as a table."""
+    def scores(self, row: Any) -> np.ndarray:
+        """Those of a row, or of its bare text. A TypeError if it has to be read as a table."""
         if type(row) is dict or isinstance(row, Mapping):
             row = row.get(self.column)
         elif isinstance(row, list | tuple) and len(row) == 1:
             row = row[0]
         if not isinstance(row, str):
-            return None
+            raise TypeError("no text")
+        return self._scorer(row)
+
+    def predict(self, row: Any) -> Any:
         scores = self.scores(row)
         if len(self.labels) == 2:
             return self.labels[self.planes.is_positive(scores.item())]

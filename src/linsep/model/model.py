@@ -88,8 +88,11 @@ class Model(Contents):
 
     def predict_one(self, row: Any) -> Any:
         """The class of one row: a list of its values, or a mapping from column names to them."""
-        if self._message_classifier and (label := self._message_classifier(row)) is not None:
-            return label
+        if self._message_classifier:
+            try:
+                return self._message_classifier.predict(row)
+            except TypeError:
+                pass
         return self.predict(row if isinstance(row, Mapping) else [list(row)]).tolist()[0]
 
     @property
@@ -231,6 +234,12 @@ class Model(Contents):
     def _functions(self) -> dict[str, Any] | None:
         from linsep.model.export.python import Functions
 
+        if messages := self._message_classifier:
+            return {
+                "predict": messages.predict,
+                "scores": messages.scores,
+                "probabilities": lambda row: self.probabilities(messages.scores(row)[None])[0],
+            }
         is_small = (
             not self.planes.kernel and self.coef_.size <= FEW_WEIGHTS and len(self.plan.terms) <= FEW_TERMS
         )

@@ -37,6 +37,11 @@ def written(cell: str | None) -> str | None:
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
 
 
+def is_absent(value: object) -> bool:
+    """Whether a Python value is None, NaN, or one of pandas' NA and NaT."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "NaN", "<NA>", "NaT"))
+
+
 def tidy(cell: str | None) -> str | None:
     """The cell as `written`, or None for any of the usual spellings of a missing value."""
     return None if (cell := written(cell)) in GAPS else cell

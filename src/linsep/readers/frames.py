@@ -11,6 +11,7 @@ from linsep.errors import InputError
 from linsep.readers.cells import (
     GAPS,
     decimal_marks,
+    is_absent,
     is_ambiguous,
     is_missing,
     is_number,
@@ -230,9 +231,7 @@ def from_mappings(rows: Sequence[Mapping]) -> pl.DataFrame:
         if kinds <= {int, float} or kinds == {bool}:
             columns[str(name)] = pl.Series(cells, strict=False)
         else:
-            columns[str(name)] = pl.Series(
-                [None if cell is None or cell != cell else str(cell) for cell in cells]
-            )
+            columns[str(name)] = pl.Series([None if is_absent(cell) else str(cell) for cell in cells])
     return pl.DataFrame(columns)
 
 

@@ -57,6 +57,8 @@ class Source:
             self.options = replace(
                 self.options, missing=trained.missing, bare_is_missing=trained.bare_is_missing
             )
+        if expected and self.options.decimal is None and is_frame(data):  # a file shows its own mark
+            self.options = replace(self.options, decimal=expected.settled.decimal)
         self.paths, self._constants = list(paths), constants or {}
         self.first = first = self.reader_of(data)
         files = paths if isinstance(data, File) else ()

@@ -102,7 +102,7 @@ class Run:
     @cached_property
     def cautions(self) -> list[str]:
         """Reasons why the result may mislead, a sentence each. An ordinary run has none."""
-        found = leaks(self.model.plan, self.train_sample.X, self.train_sample.y)
+        found = leaks(self.model.plan, self.train_sample)
         return cautions(self.model, self.train_scores, self.test_scores, found)
 
     @property
