@@ -129,7 +129,7 @@ def test_nothing_is_unpickled(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": lambda header: header.update(version=2)}, "format version 3.*Upgrade"),
+        ({"header": lambda header: header.update(version=3)}, "format version 3.*Upgrade"),
         ({"header": lambda header: header.update(format="other")}, "not a linsep model"),
         ({"header": lambda header: header.pop("labels")}, "'labels' is missing"),
         ({"header": lambda header: header["planes"].update(multiclass="all")}, "multiclass"),

@@ -42,7 +42,7 @@ class Duals:
 
     @property
     def support(self) -> np.ndarray:
-        return np.unique(self.rows).astype(np.intp)
+        return np.bincount(self.rows).nonzero()[0]
 
     def array(self, n_planes: int) -> np.ndarray:
         """Planes × `support`."""

@@ -81,9 +81,9 @@ class SVM(KernelMethod, ExactLearner):
         solve_hinge(problem, trace)
         if trace.halt.is_set():
             return
-        support = np.zeros(problem.design.n_rows, bool) | trace.support
+        support = np.flatnonzero(trace.support)
         trace.duals = Duals.of(
-            -trace.multipliers[:, support], subproblem.planes, problem.design.which[support]
+            -trace.multipliers.take(support, axis=1), subproblem.planes, problem.design.which[support]
         )
         trace.multipliers = trace.support = None
 

@@ -5,6 +5,7 @@ The centre m is kept apart from x, so that rows stay sparse; products carry the 
 The bias is the balance's multiplier. It follows the balance with a stiffness, as in an augmented Lagrangian.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ EPOCH_VALUES = 20_000  # Python's time for an epoch, in values read
 
 def solve_by_coordinates(problem: Problem, most_passes: float, trace: Trace) -> None:
     """Each iteration cuts the duality gap of the rows that may move, then checks it on all of them."""
+    problem = replace(problem, design=problem.design.near_origin())
     dual = Dual(problem) if problem.n_planes == 1 else JointDual(problem)
     active, goal = np.arange(problem.design.n_rows, dtype=np.uint32), problem.costs.sum() / 100
     allowed = most_passes / 8
@@ -102,10 +104,12 @@ class Dual:
         fill_shuffled(order, 0, self.epochs)
         order, gap = active.take(order), 0.0
         values = len(order) * design.columns.row_values
+        # Over-relaxation: the longer a run takes, the more it gains by steps that overshoot.
+        overshoot = 1.8 - 0.8 / (1 + self.epochs / 40)
         for part in split(len(order), int(values) // CALL_VALUES + 1):
             gap += self._descend(
                 *(design.rows, design.which, order[part], self.table, self.metric),
-                *(self.offset, self.stiffness, self.coef, self.totals, rests[part]),
+                *(self.offset, self.stiffness, self.coef, self.totals, rests[part], overshoot),
             )
         self.totals[BIAS] += self.stiffness * self.totals[BALANCE]
         self.epochs += 1
@@ -151,9 +155,7 @@ class JointDual(Dual):
         return rests
 
     def _descend(self, *arguments: Any) -> float:
-        # Over-relaxation: the longer a run takes, the more it gains by steps that overshoot.
-        overshoot = 1.8 - 0.7 / (1 + self.epochs / 50)
-        return joint.descend(*arguments, self.theta, self.rivals, self.slack, *self.scratch, overshoot)
+        return joint.descend(*arguments, self.theta, self.rivals, self.slack, *self.scratch)
 
 
 def _slack(rests: np.ndarray) -> float:

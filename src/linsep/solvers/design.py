@@ -22,6 +22,7 @@ BLOCK_SCORES = 1 << 15
 SHARE_WORK = 1 << 22  # reading this many values is worth starting a thread
 ROUND_WORK = 1 << 29  # values read between two chances for Ctrl-C
 MOST_SHARES = 8
+FAR = 1e8  # a column's squared centre, beside its mean square about it
 OUTSIZED = 1e4  # the mean square of a column of Z
 
 
@@ -106,6 +107,16 @@ class Design:
         return replace(
             self, X=self.X.take(features, axis=1) if self.is_dense else self.X[:, features], columns=columns
         )
+
+    def near_origin(self) -> Self:
+        """The same Z, from a copy of X if a column lies so far from 0 that its squares lose their digits."""
+        scaling = self.columns.scaling
+        is_far = (scaling.centre * scaling.scale) ** 2 > FAR * self.columns.mean_squares[:-1]
+        if not (shift := scaling.centre * is_far).any():
+            return self
+        X = self.X - shift if self.is_dense else Scaling(shift, np.ones(len(shift)), 1.0).apply_sparse(self.X)
+        columns = replace(self.columns, scaling=replace(scaling, centre=scaling.centre - shift))
+        return replace(self, X=X, columns=columns)
 
     def dense(self, sizes: np.ndarray, block: slice = slice(None)) -> np.ndarray:
         """These rows of Z as an array, each multiplied by its size."""

@@ -43,8 +43,9 @@ def descend(
     coef: np.ndarray,
     totals: np.ndarray,
     rests: np.ndarray,
+    overshoot: float,
 ) -> float:
-    """Give each row in `order` its best α, and return their part of the duality gap as it was found.
+    """Step each α in `order` `overshoot` times as far as is best. Return their part of the gap as found.
 
     `rests` says how firmly each α is held at 0 or at its cost; below 0, by how much it was off.
     """
@@ -60,7 +61,7 @@ def descend(
         depth = 1 - y * score
         gap += (cost - alpha if depth > 0 else -alpha) * depth
         rests[place] = -depth if alpha == 0 else depth if alpha == cost else -abs(depth)
-        line[ALPHA] = min(max(alpha + depth / (line[LENGTH] + stiffness), 0.0), cost)
+        line[ALPHA] = min(max(alpha + overshoot * depth / (line[LENGTH] + stiffness), 0.0), cost)
         step = (line[ALPHA] - alpha) * y
         if step:
             for k in range(len(row.values)):

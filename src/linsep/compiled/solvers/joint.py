@@ -90,12 +90,12 @@ def descend(
     coef: np.ndarray,
     totals: np.ndarray,
     rests: np.ndarray,
+    overshoot: float,
     theta: np.ndarray,
     rivals: np.ndarray,
     slack: float,
     classes: np.ndarray,
     work: np.ndarray,
-    overshoot: float,
 ) -> float:
     """As `coordinates.descend`, with a multiplier for each class in each row of `theta`.
 
