@@ -2,7 +2,8 @@
 
 Every library gets the same problem: C = 1 (for least squares a ridge of 1), the plain hinge, no scaling, and
 both cores where it can use them. Quality is how far the objective lies above the best that any of them
-reached. LIBLINEAR and Snap ML also penalise the bias, which the objective does not.
+reached. LIBLINEAR and Snap ML also penalise the bias, which the objective does not. The SVM learns more
+than two classes one against the rest, as they do.
 
 A peer runs at its default tolerance. One that ends more than 0.1% above linsep within a second is run again
 at a hundredth of that tolerance, and if still that far off counts only when all are. A slower one counts
@@ -129,7 +130,8 @@ def compare(name: str, X, y) -> Iterator[Line]:
     warnings.simplefilter("ignore")
     for kind in SVM, Logistic, LeastSquares:
         measure = partial(objective, kind, X, y)
-        learner = kind(scale=None, **({"l2": 1 / len(y)} if kind is LeastSquares else {}))
+        own = {LeastSquares: {"l2": 1 / len(y)}, SVM: {"multiclass": "ovr"}, Logistic: {}}
+        learner = kind(scale=None, **own[kind])
         runs = 8 if X.size < 1e5 else 1
 
         def fit_ours(learner=learner):

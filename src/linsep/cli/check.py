@@ -10,9 +10,11 @@ from linsep.cli.options import (
     column_options,
     data_argument,
     json_option,
+    kernel_options,
     lift_options,
     reading_options,
 )
+from linsep.errors import InputError
 
 
 @click.command("check", cls=Command)
@@ -32,6 +34,7 @@ from linsep.cli.options import (
 @json_option
 @column_options
 @lift_options
+@kernel_options
 @reading_options
 def command(
     data: list[str], time_limit: float, fit_intercept: bool, as_json: bool, options: dict[str, Any]
@@ -48,17 +51,24 @@ def command(
     from linsep.progress import stage
     from linsep.separation.named import verdict_on
 
-    reading, selection, _ = sort_options(options)
+    reading, selection, parameters = sort_options(options)
+    if "scale" in parameters and "kernel" not in parameters:
+        raise InputError("Scaling changes a verdict only with a --kernel. Leave --scale out.")
     with progress():
         source = open_source(data, reading)
         with stage(f"Reading {source.name}", lambda: source.progress):
             dataset = load(source, selection)
         with stage("Looking for a hyperplane"):
             X = dataset.plan.encode(dataset.table, consume=True).X
-            verdict = verdict_on(
-                X, dataset.y, dataset.labels.classes, fit_intercept=fit_intercept, time_limit=time_limit
-            )
-    evidence = Evidence(dataset, X, verdict)
+            kernel = _kernel(X, dataset, fit_intercept, parameters) if parameters else None
+            limits = {"fit_intercept": fit_intercept, "time_limit": time_limit}
+            if kernel:
+                from linsep.workflow.kernel_verdict import kernel_verdict
+
+                verdict = kernel_verdict(kernel, dataset.y, dataset.labels.classes, **limits)
+            else:
+                verdict = verdict_on(X, dataset.y, dataset.labels.classes, **limits)
+    evidence = Evidence(dataset, X, verdict, kernel)
     if as_json:
         print_json(evidence.to_dict())
         return
@@ -67,3 +77,12 @@ def command(
     page.gap()
     evidence.add_to(page)
     page.print()
+
+
+def _kernel(X: Any, dataset: Any, fit_intercept: bool, parameters: dict[str, Any]) -> Any:
+    """The kernel that `linsep train` would use with these options, if any."""
+    from linsep.options import build_learner
+    from linsep.training.examples import Batch
+
+    learner: Any = build_learner(fit_intercept=fit_intercept, **parameters)
+    return learner.kernel_on(Batch(X, dataset.y, prescaled=dataset.plan.prescaled))

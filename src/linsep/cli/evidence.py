@@ -9,6 +9,7 @@ from linsep.cli.output import Page, lines, table, text
 from linsep.cli.sections import EQUATION_FEATURES
 from linsep.data import Dataset
 from linsep.hyperplanes import Hyperplanes
+from linsep.kernels import Kernel
 from linsep.matrices import Matrix
 from linsep.separation import Separability
 from linsep.wording import counted, listed
@@ -36,6 +37,7 @@ class Evidence:
     data: Dataset
     X: Matrix
     verdict: Separability
+    kernel: Kernel | None = None
 
     def to_dict(self) -> dict[str, Any]:
         verdict = self.verdict
@@ -43,6 +45,7 @@ class Evidence:
             **self._as_dict(verdict),
             "rows": len(self.data.y),
             "feature_names": list(self.data.plan.feature_names),
+            **({"kernel": self.kernel.formula()} if self.kernel else {}),
             "pairs": [self._as_dict(pair) for pair in verdict.pairs.values()],
             "against_rest": [self._as_dict(one) for one in verdict.against_rest.values()],
         }
@@ -58,6 +61,9 @@ class Evidence:
 
     def add_to(self, page: Page) -> None:
         verdict = self.verdict
+        page.add(
+            "Kernel", f"{self.kernel.formula()}. All that follows is in its space" if self.kernel else ""
+        )
         page.add("Verdict", text(verdict.sentence(), "bold"))
         if verdict.separable is None:
             page.add("", "If time ran out, raise --time-limit.")
@@ -70,7 +76,9 @@ class Evidence:
 
     def _add_hyperplane(self, page: Page) -> None:
         verdict, names = self.verdict, self.data.plan.feature_names
-        if np.count_nonzero(verdict.coef) <= MOST_TERMS:
+        if self.kernel:
+            page.add("Hyperplane", "`linsep train --learner svm --C inf` with this kernel gives the widest")
+        elif np.count_nonzero(verdict.coef) <= MOST_TERMS:
             sides = f"above 0 means {verdict.classes[1]}, else {verdict.classes[0]}"
             page.add("Hyperplane", lines([self._equation(), text(sides, "dim")]))
         else:
@@ -81,7 +89,8 @@ class Evidence:
             page.add("Margin", f"at least {verdict.margin:.6g}")
         if (bound := verdict.mistake_bound) is not None:
             most = f"{bound:,.0f}" if 1e5 <= bound < 1e15 else f"{bound:,.6g}"
-            page.add("Mistake bound", f"{most}: the textbook perceptron, from zero, makes no more updates")
+            who = "the textbook perceptron" + " with this kernel" * bool(self.kernel)
+            page.add("Mistake bound", f"{most}: {who}, from zero, makes no more updates")
             rows = ", on the rows with a constant 1 appended" if verdict.fit_intercept else ""
             page.add("", f"(R/γ)², with R = {verdict.radius:.6g} and γ = {verdict.bound_margin:.6g}{rows}")
 

@@ -174,6 +174,10 @@ lift_options = together(
     ),
 )
 
+kernel_options = together(
+    *(_parameter_option(name, PARAMETERS[name]) for name in ("kernel", "gamma", "coef0", "scale"))
+)
+
 auto_options = together(
     shared(
         "When no line will do", "--auto", None, "Choose learner, penalty, curves and pairs by validation."

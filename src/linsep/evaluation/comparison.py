@@ -161,6 +161,9 @@ def _entries(
     names, entries = [learner_name(learner) for learner in plain], []
     for name, learner in zip(names, plain, strict=True):
         own = {key: value for key, value in parameters.items() if hasattr(learner, key)}
+        # Beside learners that take no kernel, the name must tell which have one.
+        if "kernel" in own and not all(hasattr(other, "kernel") for other in plain):
+            lists.setdefault("kernel", [own["kernel"]])
         varied = [key for key in lists if key in own]
         for values in product(*(lists[key] for key in varied)):
             tried = dict(zip(varied, values, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
-from linsep.kernels import KERNELS
+from linsep.kernels import KERNELS, Kernel
 from linsep.learners.base import UNFITTED, LinearClassifier, parameters
 from linsep.learners.duals import Duals
 from linsep.learners.parameters import OF_KERNELS
@@ -16,6 +16,7 @@ from linsep.rounding import on_paper
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
 from linsep.training.saved_state import history_from, history_state, read_array
+from linsep.training.wild_cells import without_wild_cells
 
 
 @parameters
@@ -49,15 +50,35 @@ class KernelMethod(LinearClassifier):
             super()._fit(examples, classes, feature_names, on_epoch)  # type: ignore[safe-super]
             self._kernel_planes = None
 
+    def kernel_on(self, batch: Batch) -> Kernel | None:
+        """The kernel for these rows, with all of them as its landmarks."""
+        if self.kernel not in KERNELS:
+            return None
+        statistics = batch.statistics()
+        typical = without_wild_cells(batch, statistics) if self.scale == "auto" else statistics
+        is_rbf, gamma = self.kernel == "rbf", self.gamma
+        scaling = typical.scaling(self.scale, self.fit_intercept or is_rbf, batch.prescaled)
+        if isinstance(gamma, str):
+            # As in scikit-learn, "scale" goes by the variance of all the scaled values together.
+            means, stds = (typical.mean - scaling.centre) * scaling.scale, typical.std * scaling.scale
+            variance = np.mean(stds**2) + np.var(means) if gamma == "scale" else 1.0
+            gamma = 1 / (batch.n_features * variance) if variance else 1.0
+        # Distances are the same about any centre, and about the mean they lose the fewest digits.
+        centre = typical.mean if is_rbf else scaling.centre
+        return Kernel(
+            self.kernel, int(self.degree), float(gamma), float(self.coef0), centre, scaling.scale, batch.X
+        )
+
     def _fit_with_kernel(
         self, batch: Batch, classes: np.ndarray, on_epoch: Callable[[Any], None] | None
     ) -> None:
         # This needs SciPy's linear algebra, which takes long to import.
-        from linsep.training.feature_space import FeatureSpace, draw_landmarks, kernel_on, landmark_count
+        from linsep.training.feature_space import FeatureSpace, draw_landmarks, landmark_count
 
-        settings = str(self.kernel), self.degree, self.gamma, self.coef0, self.scale, self.fit_intercept
+        whole = self.kernel_on(batch)
+        assert whole
         chosen = draw_landmarks(batch.labels, landmark_count(batch.n_rows, self.landmarks), self._seed())
-        space = FeatureSpace.of(kernel_on(batch, *settings), chosen)
+        space = FeatureSpace.of(whole, chosen)
         lifted = Batch(space.coordinates, batch.labels, batch.weights, n_jobs=self.n_jobs)
         lifted.prescaled = np.ones(lifted.n_features, bool)
         linear = self._without_kernel()

@@ -11,9 +11,6 @@ from scipy.linalg import blas, lapack, solve_triangular
 
 from linsep.errors import InputError
 from linsep.kernels import Kernel
-from linsep.training.examples import Batch
-from linsep.training.scaling import ColumnStatistics
-from linsep.training.wild_cells import without_wild_cells
 
 MOST_LANDMARKS, FEWEST_LANDMARKS = 4000, 250  # unless the user chooses
 ROOM = 1 << 28  # coordinates of all the rows, beyond which there are fewer landmarks
@@ -21,32 +18,6 @@ MOST_COORDINATES = 1 << 31
 DENSE_LANDMARKS = 1 << 23  # values, up to which sparse landmarks are stored as an array
 # A landmark adds a coordinate only if this share of its squared length lies outside the others' span.
 EXACT, ROUGH = 1e-12, 1e-4
-
-
-def kernel_on(
-    batch: Batch,
-    name: str,
-    degree: int,
-    gamma: float | str,
-    coef0: float,
-    scale: str | None,
-    centred: bool = True,
-) -> Kernel:
-    """The kernel that has all these rows as landmarks. The parameters are those of a learner."""
-    statistics = batch.statistics()
-    typical = without_wild_cells(batch, statistics) if scale == "auto" else statistics
-    scaling = typical.scaling(scale, centred or name == "rbf", batch.prescaled)
-    if isinstance(gamma, str):
-        variance = _variance(typical, scaling.centre, scaling.scale) if gamma == "scale" else 1.0
-        gamma = 1 / (batch.n_features * variance) if variance else 1.0
-    # Distances are the same about any centre, and about the mean they lose the fewest digits.
-    centre = typical.mean if name == "rbf" else scaling.centre
-    return Kernel(name, int(degree), float(gamma), float(coef0), centre, scaling.scale, batch.X)
-
-
-def _variance(statistics: ColumnStatistics, centre: np.ndarray, scale: np.ndarray) -> float:
-    """Of all the scaled values together, as for scikit-learn's gamma="scale"."""
-    return float(np.mean((statistics.std * scale) ** 2) + np.var((statistics.mean - centre) * scale))
 
 
 def landmark_count(n_rows: int, asked: int | str) -> int:
