@@ -3,8 +3,8 @@
 Each side gets the same raw frame and its defaults; the peers get text as categories, and a date as its hour,
 weekday and month. The folds are `StratifiedKFold(4, shuffle=True, random_state=0)`: all four up to 3,000
 rows, else the first. Times are those of `fit` or `train(auto=True, holdout=0)`, added over the folds.
-`LINSEP_BENCH_TABLES=pima,hr` names tables, and `LINSEP_BENCH_PEERS=LightGBM,EBM-1` peers. EBM's defaults take
-hours on all the tables.
+`LINSEP_BENCH_TABLES=pima,hr` names tables, and `LINSEP_BENCH_PEERS=LightGBM,EBM-1` peers; either may be `all`.
+Otherwise the slow EBM meets only a few tables.
 """
 
 import os
@@ -34,8 +34,9 @@ OURS = {"--auto": {"auto": True, "time_limit": 600}, "line": {}}
 Fold = tuple[pd.DataFrame, pd.DataFrame]
 
 
-def wanted(variable: str, names: list[str]) -> list[str]:
-    return [name for name in names if name in os.environ.get(variable, name).split(",")]
+def wanted(variable: str, names: list[str], usual: str = "all") -> list[str]:
+    chosen = os.environ.get(variable, usual).split(",")
+    return [name for name in names if name in chosen or chosen == ["all"]]
 
 
 def read(name: str) -> pd.DataFrame:
@@ -44,9 +45,9 @@ def read(name: str) -> pd.DataFrame:
     )
 
 
-def names_in(folder: str, ending: str) -> list[str]:
+def names_in(folder: str, ending: str, usual: str = "all") -> list[str]:
     files = Path(os.environ["LINSEP_TEST_DATA"], "benchmarks", folder).glob(f"*{ending}")
-    return wanted("LINSEP_BENCH_TABLES", sorted(file.name.removesuffix(ending) for file in files))
+    return wanted("LINSEP_BENCH_TABLES", sorted(file.name.removesuffix(ending) for file in files), usual)
 
 
 def folds_of(name: str) -> list[Fold]:
@@ -85,11 +86,13 @@ def run(side: str, train: pd.DataFrame, test: pd.DataFrame, by_auc: bool) -> tup
     return seconds, roc_auc_score(truth == str(model.classes_[1]), scores)
 
 
-def side_by_side(names: list[str], folds: Callable[[str], list[Fold]], by_auc: bool) -> Iterator[Line]:
+def side_by_side(
+    names: list[str], folds: Callable[[str], list[Fold]], usual_peers: str, by_auc: bool
+) -> Iterator[Line]:
     warnings.simplefilter("ignore")
     for warm_up in "iris", "breast-cancer":
         linsep.train(warm_up, auto=True)
-    peers, form = wanted("LINSEP_BENCH_PEERS", list(PEERS)), "{:.4f}" if by_auc else "{:.2%}"
+    peers, form = wanted("LINSEP_BENCH_PEERS", list(PEERS), usual_peers), "{:.4f}" if by_auc else "{:.2%}"
     results: dict[str, list[tuple[float, float]]] = {side: [] for side in [*OURS, *peers]}
     for name in names:
         for side, own in results.items():
@@ -107,7 +110,12 @@ def side_by_side(names: list[str], folds: Callable[[str], list[Fold]], by_auc: b
 
 def accuracy() -> Iterator[Line]:
     if names := names_in("tables", ".csv.gz"):
-        yield from side_by_side(names, folds_of, by_auc=False)
+        yield from side_by_side(names, folds_of, "LightGBM", by_auc=False)
+
+
+def against_ebm() -> Iterator[Line]:
+    if names := names_in("tables", ".csv.gz", "phoneme,pima,sick"):
+        yield from side_by_side(names, folds_of, "all", by_auc=False)
 
 
 def business() -> Iterator[Line]:
@@ -115,7 +123,7 @@ def business() -> Iterator[Line]:
         return [(read(f"business/{name}-train"), read(f"business/{name}-test"))]
 
     if names := names_in("business", "-train.csv.gz"):
-        yield from side_by_side(names, folds, by_auc=True)
+        yield from side_by_side(names, folds, "LightGBM,EBM-1", by_auc=True)
 
 
 def predicting() -> Iterator[Line]:
@@ -136,4 +144,4 @@ def predicting() -> Iterator[Line]:
 
 
 TITLE = "Curves and pairs"
-CASES = [accuracy, business, predicting]
+CASES = [accuracy, against_ebm, business, predicting]

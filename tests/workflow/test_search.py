@@ -34,6 +34,12 @@ def test_a_line_stays_a_line():
     assert options["learner"] == "logistic"
 
 
+def test_a_logistic_model_is_judged_by_its_own_probabilities():
+    """A far stronger penalty would rank these rows as well, with probabilities that are all near a half."""
+    found = linsep.train(table(lambda a, b, c: 2 * a), auto=True, curves=False, pairs=0, holdout=0)
+    assert found.model.coef_[0, 0] == pytest.approx(2, abs=0.3)
+
+
 def test_it_finds_the_curve_and_the_one_pair(run):
     assert (run.search.options["curves"], run.search.options["pairs"]) == (True, 1)
     assert run.model.plan.term_names == ["a", "b", "c", "d", "a × b"]

@@ -51,9 +51,9 @@ class Candidates:
         """`options` are all the keywords that were given, and `parameters` those of them for the learner."""
         wanted = parameters.keys() - {"seed"}
         able = [name for name in IN_MEMORY + STREAMING if wanted <= learner_class(name)().get_params().keys()]
-        built = [
-            build_learner(each, textbook, **parameters) for each in ([learner] if learner else able or [None])
-        ]
+        # If no learner has all the parameters, building the default one says which is amiss.
+        built = [build_learner(each, textbook, **parameters) for each in able if not learner]
+        built = built or [build_learner(learner, textbook, **parameters)]
         lifts = {field.name: getattr(selection, field.name) for field in fields(Lifts)}
         fixed = {name: value for name, value in lifts.items() if name in options or parameters.get("kernel")}
         learners = {learner_name(each): each.set_params(random_state=built[0].random_state) for each in built}

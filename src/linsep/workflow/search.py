@@ -24,8 +24,8 @@ def search_each(
 ) -> list[Search]:
     """A search within the training rows of each hold-out, never its test rows; else one of all the rows."""
     each = replace(candidates, time_limit=candidates.time_limit / max(len(folds), 1))
-    sides = [fold.train for fold in folds] or [None]
-    return [_search(store, rows, each, memory_budget(memory)) for rows in sides]
+    sides: list[RowSet | None] = [fold.train for fold in folds]
+    return [_search(store, rows, each, memory_budget(memory)) for rows in sides or [None]]
 
 
 def _search(store: RowStore, rows: RowSet | None, candidates: Candidates, budget: int) -> Search:

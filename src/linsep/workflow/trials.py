@@ -103,7 +103,7 @@ class Trials:
         values = growth * n_values(first)
         self._check_time(values * len(self.validation.folds) * self._seconds_per_value)
         rows_held = self.store.findings.rows if self.in_memory else self.validation.n_rows
-        if lifts and not fits(VALUE_BYTES * values * rows_held / first.train.n_rows, self.budget):
+        if lifts and not fits(int(VALUE_BYTES * values * rows_held / first.train.n_rows), self.budget):
             self.cut_short = "larger models would not fit in --memory"
             return False
         return True
@@ -140,7 +140,7 @@ class Trials:
         if not self.validation.is_unseen:
             return Trial(options, lifts, scored.errors())
         is_softmax = planes[0].has_probabilities and planes[0].multiclass == "joint"
-        are_odds = is_softmax and not self.candidates.learners[name].class_weight
+        are_odds = is_softmax and self.candidates.learners[name].class_weight in ("auto", None)
         return Trial(options, lifts, scored.log_losses() if are_odds else scored.calibrated_losses())
 
     def _fit(self, candidate: Candidate, split: Split) -> Hyperplanes:

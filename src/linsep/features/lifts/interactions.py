@@ -15,7 +15,7 @@ from linsep.features.lifts.axes import Axis, Rows
 
 MOST_AXES = 80  # of which every pair is rated
 MOST_SCREENED = 4096  # of which every plain product is looked at, to choose those
-MOST_ROWS = 8000
+FEWEST_ROWS, MOST_ROWS = 1000, 8000
 MOST_SCORES = 160_000  # rows × classes
 MOST_CONTRASTS = 11
 MOST_RATINGS = 6  # before the next pair is taken
@@ -42,8 +42,8 @@ def best_pairs(axes: Sequence[Axis], rows: Rows, count: int, curved: bool) -> li
 def _balanced_sample(y: np.ndarray) -> np.ndarray:
     """Thin out the commonest classes. That only moves a logistic model's bias, and keeps rare rows in."""
     counts = np.bincount(y)
-    room = max(min(MOST_ROWS, MOST_SCORES // np.count_nonzero(counts)), 1000)
-    most = max(counts.max() if len(y) <= room else 1, 1)
+    room = np.clip(MOST_SCORES // np.count_nonzero(counts), FEWEST_ROWS, MOST_ROWS)
+    most = int(counts.max()) if len(y) <= room else 1
     while most < counts.max() and np.minimum(counts, most).sum() < room:
         most += 1 + most // 16
     order = np.random.default_rng(0).permutation(len(y))
@@ -108,24 +108,18 @@ def _scores_without_pairs(
 def _features(axis: Axis, pieces: int, line_size: float, cell_size: float) -> np.ndarray:
     """Bins × features: the axis's line, and for a number so many cells."""
     line = axis.line(line_size)
-    return (
-        np.hstack([line.table, axis.basis(axis.cells(pieces)).table * cell_size])
-        if pieces and line.exact
-        else line.table
-    )
+    if not (pieces and line.exact):
+        return line.table
+    return np.hstack([line.table, axis.basis(axis.cells(pieces)).table * cell_size])
 
 
 def _contrasts(axis: Axis, bins: np.ndarray, importance: np.ndarray, curved: bool) -> np.ndarray:
     """A few centred and uncorrelated features of the rows, so that their products can be rated one by one."""
-    few_steps = replace(axis, steps=axis.steps[:2])
-    table, shares = (
-        _features(few_steps, 3 * curved, 0.5, 1.0),
-        np.bincount(bins, importance, len(axis.counts)),
-    )
-    shares /= shares.sum()
+    table = _features(replace(axis, steps=axis.steps[:2]), 3 * curved, line_size=0.5, cell_size=1.0)
+    shares = np.bincount(bins, importance, len(axis.counts)) / importance.sum()
     table = table - shares @ table
     variances, directions = np.linalg.eigh((table.T * shares) @ table)
-    kept = max(1, min(MOST_CONTRASTS, np.count_nonzero(variances > 1e-6)))
+    kept = int(np.clip(np.count_nonzero(variances > 1e-6), 1, MOST_CONTRASTS))
     return (table @ directions[:, -kept:]).astype(np.float32)[bins]
 
 

@@ -65,7 +65,7 @@ class Shape(Term):
 
     def heights(self, weights: np.ndarray) -> np.ndarray:
         """What it adds to the scores in each combination of bins, as planes × bins (× bins)."""
-        return sum(_heights(layer, own) for layer, own in zip(self.layers, self._split(weights), strict=True))
+        return np.sum(list(map(_heights, self.layers, self._split(weights))), axis=0)
 
     def condensed(self, weights: np.ndarray) -> tuple[Sequence[Entry], np.ndarray]:
         """The layers that depend on the bins alone add up to one table, in which a row looks up its cell."""
@@ -78,7 +78,7 @@ class Shape(Term):
                 tabled.append(_heights(layer, own).reshape(len(own), -1))
         if tabled:
             blocks.append(reduce(Block.times, [Block(len(a.counts), [Entry(a.bin)]) for a in self.axes]))
-            kept.append(sum(tabled))
+            kept.append(np.sum(tabled, axis=0))
         return reduce(Block.beside, blocks[::-1]).entries, np.hstack(kept[::-1])
 
     def _split(self, weights: np.ndarray) -> list[np.ndarray]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -59,6 +59,11 @@ class Variable:
                     yield cls(term, at, tuple(seen))
 
     @property
+    def _entry(self) -> Any:
+        """A number's has a fixed feature and a formula for its value. A category's feature is a formula."""
+        return self.term.entries[self.entry]
+
+    @property
     def name(self) -> str:
         if len(self.term.entries) == 1:
             return self.term.name
@@ -69,12 +74,12 @@ class Variable:
     @property
     def feature_names(self) -> list[str]:
         names = self.term.feature_names
-        return [names[at] for at in self.categories or [self.term.entries[self.entry].feature]]
+        return [names[at] for at in self.categories or [self._entry.feature]]
 
     @cached_property
     def value(self) -> Formula:
         """The number; or the place among `categories`, which is one past the last for any other cell."""
-        entry = self.term.entries[self.entry]
+        entry = self._entry
         if not self.categories:
             return entry.value
         places = np.full(self.term.width + 1, len(self.categories))
