@@ -3,8 +3,8 @@
 Each side gets the same raw frame and its defaults; the peers get text as categories, and a date as its hour,
 weekday and month. The folds are `StratifiedKFold(4, shuffle=True, random_state=0)`: all four up to 3,000
 rows, else the first. Times are those of `fit` or `train(auto=True, holdout=0)`, added over the folds.
-`LINSEP_BENCH_TABLES=pima,hr` names tables, and `LINSEP_BENCH_PEERS=LightGBM,EBM-1` peers; either may be `all`.
-Otherwise the slow EBM meets only a few tables.
+`LINSEP_BENCH_TABLES=pima,hr` names tables, and `LINSEP_BENCH_PEERS=LightGBM,EBM-1` peers; either may be
+`all`. Otherwise the slow EBM meets only a few tables.
 """
 
 import os

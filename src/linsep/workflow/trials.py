@@ -25,6 +25,7 @@ LEAST_BUDGET = 2**27  # bytes, where the rows themselves are not in memory
 VALUE_BYTES = 12  # in a sparse matrix
 # Beyond this many values × classes a solver stops early. With few rows that would act as a penalty.
 MUCH_WORK, ROUGH_TOL = 300_000, 1e-2
+LEAST_LEAD = 0.03  # of the loss, for which another learner is worth the loss of probabilities
 USUAL_TRIALS = 16
 
 
@@ -84,7 +85,8 @@ class Trials:
         """Whether another learner is better by more than noise, when the scores of both are calibrated."""
         if not (math.isfinite(self.loss(rival)) and self.validation.is_unseen):
             return self.loss(rival) < self.loss(other)
-        return self.done[rival].losses.beats(self._scored[other].calibrated_losses())
+        theirs, ours = self.done[rival].losses, self._scored[other].calibrated_losses()
+        return theirs.beats(ours) and theirs.mean < (1 - LEAST_LEAD) * ours.mean
 
     def encode(self, lifts: Lifts) -> int:
         """Encode the folds, which also serves all with fewer pairs. Return how many pairs were found."""
