@@ -13,7 +13,8 @@ from linsep import plot
 
 POCKET = {"keep": "best", "patience": 20, "epochs": 100, "learning_rate": 0.1, "scale": "minmax"}
 # From a start at 0, XOR's updates cancel and leave no line to watch. Small steps from elsewhere do not.
-SLOWLY = {"init": [3, 2], "init_bias": -2.5, "learning_rate": 0.03, "margin": 0, "scale": "standard"}
+START = {"init": [4, -3], "init_bias": -0.5}
+SLOWLY = {**START, "learning_rate": 0.04, "margin": 0, "scale": "standard", "epochs": 18}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

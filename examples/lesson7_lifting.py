@@ -1,4 +1,5 @@
 """No line parts XOR or a ring. Add the product or the squares as features, and a plane does.
+A kernel does the same without listing the features.
 
 Usage: python lesson7_lifting.py
 """
@@ -9,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import linsep
-from linsep import Perceptron, plot
+from linsep import SVM, Perceptron, plot
 
 rng = np.random.default_rng(0)
 y = np.arange(120) % 2
@@ -31,3 +32,8 @@ plot.animation(curve, frames=20).save("lesson7_ring.gif")
 distance = FunctionTransformer(lambda rows: (rows**2).sum(axis=1, keepdims=True))
 by_hand = make_pipeline(distance, Perceptron()).fit(X, y)
 print(f"By hand: {plot.regions(by_hand, X, y).wrong} wrong")
+
+# A kernel compares each row with a few training rows instead. They are boxed in the picture.
+svm = SVM(kernel="rbf", C=10).fit(X, y)
+print(f"With a kernel: {(svm.predict(X) != y).sum()} wrong, {len(svm.support_)} support rows")
+plot.regions(svm, X, y).save("lesson7_kernel.png")

@@ -164,8 +164,8 @@ def test_lifting(run):
     (xor, ring) = re.findall(r"(\d+) wrong with a line, 0 with degree 2", printed)
     assert int(xor) >= 1
     assert int(ring) >= 30
-    assert "By hand: 0 wrong" in printed
-    assert pictures == {"xor_regions", "xor_lifted", "ring_regions", "ring_lifted", "ring"}
+    assert "By hand: 0 wrong\nWith a kernel: 0 wrong" in printed
+    assert pictures == {"xor_regions", "xor_lifted", "ring_regions", "ring_lifted", "ring", "kernel"}
 
 
 def test_winnow_keeps_to_its_bound_among_ten_thousand_features(run):

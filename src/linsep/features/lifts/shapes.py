@@ -116,6 +116,12 @@ class Curve(Shape):
     def counts(self) -> np.ndarray:
         return np.array(self.axes[0].counts)
 
+    @property
+    def has_far_rows(self) -> bool:
+        """Whether training met numbers for which `number_of` is not exact."""
+        (axis,) = self.axes
+        return any(abs(end - axis.mean) > REACH * axis.std for end in getattr(axis.variable.term, "seen", ()))
+
     def number_of(self, first_two: np.ndarray) -> np.ndarray:
         """The column's values, from the first two features. Where the line has levelled off, their bins'."""
         (axis,), (line, rank) = self.axes, first_two.T

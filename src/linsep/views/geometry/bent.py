@@ -9,11 +9,11 @@ from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.views.geometry.columns import Columns, PlainColumns
 from linsep.views.geometry.curved import CurvedView
-from linsep.views.geometry.projection import REAL, choose_view, judged, share_in_place
+from linsep.views.geometry.projection import REAL, choose_view, in_place, judged
 from linsep.views.geometry.sample import mean_of, sample_rows, survey_rows, telling_features
 from linsep.views.geometry.view import ONE_FEATURE, View
 
-FAIR_SHARE = 90  # a slice that puts a smaller percentage of the rows in place misleads more than it shows
+FAIR_SHARE = 0.9  # a slice that puts fewer rows in the region of their prediction misleads
 MOST_TRIED = 30  # among more columns, two seldom tell the story
 TRIAL_ROWS = 300
 
@@ -49,18 +49,24 @@ def bent_view(
     X, count = X[survey_rows(X)], len(columns.names)
     if columns.count <= 2 and count == columns.count:
         view = CurvedView.along(columns, chosen or range(count), mean_of(X))
-        if share_in_place(view, planes, X) < 100:
+        if not in_place(view, planes, X).all():
             return judged(view, planes, X, "A missing number is drawn at its column's mean")
         return replace(view, caption=ONE_FEATURE * (count == 1))
     if not (chosen or fixed or 2 <= count <= MOST_TRIED):
         return _by_scores(planes, X, columns)
     view = CurvedView.along(columns, chosen or _strongest_two(planes, X, columns), mean_of(X))
-    if not (chosen or fixed) and share_in_place(view, planes, X) < FAIR_SHARE:
+    if not (chosen or fixed) and not _is_fair(view, planes, X):
         return _by_scores(planes, X, columns)
     hidden = columns.count - min(count, 2)
     others = "column held at its" if hidden == 1 else f"{hidden:,} columns held at their"
     typical = "mean" if count == columns.count else "typical value"
     return judged(view, planes, X, f"Slice with the other {others} {typical}{'s' * (hidden > 1)}")
+
+
+def _is_fair(view: CurvedView, planes: Hyperplanes, X: Matrix) -> bool:
+    """Each class counts alike, or a slice that has lost a rare class's region would pass."""
+    placed, predicted = in_place(view, planes, X), planes.predict_codes(X)
+    return bool(np.mean([placed[predicted == code].mean() for code in np.unique(predicted)]) >= FAIR_SHARE)
 
 
 def _strongest_two(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) -> list[int]:
@@ -84,7 +90,7 @@ def _by_scores(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) 
             (str(columns.names[column[0]]), f"score, from {what}"),
             lambda rows: np.hstack([columns.read(rows, column), planes.scores(rows)]),
             Hyperplanes(np.array([[0.0, 1.0]]), np.zeros(1), *rule),
-            f"Height is the model's score, so its curved boundary is level here. {REAL}",
+            f"Height is the model's score, so any boundary is level here. {REAL}",
         )
     of_scores = Hyperplanes(np.eye(len(planes.coef)), np.zeros(len(planes.coef)), *rule)
     view = choose_view(of_scores, planes.scores(X), planes.names)
@@ -92,7 +98,7 @@ def _by_scores(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) 
         tuple(name.partition(" (led by ")[0] for name in view.names),
         lambda rows: view.project(planes.scores(rows)),
         view.restrict(of_scores),
-        f"Projection of the scores, from {what}; the curved boundaries are straight here. "
+        f"Projection of the scores, from {what}; among them, any boundary is straight. "
         + (REAL if view.faithful else view.caption.rpartition("; ")[2].capitalize()),
         view.faithful,
     )

@@ -57,14 +57,13 @@ def _slice(planes: Hyperplanes, X: Matrix, names: Sequence[str], features: list[
     return judged(view, planes, X, f"Slice with the other {held}")
 
 
-def share_in_place(view: View | CurvedView, planes: Hyperplanes, X: Matrix) -> int:
-    """The percentage of the rows that lie in the region of their real prediction, rounded down."""
-    agree = view.restrict(planes).predict_codes(view.project(X)) == planes.predict_codes(X)
-    return int(100 * np.count_nonzero(agree) // len(agree))
+def in_place(view: View | CurvedView, planes: Hyperplanes, X: Matrix) -> np.ndarray:
+    """Whether each row lies in the region of its real prediction."""
+    return view.restrict(planes).predict_codes(view.project(X)) == planes.predict_codes(X)
 
 
 def judged(view: Slice, planes: Hyperplanes, X: Matrix, what: str) -> Slice:
-    share = share_in_place(view, planes, X)
+    share = 100 * np.count_nonzero(in_place(view, planes, X)) // X.shape[0]
     caption = f"{what}; about {share}% of the rows lie in the region of their real prediction."
     return replace(view, caption=caption, faithful=False)
 

@@ -17,8 +17,7 @@ VECTOR_POINTS = 2000  # more are drawn as one image, which keeps an SVG or PDF s
 LEGEND_CLASSES = 36
 # At one nominal size, a square has twice the ink of a triangle.
 AREAS = {"s": 0.8, "D": 0.7, "^": 1.25, "v": 1.25, "<": 1.25, "*": 1.9, "P": 1.2, "X": 1.2, "p": 1.15}
-# For further boundaries in one panel: the palette's colours that the first three classes do not have.
-LINE_LOOKS = (4, 7, 9, 6, 5, 3)
+LINE_LOOKS = (4, 2, 7, 5, 6, 9, 3)  # the palette's colours for further boundaries in one panel
 CONTOURS = (0.1, 0.25, 0.75, 0.9)
 
 
@@ -118,14 +117,15 @@ def shade_by_probability(
         ax.clabel(lines, fmt="{:.0%}".format, fontsize="small")
 
 
-def boundary(ax: Any, segments: np.ndarray, **style: Any) -> None:
-    """Each further boundary in a panel gets another colour and name."""
+def boundary(ax: Any, segments: np.ndarray, classes: Classes, **style: Any) -> None:
+    """Each further boundary in a panel gets another name, and a colour that no class has."""
     count = sum((line.get_gid() or "").startswith("boundary_") for line in ax.lines)
     look: dict[str, Any] = {"label": "boundary", "gid": f"boundary_{count + 1}"}
     if count:
         look["label"] = f"boundary {count + 1}"
         if "c" not in style:
-            look["color"] = geometry.colour(LINE_LOOKS[(count - 1) % len(LINE_LOOKS)])
+            free = [each for each in LINE_LOOKS if each not in classes.looks] or LINE_LOOKS
+            look["color"] = geometry.colour(free[(count - 1) % len(free)])
         if ax.title.get_gid() == OWN_TITLE:
             ax.title.set_text(" ")  # it counted the first model's wrong rows, and must not count this one's
     stroke(ax, segments, **look | style)

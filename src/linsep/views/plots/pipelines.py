@@ -17,7 +17,11 @@ class Piped(Hyperplanes):
     steps: Callable[[Matrix], Any] = np.asarray
 
     def _in_blocks(self, X: Matrix, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        return super()._in_blocks(as_matrix(self.steps(X), by_rows=False), finish)
+        return Hyperplanes(**_fields(self))._in_blocks(as_matrix(self.steps(X), by_rows=False), finish)
+
+
+def _fields(planes: Hyperplanes) -> dict[str, Any]:
+    return {field.name: getattr(planes, field.name) for field in fields(Hyperplanes)}
 
 
 def piped(estimator: Any, X: Any) -> tuple[Piped, Any]:
@@ -29,7 +33,7 @@ def piped(estimator: Any, X: Any) -> tuple[Piped, Any]:
     last = estimator[-1] if hasattr(estimator, "steps") and len(estimator) > 1 else None
     as_given = partial(_as_given, getattr(estimator, "feature_names_in_", None), hasattr(X, "iloc"))
     if last is not None and hasattr(last, "fit_examples"):
-        own = {field.name: getattr(last.hyperplanes_, field.name) for field in fields(Hyperplanes)}
+        own = _fields(last.hyperplanes_)
         return Piped(**own, steps=lambda rows: estimator[:-1].transform(as_given(rows))), last
     classes = np.asarray(estimator.classes_)
     count = 1 if len(classes) == 2 else len(classes)

@@ -8,6 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from linsep.errors import InputError
+from linsep.features.dates import Date
+from linsep.features.lifts.lifting import plain_terms
+from linsep.features.lifts.shapes import Curve
+from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import Matrix
 from linsep.readers.names import Finder
@@ -90,7 +94,9 @@ class Scene:
 
     def margin_level(self) -> float:
         """The score at the margin: 1 for an SVM, else a line's nearest row's if none is wrong, else 0."""
-        if len(self.planes.classes) != 2 or not self.planes.coef.any():
+        # A learned curve settles right on the margin for long stretches, which would draw a thicket.
+        has_shapes = self.subject.plan and self.subject.plan.shapes
+        if len(self.planes.classes) != 2 or not self.planes.coef.any() or has_shapes:
             return 0.0
         is_svm, is_true = self.subject.is_svm, self.rows.labelled and self.view.faithful
         if is_svm or self.subject.is_curved or not is_true or self.wrong.any():
@@ -138,7 +144,7 @@ class Scene:
                 regions = flat.regions(box) if isinstance(flat, Curved) else geometry.regions(flat, box)
                 marks.shade(ax, regions, self.subject.classes)
             borders = flat.borders(box) if isinstance(flat, Curved) else geometry.borders(flat, box)
-            marks.boundary(ax, borders, **style)
+            marks.boundary(ax, borders, self.subject.classes, **style)
             drawn = len(borders)
         if drawn:
             return ""
@@ -171,6 +177,26 @@ def view_of(subject: Subject, X: Matrix, features: Features = None, fixed: bool 
     if chosen and len(chosen) > 2:
         raise InputError("A curved boundary is drawn along two columns, not three.")
     return geometry.bent_view(subject.planes, X, columns, chosen, fixed)
+
+
+def axis_note(plan: ColumnPlan | None, view: AnyView) -> str:
+    """What the plan did to the numbers along the axes."""
+    if not plan or plan.indices:
+        return ""
+    dates = [term for term in plain_terms(plan.terms) if isinstance(term, Date) and term.trend]
+    notes = [
+        f"{name} is in years from {np.datetime64(int(term.trend[0]), 's').item().date()}."
+        for term in dates
+        if (name := f"{term.name}: trend") in view.names
+    ]
+    if any(
+        isinstance(term, Curve) and term.name in view.names and term.has_far_rows for term, _ in plan.shapes
+    ):
+        notes.append("Far-out numbers are drawn at the mean of their bin, as the curve sees them.")
+    numbers = Columns(plan).names
+    if any(name in plan.missing_shares and name in numbers for name in view.names):
+        notes.append("A missing number is drawn at its column's mean." * ("missing" not in view.caption))
+    return " ".join(notes).strip()
 
 
 def shown_rows(rows: Rows, max_points: int | None, points: np.ndarray | None = None) -> np.ndarray:

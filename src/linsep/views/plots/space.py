@@ -12,7 +12,15 @@ from linsep.views.geometry import Curved, CurvedView
 from linsep.views.geometry.view import view_of_columns
 from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, panels, set_title
-from linsep.views.plots.scene import MAX_POINTS, Features, Scene, columns_of, sample_note, shown_rows
+from linsep.views.plots.scene import (
+    MAX_POINTS,
+    Features,
+    Scene,
+    axis_note,
+    columns_of,
+    sample_note,
+    shown_rows,
+)
 from linsep.views.plots.subject import Rows, Subject, is_model, plain_rows, positions_of
 from linsep.views.text import short_names
 
@@ -49,10 +57,15 @@ def data(
         )
     if more:
         raise TypeError("data() takes X and y; give ax and the other options by name.")
-    rows, classes, names = plain_rows(X, y, feature_names)
+    rows, classes, names, plan = plain_rows(X, y, feature_names)
     chosen = positions_of(features, names) or geometry.telling_features(
         rows.X, rows.codes, 3 if _is_solid(ax) or (ax is None and len(names) == 3) else 2
     )
+    words = [range(place.start, place.stop) for _, place in plan.texts] if plan and not features else []
+    if any(feature in place for feature in chosen for place in words):
+        raise InputError(
+            "Free text has no two axes of its own. Draw a model's regions, or choose other columns."
+        )
     drawing = _panels(ax, figure, 1, len(chosen))
     drawing.view = view_of_columns(rows.X[:1], chosen, names)
     points = drawing.view.project(rows.X)
@@ -66,7 +79,8 @@ def data(
     )
     add_legend(drawing)
     moved = "Rows are scattered around their yes/no values only to keep them apart." * piled
-    add_caption(drawing, drawing.view.caption, some, moved, sample_note(len(shown), rows.total))
+    notes = axis_note(plan, drawing.view), sample_note(len(shown), rows.total)
+    add_caption(drawing, drawing.view.caption, some, moved, *notes)
     return drawing
 
 
@@ -196,7 +210,7 @@ def _model_alone(subject: Subject, ax: Any, figure: Any, shaded: bool, line: dic
         if columns
         else view_of_columns(origin, range(count), subject.names)
     )
-    scene, panel = Scene(subject, Rows(origin, np.zeros(1, int), 1), view, None), drawing.ax
+    scene, panel = Scene(subject, Rows(origin, np.zeros(1, int), 1, labelled=False), view, None), drawing.ax
     if has_frame:
         limits = np.sort([getattr(panel, f"get_{letter}lim")() for letter in "xyz"[: len(view.names)]])
     else:
@@ -217,7 +231,7 @@ def _finish(drawing: Drawing, scene: Scene, notes: list[str]) -> Drawing:
         if is_short and drawing.fills_figure and not any(notes):
             notes = [f"Boundary: {scene.planes.equation(short_names(subject.names))} = 0"]
     add_legend(drawing)
-    add_caption(drawing, *notes)
+    add_caption(drawing, *notes, axis_note(subject.plan, scene.view) if scene.rows.labelled else "")
     return drawing
 
 

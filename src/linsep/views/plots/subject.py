@@ -74,7 +74,7 @@ class Subject:
         run, learner, model = None, None, None
         known = getattr(thing, "feature_names_in_", None)
         if isinstance(thing, Hyperplanes):
-            planes, count = thing, thing.coef.shape[1]
+            planes, count = thing, thing.n_features
         elif hasattr(thing, "fit_examples"):
             learner, planes, count = thing, thing.hyperplanes_, thing.n_features_in_
         elif hasattr(thing, "fit"):
@@ -135,15 +135,14 @@ class Subject:
     @property
     def is_mapped(self) -> bool:
         """Whether the weights apply to what a kernel or a pipeline makes of the rows."""
-        return isinstance(self.planes, Piped) or getattr(self.planes, "kernel", None) is not None
+        return isinstance(self.planes, Piped) or self.planes.kernel is not None
 
     @property
     def weight_names(self) -> Sequence[str]:
-        return (
-            Lazy("weight {}".format, range(1, self.planes.coef.shape[1] + 1))
-            if self.is_mapped
-            else self.names
-        )
+        if self.planes.kernel:
+            return self.planes.kernel.feature_names
+        numbered = Lazy("weight {}".format, range(1, self.planes.coef.shape[1] + 1))
+        return numbered if self.is_mapped else self.names
 
     @property
     def is_curved(self) -> bool:
@@ -228,21 +227,20 @@ def is_model(thing: Any) -> bool:
     )
 
 
-def plain_rows(X: Any, y: Any, names: Sequence[str] | None) -> tuple[Rows, Classes, Sequence[str]]:
-    """Rows with no model, their classes and their features' names. `y` may name a column of a raw table."""
+def plain_rows(
+    X: Any, y: Any, names: Sequence[str] | None
+) -> tuple[Rows, Classes, Sequence[str], ColumnPlan | None]:
+    """Rows with no model, their classes, features' names and plan. `y` may name a column of a raw table."""
     if y is None and not (isinstance(X, str | os.PathLike | Dataset) or hasattr(X, "columns")):
         raise InputError("Give each row's class as y.")
     if y is None or isinstance(y, str):
         found = X if isinstance(X, Dataset) else load(open_source(X), Selection(label=y))
-        rows = _checked(found.plan.encode(found.table).X, found.y)
-        return rows, Classes.of(found.labels), _names(rows.X.shape[1], names, found.plan.feature_names)
+        rows, plan = _checked(found.plan.encode(found.table).X, found.y), found.plan
+        return rows, Classes.of(found.labels), _names(plan.n_features, names, plan.feature_names), plan
     matrix = as_matrix(X, by_rows=False)
     classes, codes = encode_labels(y, matrix.shape[0])
-    return (
-        _checked(matrix, codes),
-        Classes.of(Labels.for_classes(classes)),
-        _names(matrix.shape[1], names, _columns(X)),
-    )
+    names = _names(matrix.shape[1], names, _columns(X))
+    return _checked(matrix, codes), Classes.of(Labels.for_classes(classes)), names, None
 
 
 def positions_of(features: Sequence[str | int] | None, names: Sequence[str]) -> list[int] | None:
