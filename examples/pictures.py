@@ -4,10 +4,10 @@ Usage: python pictures.py
 """
 
 import matplotlib.pyplot as plt
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_circles
 
 import linsep
-from linsep import Perceptron, plot
+from linsep import SVM, LeastSquares, Logistic, Perceptron, plot
 
 iris = load_iris()
 sepals, species = iris.data[:100, :2], iris.target_names[iris.target[:100]]
@@ -39,3 +39,15 @@ above, below = figure.subfigures(2, 1)
 plot.curves(bent, most=3, figure=above)
 plot.pairs(bent, figure=below)
 figure.savefig("curves.png", dpi=80)
+
+petals, kinds, names = iris.data[50:, 2:], iris.target_names[iris.target[50:]], iris.feature_names[2:]
+ring = make_circles(100, noise=0.08, factor=0.45, random_state=0)
+figure = plt.figure(figsize=(12, 12.5), layout="constrained")
+top, middle, bottom = figure.subfigures(3, hspace=0.05)
+(a, b), (c, d) = top.subfigures(1, 2), bottom.subfigures(1, 2)
+plot.steps(Perceptron.textbook(update="yx"), [[3, 1], [1, 2], [-1, 1]], [1, -1, -1], 2, figure=a)
+plot.regions(Logistic(), petals, kinds, feature_names=names, probability=True, figure=b)
+plot.projection(LeastSquares(), petals, kinds, feature_names=names, figure=middle)
+plot.regions(SVM(kernel="rbf", C=10), *ring, figure=c)
+plot.lifted(SVM(kernel="rbf", C=10), *ring, figure=d)
+figure.savefig("course.png", dpi=80)

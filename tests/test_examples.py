@@ -177,4 +177,4 @@ def test_winnow_keeps_to_its_bound_among_ten_thousand_features(run):
 
 
 def test_the_pictures_of_the_docs(run):
-    assert run("pictures")[1] == {"learning", "plots"}
+    assert run("pictures")[1] == {"learning", "plots", "curves", "course"}

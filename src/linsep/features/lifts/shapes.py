@@ -128,7 +128,8 @@ class Curve(Shape):
         of_bin = np.interp(rank / CURVE_BENDS + 0.5, axis.position, axis.values)
         low, high = axis.mean - REACH * axis.std, axis.mean + REACH * axis.std
         far = np.where(line < 0, np.minimum(of_bin, low), np.maximum(of_bin, high))
-        return np.where(np.abs(line) < REACH * CURVE_LINE, axis.mean + axis.std * line / CURVE_LINE, far)
+        is_level = np.isclose(np.abs(line), REACH * CURVE_LINE, rtol=1e-12)
+        return np.where(is_level, far, axis.mean + axis.std * line / CURVE_LINE)
 
     def describe(self) -> str:
         return f"a curve of {self.axes[0].variable.term.describe()}"

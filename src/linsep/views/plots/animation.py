@@ -192,7 +192,7 @@ def _play(
         taught.set_offsets(
             _place(view, moment.x, points) if has_rows and moment.x is not None else points[:0]
         )
-        title.set_text(f"{moment.title}: {scene.tally}".replace(" by the model, ", " by the model,\n"))
+        title.set_text(wrapped(f"{moment.title}: {scene.tally}", 60))
         for line, times, values in curves:
             count = len(times) if moment is moments[-1] else np.searchsorted(times[:-1], moment.time, "right")
             line.set_data(times[:count], values[:count])

@@ -176,7 +176,10 @@ def view_of(subject: Subject, X: Matrix, features: Features = None, fixed: bool 
     chosen = positions_of(features, columns.names)
     if chosen and len(chosen) > 2:
         raise InputError("A curved boundary is drawn along two columns, not three.")
-    return geometry.bent_view(subject.planes, X, columns, chosen, fixed)
+    view = geometry.bent_view(subject.planes, X, columns, chosen, fixed and subject.is_mapped)
+    if fixed and not isinstance(view, geometry.CurvedView):
+        return geometry.choose_view(subject.planes, X, subject.names)
+    return view
 
 
 def axis_note(plan: ColumnPlan | None, view: AnyView) -> str:

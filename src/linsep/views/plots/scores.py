@@ -81,7 +81,7 @@ def _draw_drops(ax: Any, scene: Scene) -> None:
     scene.draw_rows(ax, limits, scale=0.7)
     marks.stroke(ax, np.stack([points, feet], axis=1), linewidth=0.5, alpha=0.18, zorder=2)
     colours = [geometry.colour(scene.subject.classes.looks[code]) for code in scene.rows.codes[shown]]
-    ax.scatter(*feet.T, s=14, c=colours, linewidths=0, zorder=4)
+    ax.scatter(*feet.T, s=14, c=colours, linewidths=0, zorder=6)
     marks.arrow(ax, ends[0], ends[1], "w", ink())
     scene.draw_model(ax, limits, shaded=False)
     set_title(ax, scene.tally)

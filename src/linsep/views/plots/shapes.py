@@ -105,6 +105,10 @@ def _chosen(
     shapes = [(shape, place) for shape, place in (model.plan.shapes if model else ()) if type(shape) is kind]
     if not (model and shapes):
         raise InputError(f"This model has no {what}. Train one with --{what}{' 10' * (kind is Pair)}.")
+    if model.planes.kernel:
+        raise InputError(
+            f"Behind a kernel, the {what} add nothing to the score by themselves. Draw its regions."
+        )
     weights, classes, total = class_scorers(model.planes)[0], model.labels.classes, len(shapes)
     if terms is None:
         shapes.sort(key=lambda each: -shape_effect(each[0], weights[:, each[1]], classes).effect)

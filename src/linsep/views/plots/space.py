@@ -144,7 +144,8 @@ def regions(
         scene.draw_rows(panel, limits)
         if probability:
             notes.append(scene.draw_probabilities(panel, limits))
-        notes += [scene.draw_model(panel, limits, shaded and not probability, **line), *scene.notes]
+        notes.append(scene.draw_model(panel, limits, shaded and not probability, **line))
+        notes += scene.notes[scene is not first and shared :]  # the same axes need no second caption
         scene.draw_margin(panel, limits, level * (scene.planes is subject.planes))
         set_title(panel, role * (len(scenes) > 1) + scene.tally)
     if len(boxed := np.intersect1d(_support_rows(first, support), first.shown)):

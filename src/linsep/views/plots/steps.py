@@ -74,7 +74,7 @@ def steps(
         # From wide to narrow, so that all three show where they lie on one line.
         marks.arrow(panel, 0 * was, was, "w before", OLD, width=5.5)
         marks.arrow(panel, 0 * was, now, "w after", ink(), width=2.8)
-        marks.arrow(panel, was, now, name, STEP, width=1.4)
+        marks.arrow(panel, was, now, name * bool(np.any(was != now)), STEP, width=1.4)
         set_title(panel, f"Update {number:,}: {_vector(before[i])} → {_vector(after[i])}")
     add_legend(drawing)
     add_caption(
@@ -90,7 +90,7 @@ def _name_of_step(step: np.ndarray, signed_row: np.ndarray) -> str:
     rate = step @ signed_row / (signed_row @ signed_row or 1)
     if not np.allclose(step, rate * signed_row, rtol=1e-6, atol=1e-12):
         return "step"
-    return "y·x" if np.isclose(rate, 1) or not step.any() else f"{rate:.3g}·y·x"
+    return "y·x" if np.isclose(rate, 1) else f"{rate:.3g}·y·x"
 
 
 def _vector(numbers: np.ndarray) -> str:

@@ -80,7 +80,7 @@ def _wanted(run: Run) -> Iterator[tuple[str, str, Callable[..., Any]]]:
         yield "model", "Regions", partial(regions, run, test=tested, max_points=MOST_POINTS)
     if not planes.kernel:
         yield "model", "Strongest features", partial(strongest, run)
-    kinds = {shape.kind for shape, _ in run.model.plan.shapes}
+    kinds = {shape.kind for shape, _ in run.model.plan.shapes if not planes.kernel}
     if "curve" in kinds:
         yield "model", "Curves", partial(curves, run)
     if "pair" in kinds:
