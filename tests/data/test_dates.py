@@ -134,6 +134,23 @@ def test_typed_columns_give_the_plan_of_their_text(learn, tmp_path):
         assert learn(data).plan.terms == expected
 
 
+def test_a_word_for_no_date_may_fill_most_rows(learn):
+    data = learn(table([datetime(2024, 1, 1) + timedelta(days=day) for day in range(40)] + ["open"] * 60))
+    assert (data.plan.terms[0].missing, data.findings.gaps) == (("open",), {"day": 60})
+
+
+def test_codes_and_amounts_are_no_dates(learn):
+    for codes in ["1000-001", "4000-007"], ["4711-12", "1234-05"]:
+        assert learn(table(codes)).plan.terms[0].kind == "category"
+    with pytest.raises(InputError, match=r"'1/2/2024' .* is not a number"):
+        learn(table(["1/2/2024", *range(3000, 3100)]))
+
+
+def test_24_o_clock_is_the_next_midnight():
+    assert seconds_of("2024-01-31 24:00:00", None) == seconds_of("2024-02-01", None)
+    assert seconds_of("24:01", None) is seconds_of("13:00 pm", None) is None
+
+
 def test_an_unseen_month_counts_as_the_nearest_one(learn, write, features):
     plan = learn(table([f"2024-{month:02}-01" for month in range(1, 10)])).plan
     months = [at for at, name in enumerate(plan.feature_names) if "month" in name]

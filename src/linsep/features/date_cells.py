@@ -93,9 +93,10 @@ class DateCounts:
     def add(self, table: Table, position: int, declared: bool) -> None:
         """Unless the column is `declared` to hold dates, a glance at a few cells may rule that out."""
         text = table.text(position)
-        glance = (cell for cell in text.values[:: len(text.values) // 16 + 1] if cell and len(cell) < 50)
-        needed = 4 if isinstance(text.values, PackedCells) else 1  # one of many messages may be a date
-        if not (declared or self.dates or sum(map(_is_date, glance)) >= needed):
+        glance = [cell for cell in text.values[:: len(text.values) // 16 + 1] if cell and len(cell) < 50]
+        # One of many messages may be a date, and so may a slip among numbers that could be years.
+        found, needed = sum(map(_is_date, glance)), 4 if isinstance(text.values, PackedCells) else 1
+        if not (declared or self.dates or (found >= needed and found >= sum(map(is_number, glance)))):
             return
         text = text.compact()
         readings, counts, chunk = both_readings(text.values), text.counts(), DateCounts()

@@ -154,8 +154,11 @@ class Judge:
         return bool(numbers or values.forgotten)
 
     def _holds_dates(self, position: int) -> bool:
-        filled = self.summary.rows - self.summary.missing[position]
-        mostly = self.summary.values[position].dates.dates > DATE_SHARE * filled
+        values, filled = self.summary.values[position], self.summary.rows - self.summary.missing[position]
+        # Among many dates, a word or two such as "open" stand for no date, however often they come.
+        if len(values.counts) > FEW_VALUES and len(values.dates.strays) <= 2:
+            filled -= values.dates.strays.total()
+        mostly = values.dates.dates > DATE_SHARE * filled
         return self.kinds.get(position, "date" if mostly else None) == "date"
 
     def _date(self, name: str, found: DateCounts) -> Date:

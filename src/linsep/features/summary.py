@@ -77,12 +77,8 @@ class Values:
         self.forgotten += other.forgotten
         self.dates.merge(other.dates)
         self.odd = self.odd or other.odd
-        for mine, theirs in (
-            (self.marks, other.marks),
-            (self.ambiguous, other.ambiguous),
-            (self.units, other.units),
-        ):
-            mine |= {key: cell for key, cell in theirs.items() if key not in mine}
+        self.marks, self.units = other.marks | self.marks, other.units | self.units
+        self.ambiguous = other.ambiguous | self.ambiguous
         self.pairs = None if self.pairs is None or other.pairs is None else self.pairs | other.pairs
         if self.pairs and len(self.pairs) > 2 * MAX_CLASSES:
             self.pairs = None

@@ -238,11 +238,8 @@ class DelimitedReader(TextReader):
         if not self.keeps_empty_rows or not len(rows):
             return {}
         above = [line for line in blank if line < rows[-1] and line not in self.skipped_lines]
-        return (
-            {"a blank line gets no prediction. --carry adds columns to match rows by.": above}
-            if above
-            else {}
-        )
+        why = "a blank line gets no prediction. --carry adds columns to match rows by."
+        return {why: above} if above else {}
 
     def _is_note(self, row: Row, above: str) -> bool:
         """Whether it is a comment, or a lone text that is set apart from the table, as a footer is."""

@@ -42,8 +42,8 @@ def time_of_day(text: str) -> float | None:
     """Of hours and minutes, as in `2:30` or `2:30pm`."""
     hours, minutes = map(int, re.findall(r"\d+", text))
     if "m" in text.lower():
-        hours = hours % 12 + 12 * ("p" in text.lower()) if hours <= 12 else 24
-    return 3600.0 * hours + 60 * minutes if hours < 24 and minutes < 60 else None
+        hours = hours % 12 + 12 * ("p" in text.lower()) if hours <= 12 else 25
+    return 3600.0 * hours + 60 * minutes if 60 * hours + minutes <= 24 * 60 and minutes < 60 else None
 
 
 def start_of_day(text: str, day_first: bool | None) -> float | None:
@@ -72,6 +72,9 @@ def start_of_day(text: str, day_first: bool | None) -> float | None:
     numbers = [
         str(at) for at, word in enumerate(MONTH_WORDS, 1) if len(month) >= 3 and word.startswith(month)
     ]
+    # Codes such as 4711-12 and 1000-001 are no months.
+    if (third is None and year[:2] not in ("18", "19", "20")) or (month.isdecimal() and len(month) > 2):
+        return None
     if len(year) == 2:
         year = ("19" if year >= "69" else "20") + year
     try:

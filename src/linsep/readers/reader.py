@@ -79,9 +79,8 @@ class TextReader(Reader):
         if text.file.size is not None:
             lines = text.file.size * (text.head.count("\n") + 1) // max(len(text.file.head), 1)
             opening = text.head[: 2**16]
-            worded = sum(map(len, set(WORDS.findall(opening)))) / max(
-                len(opening), 1
-            )  # a repeat costs nothing
+            # A text that repeats costs no more memory.
+            worded = sum(map(len, set(WORDS.findall(opening)))) / max(len(opening), 1)
             self.memory_estimate = int(lines * row_bytes + worded * text.file.size)
 
     @property
