@@ -63,6 +63,26 @@ def test_every_learner_finds_the_telling_words(reviews, learner):
     assert {"lovely", "superb", "not bad"} <= set(words["good"])
 
 
+def test_logistic_regression_finds_the_smaller_class_in_a_few_texts(reviews):
+    bad, good = (reviews(400).filter(label=label) for label in ("bad", "good"))
+    rows, new = pl.concat([bad[:20], good[:130]]), bad[20:]
+
+    def recall(**options):
+        model = linsep.train(rows, learner="logistic", holdout=0, **options).model
+        return np.mean(model.predict(new) == "bad")
+
+    assert recall() > 0.7 > 0.2 > recall(C=1)
+
+
+@pytest.mark.parametrize("learner", ["perceptron", "svm", "logistic"])
+def test_a_kernel_learns_from_text_and_names_no_words(reviews, learner, tmp_path):
+    linsep.train(reviews(), learner=learner, kernel="rbf", holdout=0, output=tmp_path / "m.linsep")
+    model, new = linsep.load(tmp_path / "m.linsep"), reviews(seed=1)
+    assert np.mean(model.predict(new) == new["label"].to_numpy()) > 0.9
+    assert model.predict_one({"review": "it was so lovely today"}) == "good"
+    assert model.strongest_words() == {}
+
+
 @pytest.mark.parametrize(
     ("fillers", "tones"),
     [

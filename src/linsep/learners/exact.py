@@ -39,6 +39,7 @@ class ExactLearner(LinearClassifier):
 
     streams: ClassVar[bool] = False
     STREAMING_LOSS: ClassVar[str] = ""  # the loss with which Neuron approaches the same optimum
+    C_FOR_WORDS: ClassVar[float] = 1.0  # what C="auto" is with free text; without, it is 1
 
     _planes = UNFITTED
 
@@ -77,7 +78,8 @@ class ExactLearner(LinearClassifier):
         C = getattr(self, "C", "auto")
         boosts = self._boosts(examples, len(classes))
         weights = self._class_weights(classes, examples) if boosts is None else boosts / boosts.max()
-        costs = weights * (totals > 0) * (1.0 if C in ("auto", np.inf) else float(C))
+        usual = self.C_FOR_WORDS if examples.has_words else 1.0
+        costs = weights * (totals > 0) * (usual if C in ("auto", np.inf) else float(C))
         if not costs @ totals < LARGEST_COST:
             raise InputError(
                 f"C and the rows' weights add up to over {LARGEST_COST:g}, so sums overflow. Lower them."

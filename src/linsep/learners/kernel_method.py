@@ -80,7 +80,7 @@ class KernelMethod(LinearClassifier):
         chosen = draw_landmarks(batch.labels, landmark_count(batch.n_rows, self.landmarks), self._seed())
         space = FeatureSpace.of(whole, chosen)
         lifted = Batch(space.coordinates, batch.labels, batch.weights, n_jobs=self.n_jobs)
-        lifted.prescaled = np.ones(lifted.n_features, bool)
+        lifted.prescaled, lifted.has_words = np.ones(lifted.n_features, bool), batch.has_words
         linear = self._without_kernel()
         if len(chosen) == batch.n_rows and self.HAS_DUAL_FORM:
             coef, path = linear._fit_dual(lifted, classes, on_epoch)

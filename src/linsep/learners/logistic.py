@@ -26,8 +26,13 @@ class Logistic(KernelMethod, ExactLearner):
     [[0.5, 0.5], [0.25, 0.75]]
     """
 
-    C: float | str = 1.0
+    C: float | str = "auto"
     l1: float = 0.0
+
+    TEXTBOOK: ClassVar = {**ExactLearner.TEXTBOOK, "C": 1.0}
+
+    # A text's features are so small that with C=1 nearly every score stays on the larger class's side.
+    C_FOR_WORDS: ClassVar[float] = 30.0
 
     STREAMING_LOSS: ClassVar[str] = "logistic"
 
