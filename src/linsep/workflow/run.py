@@ -118,7 +118,9 @@ class Run:
     @property
     def advice(self) -> str:
         """If training rows are still wrong: whether any hyperplane could do better, and what to do next."""
-        return advice.advice(self)
+        if not self.train_scores.wrong:
+            return ""
+        return advice.advice(self.model, self.verdict, self.train_scores.rows, self.search is not None)
 
     def to_dict(self) -> dict[str, Any]:
         """What `linsep train --json` prints."""

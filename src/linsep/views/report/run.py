@@ -19,7 +19,6 @@ class Run(Protocol):
     train_scores: Metrics
     train_sample: Sample
     estimate: Estimate
-    search: Any
 
     @property
     def learner(self) -> Any: ...
