@@ -188,6 +188,29 @@ def test_a_few_words_are_text_if_they_tell_the_class(reviews):
     assert kinds(rows) == {"query": "text", "size": "number"}
 
 
+def test_short_reviews_in_a_small_table_are_text_beside_another_column():
+    tones = {"good": ["Great", "Lovely", "Superb"], "bad": ["Awful", "Dull", "Poor"]}
+    rows = [
+        (f"{tone} {thing}".strip(), stars, label)
+        for label in tones
+        for tone in tones[label]
+        for stars, thing in enumerate(["film", "acting", "music", ""])
+    ]
+    frame = pl.DataFrame(rows, schema=["review", "stars", "label"], orient="row")
+    assert kinds(frame) == {"review": "text", "stars": "number"}
+    assert kinds(frame.with_columns(pl.col("label").shuffle(seed=0))) == {"stars": "number"}
+
+
+def test_a_note_offers_what_looks_like_names_but_goes_with_the_label():
+    towns = [f"{a}{b}TON" for a in "BCDFGHLMNP" for b in "AEIOU"]
+    rows = [(f"{shop} {town}", len(shop), shop == "FUEL") for shop in ("FUEL", "BAKERY") for town in towns]
+    frame = pl.DataFrame(rows, schema=["payee", "amount", "label"], orient="row")
+    frame = frame.with_columns(amount=pl.int_range(100) % 7)
+    notes = load(open_source(frame)).findings.notes
+    assert notes == ("The words in 'payee' may be of use. --text 'payee' learns from them.",)
+    assert not load(open_source(frame.with_columns(pl.col("label").shuffle(seed=0)))).findings.notes
+
+
 def test_a_few_sentences_that_repeat_are_categories(reviews):
     answers = ["i agree with all of this", "i do not agree with any of this"] * 150
     assert kinds(reviews().with_columns(review=pl.Series(answers))) == {"review": "category"}

@@ -126,6 +126,12 @@ class Judge:
             self._wordings[position] = Wording(self.sample.text(position), self.sample.text(self.label).codes)
         return self._wordings[position]
 
+    def note_useful_words(self, left_out: dict[int, str]) -> None:
+        for position, reason in left_out.items():
+            if reason == IDENTIFIERS and self.wording(position).may_be_useful:
+                name = quoted(self.sample.columns[position])
+                self.notes.append(f"The words in {name} may be of use. --text {name} learns from them.")
+
     def _is_free_text(self, position: int) -> bool:
         """Of a column that is to be used. A few sentences that repeat, as in a survey, are categories."""
         said = self.kinds.get(position, self.summary.declared.get(position))

@@ -27,9 +27,10 @@ class Wording:
         cells = [text.values[code] for code in text.codes[judged].tolist()]
         self.rows = [WORD.findall(cell[:JUDGED_LENGTH]) for cell in cells if cell]
         self.y = y[judged][[bool(cell) for cell in cells]].astype(np.int64)
-        words = [word for row in self.rows for word in row]
-        self.length = len(words) / max(len(self.rows), 1)
-        self.capitalised = 2 * sum(word[0].isupper() for word in words) > len(words)
+        self.length = sum(map(len, self.rows)) / max(len(self.rows), 1)
+        later = [word for row in self.rows for word in row[1:]]  # anything may begin with a capital
+        self.is_small = len(self.y) < FEWEST_TESTED
+        self.capitalised = 2 * sum(word[0].isupper() for word in later) > len(later)
 
     @property
     def is_prose(self) -> bool:
@@ -44,10 +45,19 @@ class Wording:
     @property
     def is_worth_using(self) -> bool:
         """Words that have nothing to do with the label would only help to learn the rows by heart."""
-        if not self.is_prose:
-            # Titles such as Mr and Mrs tell a little, so what looks like names needs many words that do.
-            return self.has_words and self._telling_words() >= (10 if self.capitalised else 1)
-        return len(self.y) < FEWEST_TESTED or self._telling_words() > 0 or self._words_tell_together()
+        if self.is_prose:
+            return self.is_small or self._telling_words > 0 or self._words_tell_together()
+        if not self.has_words:
+            return False
+        if self.capitalised:  # titles such as Mr and Mrs tell a little, so names need many words that do
+            return self._telling_words >= 10
+        # In a small table no one word is common enough to stand out.
+        return self._telling_words > 0 or (self.is_small and self._words_tell_together())
+
+    @property
+    def may_be_useful(self) -> bool:
+        """Names of shops look like those of people, and a few rows prove little. The user knows better."""
+        return self.has_words and (self._telling_words > 0 or (self.is_small and not self.capitalised))
 
     @cached_property
     def _repeated(self) -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +77,7 @@ class Wording:
         rows_with = np.bincount(words)[word]
         return word, rows_with, counts / rows_with, np.bincount(y)[code] / (len(y) + 1)
 
+    @cached_property
     def _telling_words(self) -> int:
         """How many words are so common in one class that chance would do it in one table of a thousand."""
         word, rows_with, share, usual = self._shares(self.y)

@@ -172,6 +172,7 @@ class Survey:
                 if why in (IDENTIFIERS, UNRELATED_TEXT) and judge.wording(at).has_words
             ]
             left_out = {at: reason for at, reason in left_out.items() if at not in worded}
+        judge.note_useful_words(left_out)
         terms = {at: judge.term(at) for at in self.features if at not in left_out}
         reasons = {self.columns[at]: reason for at, reason in (self.roles.unused | left_out).items()}
         if not terms:
