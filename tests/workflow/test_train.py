@@ -168,7 +168,7 @@ def test_what_cannot_be_resumed(first, then, message):
         ({"holdout": 0, "repeats": 3}, "--holdout 0"),
         ({"holdout": 0.2, "test": "and"}, "Choose one"),
         ({"lable": "y"}, "no option 'lable'"),
-        ({"label": np.array([0, 1])}, "names a column"),
+        ({"label": np.array([0, 1])}, "name the label's column"),
         ({"learner": object()}, "not a linsep learner"),
         ({"class_weight": {"2": 3}}, "the classes are"),
         ({"calibrate": True}, "2 rows of each class"),
