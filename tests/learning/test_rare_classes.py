@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 import linsep
 from linsep import SVM, Adaline, LeastSquares, Neuron, PassiveAggressive, Perceptron, Winnow
@@ -83,6 +83,15 @@ def test_the_logistic_neurons_probabilities_stay_true(rate):
     assert abs(ours - exact).mean() < 0.3 * rate
 
 
+def test_the_logistic_neuron_is_not_overconfident_in_a_long_tail():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.lognormal(3, 1, 60_000), rng.normal(size=60_000)]
+    y = X @ [1 / 60, 1] + rng.logistic(size=len(X)) > 5.7
+    fits = (each.fit(X[:10_000], y[:10_000]) for each in (Neuron(), LogisticRegression()))
+    ours, exact = (log_loss(y[10_000:], each.predict_proba(X[10_000:])) for each in fits)
+    assert ours < 1.04 * exact
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_bias_makes_the_fewest_weighted_errors(seed):
     rng = np.random.default_rng(seed)
@@ -106,7 +115,7 @@ def test_weights_have_their_effect(learner):
 
 @pytest.mark.parametrize("clf", [Perceptron(), Neuron(l2=0.01)], ids=repr)
 def test_a_boosted_run_goes_on_exactly(clf, tmp_path):
-    X, y, *_ = overlapping(0.02, 3000)
+    X, y, *_ = overlapping(0.005, 3000)
     whole = clf.clone().set_params(epochs=6).fit(X, y)
     half = clf.clone().set_params(epochs=3).fit(X, y)
     half.save(tmp_path / "m")

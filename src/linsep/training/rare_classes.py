@@ -19,10 +19,10 @@ from linsep.training.examples import Batch, Examples
 
 FEWEST_ROWS = 100  # for each class; on fewer, a boost adds noise, and an exercise should have plain steps
 RARE = 4  # a class is rare if the largest is over this many times as large
-VERY_RARE = 16  # the logistic loss copes by itself up to here
+VERY_RARE = 128  # up to here the logistic loss ranks well by itself, and a boost would make it overconfident
 BOOSTED = 2  # the rarest classes are weighted until the largest is this many times as large
 LARGEST_BOOST_AMONG_MANY = 50
-MOST_PASSES = 5  # over the rows, to make the probabilities true
+MOST_PASSES = 20  # over the rows, to make the probabilities true
 
 # A number's bin is the first 16 bits of its float32, which tell its sign, and its size to within 1%.
 BINS = 1 << 16
@@ -38,8 +38,10 @@ def boosts_for(examples: Examples, n_classes: int, boost_from: float = RARE) -> 
     rarity, largest = (rarity, np.inf) if n_classes == 2 else (rarity / 2, LARGEST_BOOST_AMONG_MANY)
     if rarity.max() <= RARE:
         return None
+    if rarity.max() <= boost_from:
+        return np.ones(n_classes)  # so that the bias is still set afterwards
     # The boost rises smoothly from 1, so that one row more or less does not change the model much.
-    boosts = np.clip(rarity / np.maximum(BOOSTED, boost_from**2 / rarity), 1, largest)
+    boosts = np.clip(rarity / np.maximum(BOOSTED, RARE**2 / rarity), 1, largest)
     return boosts * totals.sum() / (boosts @ totals)
 
 
