@@ -199,6 +199,14 @@ def test_wild_cells_on_the_wrong_side_of_a_skewed_column_cost_at_most_a_point(le
     assert after.test_accuracy >= before.test_accuracy - 0.01
 
 
+def test_a_code_in_one_cell_of_twelve_counts_as_missing():
+    age = np.where(np.arange(240) % 12 == 0, 999, np.arange(240) % 61 + 18)
+    model = linsep.train(pl.DataFrame({"age": age, "y": np.arange(240) % 61 > 30})).model
+    assert "'age' has 20 wild cells" in model.plan.notes[0]
+    coded, missing, old = model.scores(pl.DataFrame({"age": [999, None, 104]}))
+    assert coded == missing < old
+
+
 def test_wild_cells_that_mark_a_class_still_find_it():
     fraud = np.arange(1000) % 100 == 0
     rows = pl.DataFrame({"amount": np.where(fraud, 1e6, np.arange(1000) % 97), "y": fraud})

@@ -89,3 +89,8 @@ def test_a_give_away_is_found_for_one_row_in_a_thousand(kind, memory):
     leaks = [each for each in linsep.train(frame, holdout=0, memory=memory).cautions if "label away" in each]
     assert len(leaks) == 1
     assert "'after'" in leaks[0]
+
+
+def test_having_a_lifeboat_gives_survival_away(shared_data):
+    (caution,) = linsep.train(shared_data / "titanic3.csv", "survived").cautions
+    assert caution.startswith("Whether 'boat' is missing")

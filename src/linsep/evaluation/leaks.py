@@ -8,6 +8,7 @@ from linsep.evaluation.sample import Sample, stacked
 from linsep.features.plan import ColumnPlan
 
 TELLING = 0.95  # of the way from guessing to finding every row of every class
+TELLING_IF_MISSING = 0.9  # likewise; an honest measurement may come so near, but hardly its absence
 PROMISING = 0.7  # likewise, in the first look at a few rows
 FEW_ROWS = 100  # so small a table is usually an exercise, which one column may well solve
 FEWEST_IN_CLASS = 5
@@ -58,7 +59,9 @@ def _marks_a_class(missing: np.ndarray, y: np.ndarray, judged: np.ndarray) -> bo
     """Whether the cells are missing for just one class, or for all but one."""
     suspects = {np.bincount(y[side]).argmax() for side in (missing, ~missing) if side.any()}
     sides = np.arange(2)
-    return any(_skill(missing, y == code, sides, 1) >= TELLING for code in suspects if code in judged)
+    return any(
+        _skill(missing, y == code, sides, 1) >= TELLING_IF_MISSING for code in suspects if code in judged
+    )
 
 
 def _skill(values: np.ndarray, y: np.ndarray, judged: np.ndarray, fewest: int) -> float:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 FEWEST_ROWS = 20
-WILD_SHARE = 0.03  # more cells than this are part of what the column is
+FEW, MANY = 0.03, 0.1  # shares of the cells. More than a few must lie LEAP² times as far
 LEAP = 4.0  # how many times as far from the median as every other cell a wild one lies, at the least
 TAIL = 30  # cells that show how skewed the column is
 ROOM = 3.0  # the limits lie this many times as far from the median as any tame cell
@@ -27,9 +27,10 @@ def limits_for(sample: np.ndarray, low: float, high: float, rows: int) -> tuple[
     unsampled = [end for end in (low, high) if not numbers.min() <= end <= numbers.max()]
     distances = np.abs(np.append(numbers, unsampled) - median)
     distances = np.log(np.sort(distances[distances > 0])[::-1])
-    most = min(max(3, int(WILD_SHARE * len(numbers))), (len(distances) - 1) // 4)
-    leaps = distances[: max(most, 0)] - distances[1 : max(most, 0) + 1]
-    for wild in np.flatnonzero(leaps > math.log(LEAP))[::-1] + 1:
+    few = max(3, int(FEW * len(numbers)))
+    most = max(0, min(max(few, int(MANY * len(numbers))), (len(distances) - 1) // 4))
+    leaps = distances[:most] - distances[1 : most + 1]
+    for wild in np.flatnonzero(leaps > math.log(LEAP) * (1 + (np.arange(most) >= few)))[::-1] + 1:
         # In a long tail, leaps come by chance. Hill's estimate gives their usual size, in logarithms.
         tail = distances[wild : wild + TAIL]
         usual_leap = float(np.mean(tail - tail[-1]))

@@ -104,6 +104,7 @@ class Query:
 
     def sql(self) -> str:
         planes, parts = self.model.planes, self.model.parts("SQL")
+        parts = [part for part in parts if part.table.any()] or parts[:1]  # --l1 leaves many at 0
         summands = [self._summands(part) for part in parts] + [list(map(literal, planes.intercept.tolist()))]
         cells = self._wrap("cells", dict(self.cells.values()))
         if self.bins:
