@@ -3,15 +3,16 @@
 import math
 import os
 import signal
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from threading import Event
 from typing import TypeVar
 
 from linsep.cgroups import cpu_limit
 
-Part = TypeVar("Part")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -38,8 +39,8 @@ def let_ctrl_c_end_waits() -> None:
 
 
 def in_threads(
-    work: Callable[[Part], Result],
-    parts: Sequence[Part],
+    work: Callable[[Item], Result],
+    parts: Sequence[Item],
     n_jobs: int | None = None,
     halt: Event | None = None,
 ) -> list[Result]:
@@ -58,3 +59,20 @@ def in_threads(
             if halt:
                 halt.set()
             raise
+
+
+def read_ahead(
+    work: Callable[[Item], Result], parts: Iterable[Item], threads: int, depth: int
+) -> Generator[Result]:
+    """Yield `work(part)` for each part in order, with up to `depth` later parts under way or waiting."""
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for part in parts:
+            pending.append(pool.submit(work, part))
+            if len(pending) > depth:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

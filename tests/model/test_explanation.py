@@ -75,4 +75,4 @@ def test_wide_sparse_rows_are_explained_by_the_values_they_have():
 
 def test_a_learner_saved_from_python_knows_its_spreads():
     X = shop()[["grams", "euros"]]
-    np.testing.assert_allclose(model_of(Perceptron().fit(X, shop()["kind"])).spread, X.to_numpy().std(axis=0))
+    np.testing.assert_allclose(model_of(Perceptron().fit(X, shop()["kind"])).std, X.to_numpy().std(axis=0))

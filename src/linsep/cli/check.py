@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Can any hyperplane separate this? Answer with proof.
 
-    Gaps are filled and categories encoded as for training. Rows are named by their line in the file.
+    Columns are filled in and encoded as for training. Rows are named by their line in the file.
     """
     from linsep.cli.evidence import Evidence
     from linsep.cli.output import Page, print_json

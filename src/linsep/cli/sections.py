@@ -204,7 +204,7 @@ def add_strongest(page: Page, model: Model, most: int) -> None:
     if not (effects := model.strongest(most)):
         return
     rows = [[e.feature, *_direction(e), _figure(e.effect), _bar(e, effects[0])] for e in effects]
-    measure = "|weight|; the columns' spread is unknown" if model.spread is None else "weight × spread"
+    measure = "|weight|; the columns' spread is unknown" if model.std is None else "weight × spread"
     grid = table(["feature", "favours", "weight", "effect", measure], rows, left=2)
     grid.columns[-1].justify = "left"
     page.add("Strongest", grid)

@@ -50,7 +50,7 @@ def deflated(planes: Hyperplanes, seen: Scored) -> Hyperplanes:
 
     It may soften the log-odds, but never sharpens them: on rows that the model has seen, that would overfit.
     """
-    return _best_stretch(unchanged_odds(planes), 0.9 ** np.arange(20), seen)
+    return _best_scaled(unchanged_odds(planes), 0.9 ** np.arange(20), seen)
 
 
 def _with_true_shares(calibration: Hyperplanes, rows: Scored) -> Hyperplanes:
@@ -111,20 +111,20 @@ def _keeps_ranking(calibration: Hyperplanes, rows: Scored, support: np.ndarray) 
 
 
 def _one_slope(like: Hyperplanes, rows: Scored, support: np.ndarray) -> Hyperplanes:
-    """The best calibration that only stretches the scores and moves them. Useless ones become nearly flat."""
+    """The best calibration that only scales the scores and moves them. Useless ones become nearly flat."""
     mean, std = rows.mean_and_std()
     direction = support[-len(like.coef) :] / np.linalg.norm(std) * np.sqrt(len(like.coef))
-    return _best_stretch(replace(like, coef=direction, intercept=-direction @ mean), SLOPES, rows)
+    return _best_scaled(replace(like, coef=direction, intercept=-direction @ mean), SLOPES, rows)
 
 
-def _best_stretch(calibration: Hyperplanes, factors: np.ndarray, rows: Scored) -> Hyperplanes:
+def _best_scaled(calibration: Hyperplanes, factors: np.ndarray, rows: Scored) -> Hyperplanes:
     """Try the factors in turn, for as long as the loss falls."""
     best, least = calibration, np.inf
     for factor in factors:
-        stretched = replace(
+        scaled = replace(
             calibration, coef=factor * calibration.coef, intercept=factor * calibration.intercept
         )
-        if (loss := _log_loss(tried := _with_true_shares(stretched, rows), rows)) >= least:
+        if (loss := _log_loss(tried := _with_true_shares(scaled, rows), rows)) >= least:
             break
         best, least = tried, loss
     return best

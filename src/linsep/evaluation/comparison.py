@@ -123,7 +123,7 @@ def compare(
     seed: int = 0,
     **options: Any,
 ) -> Comparison:
-    """Cross-validate learners on the same stratified folds. Each fold fills gaps and scales on its own.
+    """Cross-validate learners on the same stratified folds. Each fold fills in and scales on its own.
 
     The `options` are those of `train`. A learner's parameter goes to each learner that has it, and
     a list, as in `C=[0.1, 1]`, tries each value.

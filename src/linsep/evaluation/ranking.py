@@ -8,9 +8,9 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 POINTS = 1 << 16  # distinct scores that a tally holds exactly
-MOST_PARTS = 64
+MOST_CHUNKS = 64
 
-Part: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and their weights if they have any
+Chunk: TypeAlias = tuple[np.ndarray, np.ndarray | None]  # scores, and their weights if they have any
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Tally:
     Past `most` scores, neighbours are merged by rank, so the scale of the scores does not matter.
     """
 
-    parts: tuple[Part, ...]  # they wait until sorting them is worth while
+    chunks: tuple[Chunk, ...]  # they wait until sorting them is worth while
     most: int = POINTS
 
     @classmethod
@@ -28,10 +28,10 @@ class Tally:
         return cls(((scores, weights),), most)._bounded()
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.parts + other.parts, self.most)._bounded()
+        return type(self)(self.chunks + other.chunks, self.most)._bounded()
 
     def _bounded(self) -> Self:
-        if len(self.parts) <= MOST_PARTS and sum(len(scores) for scores, _ in self.parts) <= 2 * self.most:
+        if len(self.chunks) <= MOST_CHUNKS and sum(len(scores) for scores, _ in self.chunks) <= 2 * self.most:
             return self
         return type(self)((self._merged,), self.most)
 
@@ -45,7 +45,7 @@ class Tally:
 
     @cached_property
     def _merged(self) -> tuple[np.ndarray, np.ndarray]:
-        scores, running = _in_order(self.parts)
+        scores, running = _in_order(self.chunks)
         if np.count_nonzero(scores[1:] != scores[:-1]) >= self.most:
             # Bands of even weight keep the AUC. Precision needs narrow ones among the highest scores.
             spacings = (
@@ -62,12 +62,11 @@ class Tally:
         return np.append(0, self.weights.cumsum())[np.searchsorted(-self.scores, -thresholds, "right")]
 
 
-def _in_order(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
+def _in_order(chunks: Sequence[Chunk]) -> tuple[np.ndarray, np.ndarray]:
     """The scores from the highest down, and the running total of their weights."""
-    plain = np.sort(np.concatenate([np.empty(0), *(scores for scores, weights in parts if weights is None)]))[
-        ::-1
-    ]
-    if not (weighted := [part for part in parts if part[1] is not None]):
+    unweighted = [scores for scores, weights in chunks if weights is None]
+    plain = np.sort(np.concatenate([np.empty(0), *unweighted]))[::-1]
+    if not (weighted := [chunk for chunk in chunks if chunk[1] is not None]):
         return plain, np.arange(1.0, len(plain) + 1)
     scores, weights = map(np.concatenate, zip((plain, np.ones(len(plain))), *weighted, strict=True))
     order = np.argsort(-scores, kind="stable")  # quick where runs are in order already

@@ -11,7 +11,7 @@ import numpy as np
 
 from linsep.features.formulas import Inputs, Read
 from linsep.features.terms import Entry, Term
-from linsep.readers.cells import GAPS, TRUTH, Spellings, category_key, identity, is_missing, truth_key
+from linsep.readers.cells import MISSING, TRUTH, Spellings, category_key, identity, is_missing, truth_key
 from linsep.readers.names import quoted
 from linsep.wording import listed
 
@@ -33,7 +33,7 @@ class Codes(Read):
 
     def in_usual_cases(self, missing: Sequence[str] | None) -> dict[str, int]:
         """For an export that can only look spellings up: the known ones, and their likeliest variants."""
-        known = [*self.spellings.codes, "", *sorted(GAPS if missing is None else missing)]
+        known = [*self.spellings.codes, "", *sorted(MISSING if missing is None else missing)]
         # A column of codes such as 007 or 1.10 is often loaded as numbers.
         numbers = [identity(cell) for cell in known]
         likely = [*known, *numbers, *(f"{cell}.0" for cell in numbers if cell.lstrip("-").isdecimal())]

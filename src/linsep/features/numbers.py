@@ -240,8 +240,8 @@ class NumberBlock:
                 by_class[at, :CLASS_GROUPS] += np.bincount(groups[rows][wild], minlength=CLASS_GROUPS)
                 numbers[wild, at] = np.nan
             sums = np.einsum("ij->j", numbers)
-            if len(gapped := np.flatnonzero(np.isnan(sums))):
-                count[gapped] -= np.isnan(numbers[:, gapped]).sum(axis=0)
-                sums[gapped] = np.nansum(numbers[:, gapped], axis=0)
+            if len(incomplete := np.flatnonzero(np.isnan(sums))):
+                count[incomplete] -= np.isnan(numbers[:, incomplete]).sum(axis=0)
+                sums[incomplete] = np.nansum(numbers[:, incomplete], axis=0)
             total += sums
         return np.c_[count, total, by_class]

@@ -9,7 +9,15 @@ import numpy as np
 
 from linsep.features.date_cells import DateCounts
 from linsep.features.numbers import not_finite, slabs
-from linsep.readers.cells import GAPS, decimal_marks, is_ambiguous, is_missing, is_number, to_number, unit_of
+from linsep.readers.cells import (
+    MISSING,
+    decimal_marks,
+    is_ambiguous,
+    is_missing,
+    is_number,
+    to_number,
+    unit_of,
+)
 from linsep.readers.limits import MAX_CATEGORIES, MAX_CLASSES
 from linsep.readers.packed import PackedCells
 from linsep.readers.table import Cell, Table, Text
@@ -89,7 +97,7 @@ class Values:
     @property
     def words(self) -> list[str]:
         """The values, less any such as `NA` that count only because the file quotes them."""
-        return [value for value in self.counts if value not in GAPS]
+        return [value for value in self.counts if value not in MISSING]
 
 
 def natural_order(value: str) -> tuple[bool, float, str]:
@@ -132,7 +140,7 @@ class Summary:
         if not isinstance(cells, PackedCells) or self.kinds.get(position) == "category":
             return values.add(table, position, label)
         # Such cells are too long and varied to count. The first few show what they are like.
-        short = codes[cells.sizes[codes] <= max(map(len, table.missing or GAPS))]
+        short = codes[cells.sizes[codes] <= max(map(len, table.missing or MISSING))]
         if not values.overflowed:
             first = table.take(slice(FIRST_CELLS))
             first.texts[position] = first.texts[position].compact()
@@ -145,14 +153,14 @@ class Summary:
         with np.errstate(over="ignore", invalid="ignore"):
             total, low, high = _down(np.add, block), _down(np.fmin, block), _down(np.fmax, block)
             missing = np.zeros(block.shape[1], np.int64)
-            if len(gapped := np.flatnonzero(np.isnan(total))):
-                total[gapped] = 0
+            if len(incomplete := np.flatnonzero(np.isnan(total))):
+                total[incomplete] = 0
                 for rows in slabs(*block.shape):
-                    part = block[rows].T[gapped]
+                    part = block[rows].T[incomplete]
                     absent = np.isnan(part)
                     part[absent] = 0
-                    missing[gapped] += absent.sum(axis=1)
-                    total[gapped] += part.sum(axis=1)
+                    missing[incomplete] += absent.sum(axis=1)
+                    total[incomplete] += part.sum(axis=1)
         self._add_numbers(table, positions, missing[slots], low[slots], high[slots])
         landmarks = np.array([low, high, total])[:, slots]
         self.whole[positions] &= (np.floor(landmarks) == landmarks).all(axis=0)

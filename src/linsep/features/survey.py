@@ -19,7 +19,7 @@ from linsep.features.plan import ColumnPlan
 from linsep.features.sample import RowSample
 from linsep.features.summary import Summary
 from linsep.features.terms import Term
-from linsep.readers.cells import GAPS, is_missing
+from linsep.readers.cells import MISSING, is_missing
 from linsep.readers.names import quoted
 from linsep.readers.source import Source
 from linsep.readers.table import Table
@@ -100,7 +100,7 @@ class Survey:
     def _note_quotes(self, table: Table) -> None:
         self.emptied_bare |= table.emptied_bare
         for column, text in table.texts.items():
-            for spelling in text.among(GAPS):
+            for spelling in text.among(MISSING):
                 (self.quoted if spelling in table.literals(column) else self.bare).add((column, spelling))
 
     def merge(self, other: Survey) -> None:

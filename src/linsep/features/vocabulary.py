@@ -13,9 +13,8 @@ from linsep.compiled.text.vocabulary import END, ROWS, START, Scratch, Vocabular
 from linsep.compiled.text.words import GROWTH, ROOM, Alphabet, Texts, rewrite_all
 from linsep.features.phrases import EMPTY, spelling
 from linsep.features.sample import lots_of
-from linsep.read_ahead import read_ahead
 from linsep.readers.packed import Packed
-from linsep.threads import CORES
+from linsep.threads import CORES, read_ahead
 
 SAMPLE_BYTES = 16_000_000  # the vocabulary comes from about this much text
 SAMPLED_LENGTH = 100_000  # bytes of any one text

@@ -28,7 +28,7 @@ def model_of(learner: Any, labels: Labels | None = None, plan: ColumnPlan | None
         {fact: value for fact, value in training.items() if value is not None},
         learner.saved_state(),
         mean=getattr(learner, "feature_mean_", None),
-        spread=getattr(learner, "feature_std_", None),
+        std=getattr(learner, "feature_std_", None),
     )
 
 

@@ -30,7 +30,7 @@ class Effect(NamedTuple):
     feature: str
     favours: Any  # the class that a larger value speaks for
     weight: float  # in that class's score; with two classes, in the one score
-    effect: float  # |weight| × spread, or |weight| in a model that does not know its features' spread
+    effect: float  # |weight| × the feature's standard deviation, or |weight| where that is unknown
 
 
 @dataclass(eq=False)
@@ -105,7 +105,7 @@ def strongest(model: Contents, most: int) -> list[Effect]:
     else:
         # What every class gains alike decides nothing.
         weight, favoured = weights.max(axis=0) - weights.mean(axis=0), weights.argmax(axis=0)
-    effect = np.abs(weight) * (1 if model.spread is None else model.spread)
+    effect = np.abs(weight) * (1 if model.std is None else model.std)
     names, effects = model.plan.feature_names, []
     for shape, place in model.plan.shapes:
         effects.append(shape_effect(shape, weights[:, place], classes))
@@ -143,7 +143,7 @@ def strongest_words(model: Contents, most: int) -> dict[Any, list[str]]:
     features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
     weights = by_word(plan, class_scorers(model.planes)[0])[:, features]
     weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights - weights.mean(axis=0)
-    effects = np.maximum(weights, 0) * (1 if model.spread is None else model.spread[features])
+    effects = np.maximum(weights, 0) * (1 if model.std is None else model.std[features])
     effects *= np.concatenate([term.weights for term, _ in plan.texts])  # so that "and" and "the" give way
     name = plan.feature_names.__getitem__ if plan.texts[1:] else plan.texts[0][0].spelled
     numbers = features if plan.texts[1:] else np.arange(len(features))

@@ -42,7 +42,7 @@ class Contents:
     state: Mapping[str, np.ndarray] = field(default_factory=dict)  # what the learner needs to go on
     calibration: Hyperplanes | None = None  # from scores to log-odds
     mean: np.ndarray | None = None  # of each feature over the training rows
-    spread: np.ndarray | None = None  # likewise, the standard deviation
+    std: np.ndarray | None = None  # likewise, the standard deviation
 
 
 def class_array(labels: Labels) -> np.ndarray:
@@ -80,8 +80,8 @@ def pack(model: Contents) -> tuple[dict[str, Any], Arrays]:
                 "kernel/columns": rows.indices,
                 "kernel/starts": rows.indptr,
             }
-    if model.mean is not None and model.spread is not None:
-        arrays |= {"features/mean": model.mean, "features/spread": model.spread}
+    if model.mean is not None and model.std is not None:
+        arrays |= {"features/mean": model.mean, "features/spread": model.std}
     return header, arrays
 
 
@@ -104,7 +104,8 @@ def unpack(header: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
     if "calibration" in header:
         fields["calibration"] = _planes("calibration", header, arrays, labels, len(planes.coef))
     if "features/mean" in arrays:
-        fields |= {name: _numbers(arrays, f"features/{name}", plan.n_features) for name in ("mean", "spread")}
+        fields["mean"] = _numbers(arrays, "features/mean", plan.n_features)
+        fields["std"] = _numbers(arrays, "features/spread", plan.n_features)
     return fields
 
 

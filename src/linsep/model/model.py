@@ -64,10 +64,10 @@ class Model(Contents):
     @property
     def digits(self) -> int:
         """Those that an equation needs: 4, and more where a column lies far from 0, as a timestamp does."""
-        if self.mean is None or self.spread is None or self.planes.kernel:
+        if self.mean is None or self.std is None or self.planes.kernel:
             return 4
         sizes = np.abs(self.coef_)
-        offset, swing = (sizes @ np.abs(self.mean)).max(), (sizes @ self.spread).max()
+        offset, swing = (sizes @ np.abs(self.mean)).max(), (sizes @ self.std).max()
         return int(np.clip(np.log10(offset / swing) + 3, 4, 17)) if offset and swing else 4
 
     def strongest(self, most: int = 10) -> list[Effect]:

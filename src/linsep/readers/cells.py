@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-GAPS = frozenset(
+MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 )
 # Missing among numbers, but also the names of real categories and classes.
-NUMBER_GAPS = frozenset({"None", "NONE", "na", "N/a", "n.a.", "Null", "NAN", "missing", "Missing"})
+MISSING_AMONG_NUMBERS = frozenset({"None", "NONE", "na", "N/a", "n.a.", "Null", "NAN", "missing", "Missing"})
 TRUTH = {"y": True, "yes": True, "t": True, "true": True, "n": False, "no": False, "f": False, "false": False}
 
 _NUMBER = {
@@ -44,7 +44,7 @@ def is_absent(value: object) -> bool:
 
 def tidy(cell: str | None) -> str | None:
     """The cell as `written`, or None for any of the usual spellings of a missing value."""
-    return None if (cell := written(cell)) in GAPS else cell
+    return None if (cell := written(cell)) in MISSING else cell
 
 
 def is_missing(cell: str | None, spellings: Collection[str] | None, among_numbers: bool = False) -> bool:
@@ -54,7 +54,7 @@ def is_missing(cell: str | None, spellings: Collection[str] | None, among_number
     """
     if spellings or (spellings is not None and not among_numbers):
         return cell is None or cell in spellings
-    return cell is None or cell in GAPS or (among_numbers and cell in NUMBER_GAPS)
+    return cell is None or cell in MISSING or (among_numbers and cell in MISSING_AMONG_NUMBERS)
 
 
 def to_number(cell: str, decimal: str | None = None) -> float | None:

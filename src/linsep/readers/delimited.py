@@ -12,8 +12,7 @@ import numpy as np
 import polars as pl
 
 from linsep.errors import InputError
-from linsep.read_ahead import read_ahead
-from linsep.readers.cells import GAPS, is_number
+from linsep.readers.cells import MISSING, is_number
 from linsep.readers.layout import KEEP_LINES, SAMPLE_ROWS, find_layout
 from linsep.readers.names import Finder
 from linsep.readers.options import Expected, ReadOptions
@@ -21,7 +20,7 @@ from linsep.readers.reader import Request, TextReader
 from linsep.readers.records import NO_DELIMITER, Dialect, Row, find_delimiter, stray_quote
 from linsep.readers.table import Table
 from linsep.readers.text import LF, Block, TextFile, count_of
-from linsep.threads import CORES
+from linsep.threads import CORES, read_ahead
 
 THREADS = min(CORES, 4)
 SPACE = ord(" ")
@@ -54,7 +53,7 @@ class DelimitedReader(TextReader):
         self.settled |= {"delimiter": self.dialect.delimiter, "quote": quote, "decimal": self.layout.decimal}
         sample = [row.cells for row in self.layout.sample[:100]]
         self.raw_width = mode(map(len, sample)) if sample else len(self.columns)
-        self.missing = GAPS.difference([""]) if options.missing is None else frozenset(options.missing)
+        self.missing = MISSING.difference([""]) if options.missing is None else frozenset(options.missing)
         self.numeric = {j for j in range(len(self.columns)) if self._parses(sample, j)}
         spellings = Counter(cell for row in sample for cell in row if cell in self.missing)
         self.usual_missing = max(spellings, key=spellings.__getitem__, default=None)

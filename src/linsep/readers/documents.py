@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.read_ahead import read_ahead
-from linsep.readers.cells import GAPS
+from linsep.readers.cells import MISSING
 from linsep.readers.limits import MAX_LINE_BYTES
 from linsep.readers.options import WHOLE_LINES, Expected, ReadOptions
 from linsep.readers.reader import Reader, Request, TextReader
 from linsep.readers.table import Table
 from linsep.readers.text import Block, TextFile, encoding_of, telling_line
-from linsep.threads import CORES
+from linsep.threads import CORES, read_ahead
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,7 +50,7 @@ def _text_column(expected: Expected | None) -> str:
 
 def _text_table(reader: Reader, frame: pl.DataFrame, lines: np.ndarray, request: Request) -> Table:
     """The first column is the text. A class in the second is as it is named, even if that is NA."""
-    table = reader.table(frame, lines, replace(request, spelled=range(frame.width)), quoted={1: set(GAPS)})
+    table = reader.table(frame, lines, replace(request, spelled=range(frame.width)), quoted={1: set(MISSING)})
     table.declared[0] = "free text"
     return table
 

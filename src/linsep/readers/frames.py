@@ -9,7 +9,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.readers.cells import (
-    GAPS,
+    MISSING,
     decimal_marks,
     is_absent,
     is_ambiguous,
@@ -142,7 +142,7 @@ def _read(
     cells = series.str.strip_chars()
     if decimal != "," or not cells.str.contains(".", literal=True).any():
         numbers = (cells.str.replace(",", ".") if decimal == "," else cells).cast(pl.Float64, strict=False)
-        if cells.filter(numbers.is_null()).is_in(["", *(GAPS if missing is None else missing)]).all():
+        if cells.filter(numbers.is_null()).is_in(["", *(MISSING if missing is None else missing)]).all():
             filled = cells.filter(numbers.is_not_null())
             are_codes = typed and (
                 filled.n_unique() > numbers.drop_nulls().n_unique() or filled.str.contains(r"^0\d").any()

@@ -9,7 +9,14 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from linsep.errors import InputError
-from linsep.readers.cells import NUMBER_GAPS, decimal_mark, decimal_marks, is_missing, is_number, tidy
+from linsep.readers.cells import (
+    MISSING_AMONG_NUMBERS,
+    decimal_mark,
+    decimal_marks,
+    is_missing,
+    is_number,
+    tidy,
+)
 from linsep.readers.limits import MAX_COLUMNS
 from linsep.readers.names import Finder, listing, unique_names, unnamed
 from linsep.readers.options import Expected, ReadOptions
@@ -117,7 +124,7 @@ def _find_start(
 def _is_above_numbers(rows: list[Row]) -> bool:
     """Whether the first row holds no number, and has text above a column of numbers."""
     texts = {j: cell for j, cell in enumerate(map(tidy, rows[0].cells[:1000])) if cell}
-    if any(is_number(cell) or cell in NUMBER_GAPS for cell in texts.values()):
+    if any(is_number(cell) or cell in MISSING_AMONG_NUMBERS for cell in texts.values()):
         return False
     return any(_is_numeric(_column(rows[1:], j)) for j in texts) and bool(_is_header(rows, sure=True))
 

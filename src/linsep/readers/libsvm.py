@@ -14,11 +14,10 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 
 from linsep.errors import InputError
-from linsep.read_ahead import read_ahead
 from linsep.readers.files import File
 from linsep.readers.reader import Reader, Request, with_cells
 from linsep.readers.table import Table, Text
-from linsep.threads import CORES
+from linsep.threads import CORES, read_ahead
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

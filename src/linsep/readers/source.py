@@ -14,7 +14,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.readers.builtin import BUILT_IN, built_in
-from linsep.readers.cells import GAPS
+from linsep.readers.cells import MISSING
 from linsep.readers.documents import Documents, DocumentsReader
 from linsep.readers.files import File
 from linsep.readers.folders import Constants, data_files, documents_in, folder_columns
@@ -152,7 +152,7 @@ class Source:
             table.day_first = self.options.day_first
             if self.options.bare_is_missing:
                 table.texts = {
-                    column: table.filled_text(column) if text.among(GAPS) else text
+                    column: table.filled_text(column) if text.among(MISSING) else text
                     for column, text in table.texts.items()
                 }
             yield self._reordered(table, order) if order else table

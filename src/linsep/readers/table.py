@@ -10,7 +10,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.readers.cells import (
-    GAPS,
+    MISSING,
     decimal_marks,
     is_ambiguous,
     is_missing,
@@ -147,7 +147,7 @@ class Table:
         """Spellings such as `NA` are values where the file quotes them or gives them a type."""
         if self.missing is not None:
             return ()
-        return GAPS if column in self.declared else self.quoted.get(column, ())
+        return MISSING if column in self.declared else self.quoted.get(column, ())
 
     def filled_text(self, column: int) -> Text:
         """The column as text, with None for every spelling of a missing value."""

@@ -37,11 +37,11 @@ class Columns:
 
     @classmethod
     def of(cls, statistics: ColumnStatistics, scaling: Scaling, fit_intercept: bool) -> Self:
-        mean, spread = statistics.mean, statistics.std
+        mean, std = statistics.mean, statistics.std
         if fit_intercept:
             # The bias is free, so moving the origin changes no optimum. The mean makes it easiest to find.
-            scaling = Scaling(mean, scaling.scale * (spread > 0), 1.0)
-        mean_squares = (spread**2 + (mean - scaling.centre) ** 2) * scaling.scale**2
+            scaling = Scaling(mean, scaling.scale * (std > 0), 1.0)
+        mean_squares = (std**2 + (mean - scaling.centre) ** 2) * scaling.scale**2
         unit, filled = float(fit_intercept), statistics.table[NONZERO] / statistics.total
         return cls(scaling, unit, np.append(mean_squares, unit), filled)
 

@@ -19,7 +19,6 @@ from linsep.learners.base import LinearClassifier
 from linsep.learners.online import OnlineLearner
 from linsep.matrices import Matrix
 from linsep.progress import metered
-from linsep.read_ahead import read_ahead
 from linsep.readers.source import Source
 from linsep.readers.table import Table
 from linsep.scratch import MatrixFile, ScratchFile
@@ -28,6 +27,7 @@ from linsep.stores.checkpoint import Checkpoint
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
 from linsep.stores.row_cache import RowCache
 from linsep.stores.store import Choice, RowStore, add, unless_empty
+from linsep.threads import read_ahead
 from linsep.training.examples import Batch, Examples
 
 

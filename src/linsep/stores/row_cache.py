@@ -16,9 +16,8 @@ import numpy as np
 from linsep.compiled.order import fill_shuffled
 from linsep.matrices import Matrix
 from linsep.progress import metered
-from linsep.read_ahead import read_ahead
 from linsep.scratch import MatrixFile, ScratchFile
-from linsep.threads import split
+from linsep.threads import read_ahead, split
 from linsep.training.examples import UNWEIGHTED, Batch, Examples
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.trainer import Trainer

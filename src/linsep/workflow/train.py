@@ -54,7 +54,7 @@ def train(
     cluster: Any = None,
     **options: Any,
 ) -> Run:
-    """Learn from a raw table, with text and gaps too. The keywords are the options of `linsep train`.
+    """Learn from a raw table, missing values and all. The keywords are the options of `linsep train`.
 
     The model learns from every row. Its test accuracy comes from separate fits, or from `test`.
 
@@ -143,7 +143,7 @@ def _fit_all(store: RowStore, start: LinearClassifier, decision: Decision, estim
             statistics = examples.statistics()
             model.planes, model.calibration = decision.finish(learner, examples, model.plan)
             scores, sample = assess(model.planes, examples, model.plan, calibration=model.calibration)
-    model.mean, model.spread = statistics.mean, statistics.std
+    model.mean, model.std = statistics.mean, statistics.std
     # The name without its folders, as a model is passed on to others.
     model.training |= {"data": Path(store.name).name, "rows": scores.rows, "train_accuracy": scores.accuracy}
     if decision.cutoff:

@@ -12,7 +12,7 @@ from dask.delayed import Delayed, delayed
 from linsep.errors import InputError
 from linsep.hyperplanes import Hyperplanes
 from linsep.kernels import KERNELS
-from linsep.stores.cluster.shard import Extent, Shard, Spread, joined
+from linsep.stores.cluster.shard import Extent, Shard, ShardStatistics, joined
 from linsep.stores.cluster.tasks import as_task, each, gather, keep, total
 from linsep.training.examples import Batch, Examples
 from linsep.training.mixing import mix
@@ -43,11 +43,11 @@ class Partitioned(Examples):
         return iter(gather(each(work, self._parts, nbytes=8 * self.n_features)))
 
     @cached_property
-    def _spread(self) -> Spread:
-        return total(each(Shard.spread, self._parts))
+    def _statistics(self) -> ShardStatistics:
+        return total(each(Shard.shard_statistics, self._parts))
 
     def statistics(self, rough: bool = False) -> ColumnStatistics:
-        return self._spread.rows
+        return self._statistics.rows
 
     def class_totals(self, n_classes: int) -> np.ndarray:
         return self._class_totals
@@ -75,7 +75,7 @@ class Partitioned(Examples):
         if not self._is_arranged:
             weights = len(layer.neurons) * self.n_features
             self._parts = keep(
-                arranged(self._parts, self._extents, self._spread, weights, trainer.settings.seed)
+                arranged(self._parts, self._extents, self._statistics, weights, trainer.settings.seed)
             )
             self._is_arranged = True
         turns = range(epoch * len(self._parts), (epoch + 1) * len(self._parts))
@@ -118,19 +118,19 @@ def shard_count(values: int, weights: int) -> int:
     return min(1 << max(wanted, 2).bit_length() - 1, MOST_SHARDS)
 
 
-def differ(extents: Sequence[Extent], spread: Spread) -> bool:
+def differ(extents: Sequence[Extent], statistics: ShardStatistics) -> bool:
     """Whether the partitions' classes or columns differ by more than a little, and more than by chance."""
     counts = np.array([extent.class_counts for extent in extents])
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
     if (abs(counts - expected) > 0.1 * expected + 4 * np.sqrt(expected)).any():
         return True
     chance = np.sqrt(len(counts) / counts.sum())
-    varied = spread.rows.std > 0
-    return bool((spread.means.std > (0.1 + 4 * chance) * spread.rows.std)[varied].any())
+    varied = statistics.rows.std > 0
+    return bool((statistics.means.std > (0.1 + 4 * chance) * statistics.rows.std)[varied].any())
 
 
 def arranged(
-    parts: Sequence[Delayed], extents: Sequence[Extent], spread: Spread, weights: int, seed: int
+    parts: Sequence[Delayed], extents: Sequence[Extent], statistics: ShardStatistics, weights: int, seed: int
 ) -> list[Delayed]:
     """Turn the partitions that the rows came in into shards whose weights are worth mixing.
 
@@ -145,7 +145,7 @@ def arranged(
         parts = each(
             joined, [[parts[at] for at in np.flatnonzero(groups == g).tolist()] for g in np.unique(groups)]
         )
-    if not oversized and not differ(extents, spread):
+    if not oversized and not differ(extents, statistics):
         return list(parts)
     # Every hand must get a row.
     count = min(count, max(int(extent.class_counts.sum()) for extent in extents))

@@ -22,8 +22,8 @@ class Extent(NamedTuple):
 
 
 @dataclass
-class Spread:
-    """The columns over all the rows, and over the shards' means. Spreads add up with `+`."""
+class ShardStatistics:
+    """The columns over all the rows, and over the shards' means. They add up with `+`."""
 
     rows: ColumnStatistics
     means: ColumnStatistics
@@ -41,9 +41,9 @@ class Shard(Batch):
         counts = np.bincount(self.labels, minlength=n_classes)
         return Extent(counts, self.class_totals(n_classes) if len(self.weights) else counts, self.X.size)
 
-    def spread(self) -> Spread:
+    def shard_statistics(self) -> ShardStatistics:
         rows = self.statistics()
-        return Spread(rows, ColumnStatistics.of(rows.mean[None], np.array([rows.total])))
+        return ShardStatistics(rows, ColumnStatistics.of(rows.mean[None], np.array([rows.total])))
 
     def learn_shuffled(self, turn: int, trainer: Trainer) -> Contribution:
         """Each `turn` has an order of its own."""

@@ -106,12 +106,12 @@ def strongest(
     std = feature_std(subject, X, y)
     has_shapes = subject.model and subject.model.plan.shapes
     if subject.model and feature_names is None:
-        effects = replace(subject.model, spread=std).strongest(most)
+        effects = replace(subject.model, std=std).strongest(most)
         features = [effect.feature for effect in effects]
     else:
         # A plan that names each feature by its position lets `feature_names` apply.
         plan = ColumnPlan.for_indices(range(len(subject.names)))
-        effects = Model(subject.planes, subject.labels, plan, "", spread=std).strongest(most)
+        effects = Model(subject.planes, subject.labels, plan, "", std=std).strongest(most)
         features = [subject.names[int(effect.feature.removeprefix("x"))] for effect in effects]
     places = {str(label): code for code, label in enumerate(subject.planes.classes)}
     ticks = short_names(features, among=subject.names)
@@ -136,7 +136,7 @@ def strongest(
 
 
 def path_units(subject: Subject, std: np.ndarray | None, always: bool = False) -> np.ndarray:
-    """Factors for the weights: `spread` if units or offsets would flatten some curves, else 1."""
+    """Factors for the weights: `std` if units or offsets would flatten some curves, else 1."""
     if std is not None:
         varying, planes = std[std > 0], subject.planes
         unlike = varying.max(initial=0) > LOPSIDED * varying.min(initial=np.inf)
@@ -174,4 +174,4 @@ def feature_std(subject: Subject, X: Any, y: Any) -> np.ndarray | None:
     if subject.is_mapped:
         return None
     rows = None if X is None else subject.rows(X, y)
-    return std_of(rows.X) if rows else subject.model.spread if subject.model else None
+    return std_of(rows.X) if rows else subject.model.std if subject.model else None
