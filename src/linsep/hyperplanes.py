@@ -209,8 +209,7 @@ class Hyperplanes:
             scores = np.hstack([np.zeros_like(scores), scores])[:, : len(self.classes)]
         elif self.multiclass == "ovr":
             scores = -np.logaddexp(0, -scores)
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(scores)
 
     def equation(self, feature_names: Sequence[str] | None = None, digits: int = 4) -> str:
         """The score as a formula; with more than two classes, a line for each plane.
@@ -236,3 +235,9 @@ class Hyperplanes:
         if len(lines) == 1:
             return lines[0]
         return "\n".join(f"{name}: {line}" for name, line in zip(self.names, lines, strict=True))
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn each row of log-odds into probabilities."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -202,3 +202,12 @@ def _encode_objects(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         )
     code_of = {label: code for code, label in enumerate(sorted(distinct))}
     return np.array(list(code_of), object), np.fromiter(map(code_of.__getitem__, labels), np.int32, len(y))
+
+
+def stacked(blocks: Sequence[Matrix]) -> Matrix:
+    """The rows of all the blocks, which are all dense or all sparse."""
+    if isinstance(blocks[0], np.ndarray):
+        return np.concatenate(blocks)
+    from scipy.sparse import vstack
+
+    return vstack(blocks, format="csr")

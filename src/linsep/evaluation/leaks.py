@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linsep.evaluation.sample import Sample, stacked
+from linsep.evaluation.sample import Sample
 from linsep.features.plan import ColumnPlan
+from linsep.matrices import stacked
 
 TELLING = 0.95  # of the way from guessing to finding every row of every class
 TELLING_IF_MISSING = 0.9  # likewise; an honest measurement may come so near, but hardly its absence

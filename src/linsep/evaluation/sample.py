@@ -9,7 +9,7 @@ import numpy as np
 from linsep.evaluation.metrics import Metrics, measure
 from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import Hyperplanes
-from linsep.matrices import Matrix
+from linsep.matrices import Matrix, stacked
 from linsep.training.examples import Batch, Examples
 
 SAMPLE_ROWS = 5000
@@ -69,14 +69,6 @@ def rows_of(part: Sequence[Any], rows: np.ndarray) -> tuple[Any, ...]:
 def sample_size(X: Matrix, most: int = SAMPLE_ROWS) -> int:
     """Fewer rows if they are as long as those of X."""
     return min(most, max(200, SAMPLE_VALUES * X.shape[0] // max(X.size, 1)))
-
-
-def stacked(blocks: Sequence[Matrix]) -> Matrix:
-    if isinstance(blocks[0], np.ndarray):
-        return np.concatenate(blocks)
-    from scipy.sparse import vstack
-
-    return vstack(blocks, format="csr")
 
 
 def joined(parts: Sequence[Sequence[Any]], total: int, planes: Hyperplanes, plan: ColumnPlan) -> Sample:

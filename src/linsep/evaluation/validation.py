@@ -13,7 +13,7 @@ from linsep.evaluation.splits import Fold, RowSet, all_rows
 from linsep.features.lifts.lifting import Lifts
 from linsep.features.lifts.shapes import Pair
 from linsep.features.sample import RowSample
-from linsep.hyperplanes import Hyperplanes
+from linsep.hyperplanes import Hyperplanes, softmax
 from linsep.matrices import Matrix
 from linsep.stores.memory import InMemory
 from linsep.stores.reading import Chunk
@@ -144,5 +144,4 @@ def _class_scores(planes: Hyperplanes, X: Matrix) -> np.ndarray:
 
 
 def _log_losses(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return -np.log(odds[np.arange(len(y)), y] / odds.sum(axis=1) + FLOOR)
+    return -np.log(softmax(scores)[np.arange(len(y)), y] + FLOOR)

@@ -102,6 +102,9 @@ class Category(Term):
             f"weigh nothing. --categorical {quoted(self.name)} learns them all."
         ) * bool(self.rare)
 
+    def typical(self, mean: np.ndarray) -> str | None:
+        return self.categories[mean[: len(self.categories)].argmax()] if self.categories else None
+
     def statistics(self, inputs: Inputs, y: np.ndarray) -> np.ndarray:
         """The rows that set each feature, by class. Many classes share a column, which keeps this small."""
         cells = (inputs(self.codes) + 1) * CLASS_GROUPS + y % CLASS_GROUPS
@@ -163,6 +166,9 @@ class Boolean(Term):
 
     def describe(self) -> str:
         return "yes or no" + "; gaps are marked" * self.marks_missing
+
+    def typical(self, mean: np.ndarray) -> str:
+        return str(mean[0] > 0.5)
 
     def statistics(self, inputs: Inputs, y: np.ndarray) -> int:
         return int(np.count_nonzero(inputs(self.codes) == 1))

@@ -147,6 +147,9 @@ class Date(Term):
             + "; gaps are marked" * self.marks_missing
         )
 
+    def typical(self, mean: np.ndarray) -> str | None:
+        return str(np.datetime64(int(self.trend[-1]), "s")) if self.trend else None
+
     def statistics(self, inputs: Inputs, y: np.ndarray) -> Each:
         seconds = inputs(self.moments)
         known = ~np.isnan(seconds)

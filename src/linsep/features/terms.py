@@ -83,6 +83,10 @@ class Term(ABC):
         """What the summary must say of cells that it does not take as written, with the option that does."""
         return ""
 
+    def typical(self, mean: np.ndarray) -> str | None:
+        """A usual cell of rows with these `mean` features, for plots to hold fixed. None is a missing one."""
+        return None
+
     def statistics(self, inputs: Inputs, y: np.ndarray) -> Any:
         """What it needs to know of a chunk of training rows. Those of several chunks are added with `+`."""
         return 0

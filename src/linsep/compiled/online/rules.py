@@ -14,11 +14,14 @@ from linsep.compiled.online.state import Params
 Outcome = tuple[float, float]
 
 PA, PA_I, PA_II = range(3)
+WITHIN_MARGIN = "The margin is 1: a row that is right still updates while target × score is below that."
 
 
 class Traits(NamedTuple):
-    """What the rest of training must know about a rule."""
+    """What the rest of linsep must know about a rule."""
 
+    error: str  # its formula, as the replay and the playground show it
+    updates: str  # a sentence on which rows cause an update
     mistake_driven: bool = False  # it minimises no loss, so progress shows only as fewer updates
     gives_log_odds: bool = False  # its scores turn into probabilities
     is_regression: bool = False  # it aims at scores of exactly ±1, so even a right row can have a huge error
@@ -26,11 +29,11 @@ class Traits(NamedTuple):
     heaviest: Callable[[float, float, Params], float] | None = None
 
 
-def rule(**traits: Any) -> Callable[[Callable[..., Outcome]], Any]:
-    """Mark a function as a rule, with the `Traits` in which it differs from the plainest one."""
+def rule(error: str, updates: str, **traits: Any) -> Callable[[Callable[..., Outcome]], Any]:
+    """Mark a function as a rule, with its `Traits`."""
 
     def mark(function: Any) -> Any:
-        function.traits = Traits(**traits)
+        function.traits = Traits(error, updates, **traits)
         return inline(function)
 
     return mark
@@ -41,7 +44,7 @@ def is_wrong(score: float, target: float, params: Params) -> bool:
     return (target * score < 0) | ((score == 0) & (target != params.tie))
 
 
-@rule(mistake_driven=True)
+@rule("target − output", "Only a mistake updates: there is no margin.", mistake_driven=True)
 def perceptron(score: float, target: float, length: float, params: Params) -> Outcome:
     """Rosenblatt (1958): target minus output. A row inside the margin counts as a mistake."""
     shortfall = params.margin - target * score
@@ -58,7 +61,7 @@ def _within_twice_the_need(rate: float, length: float, params: Params) -> float:
     return 2 + (0.5 * params.rate_unit / (params.C * length) if params.form == PA_II else 0.0)
 
 
-@rule(heaviest=_within_twice_the_need)
+@rule("target × (1 − target × score) / ‖x‖², held back by C", WITHIN_MARGIN, heaviest=_within_twice_the_need)
 def passive_aggressive(score: float, target: float, length: float, params: Params) -> Outcome:
     """Crammer and others (2006): the shortest step that gives the row a margin of 1, tempered by C."""
     loss = 1 - target * score
@@ -80,28 +83,39 @@ def _within_reach(rate: float, length: float, params: Params) -> float:
     return params.max_reach / (rate * length)
 
 
-@rule(is_regression=True, heaviest=_within_reach)
+@rule(
+    "2 × (target − score)",
+    "A row that is right still updates, unless its score is its target.",
+    is_regression=True,
+    heaviest=_within_reach,
+)
 def squared(score: float, target: float, length: float, params: Params) -> Outcome:
     """Widrow and Hoff (1960): down the slope of (y - f)²."""
     residual = target - score
     return 2 * residual, residual * residual
 
 
-@rule()
+@rule("the target", WITHIN_MARGIN)
 def hinge(score: float, target: float, length: float, params: Params) -> Outcome:
     """Down the slope of max(0, 1 - y·f)."""
     loss = 1 - target * score
     return (target, loss) if loss > 0 else (0.0, 0.0)
 
 
-@rule()
+@rule(
+    "the target", "The margin is 1: a row that is right still updates while target × score is at most that."
+)
 def pegasos(score: float, target: float, length: float, params: Params) -> Outcome:
     """The hinge as courses on Pegasos take it: a row right on the margin also causes an update."""
     loss = 1 - target * score
     return (target, loss) if loss >= 0 else (0.0, 0.0)
 
 
-@rule(gives_log_odds=True)
+@rule(
+    "target − probability",
+    "A row that is right still updates, as no probability is 0 or 1.",
+    gives_log_odds=True,
+)
 def logistic(score: float, target: float, length: float, params: Params) -> Outcome:
     """Down the slope of log(1 + exp(-y·f)), written so that exp cannot overflow."""
     odds = math.exp(-abs(score))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from linsep.features.lifts.axes import Axis, Rows
+from linsep.hyperplanes import softmax
 
 MOST_AXES = 80  # of which every pair is rated
 MOST_SCREENED = 4096  # of which every plain product is looked at, to choose those
@@ -71,11 +72,6 @@ def _promising(
     return sorted(alone[np.argsort(-best, kind="stable")[:MOST_AXES]].tolist())
 
 
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def _scores_without_pairs(
     axes: Sequence[Axis], bins: Sequence[np.ndarray], targets: np.ndarray, weights: np.ndarray, curved: bool
 ) -> np.ndarray:
@@ -95,7 +91,7 @@ def _scores_without_pairs(
 
     def objective(flat: np.ndarray) -> tuple[Any, np.ndarray]:
         coef = flat.reshape(len(scales), -1) * scales
-        probabilities = _softmax(in_bins @ (features @ coef))
+        probabilities = softmax(in_bins @ (features @ coef))
         loss = -np.log((probabilities * targets).sum(axis=1) + 1e-300) @ weights[:, 0]
         gradient = back_to_features @ (back_to_bins @ ((probabilities - targets) * weights)) + PENALTY * coef
         return loss + PENALTY / 2 * np.vdot(coef, coef), (gradient * scales).ravel()
@@ -133,7 +129,7 @@ class _Fit:
 
     def move(self, change: np.ndarray | float) -> None:
         self.scores[:, self.free] += change
-        probabilities = _softmax(self.scores)[:, self.free]
+        probabilities = softmax(self.scores)[:, self.free]
         self.residuals = ((self.targets[:, self.free] - probabilities) * self.weights).astype(np.float32)
         self.curvatures = (probabilities * (1 - probabilities) * self.weights).astype(np.float32)
 

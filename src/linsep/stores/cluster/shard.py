@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from linsep.compiled.order import fill_shuffled
+from linsep.matrices import stacked
 from linsep.training.examples import UNWEIGHTED, Batch
 from linsep.training.mixing import Contribution, fork
 from linsep.training.scaling import ColumnStatistics
@@ -72,12 +73,9 @@ class Shard(Batch):
 
 
 def joined(shards: Sequence[Shard]) -> Shard:
-    from scipy.sparse import vstack
-
     if len(shards) == 1:
         return shards[0]
-    blocks: list[Any] = [shard.X for shard in shards]
-    X = np.concatenate(blocks) if isinstance(blocks[0], np.ndarray) else vstack(blocks, format="csr")
+    X = stacked([shard.X for shard in shards])
     labels = np.concatenate([shard.labels for shard in shards])
     if not any(len(shard.weights) for shard in shards):
         return Shard(X, labels, n_jobs=1)

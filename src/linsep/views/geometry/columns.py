@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from linsep.features.categories import Boolean, Category
-from linsep.features.dates import Date
 from linsep.features.lifts.lifting import plain_terms
 from linsep.features.lifts.shapes import Curve
 from linsep.features.numbers import Number
@@ -60,7 +58,7 @@ class Columns:
         slots = np.zeros(self.count, np.intp)
         slots[list(self._numbers)] = range(len(self._numbers))
         texts = {
-            at: Text([_typical(term, mean[start:end])], np.zeros(len(values), np.int32))
+            at: Text([term.typical(mean[start:end])], np.zeros(len(values), np.int32))
             for at, (term, start, end) in enumerate(
                 zip(self._plain, self.plan.starts, self.plan.starts[1:], strict=False)
             )
@@ -88,14 +86,3 @@ class PlainColumns:
         rows = np.tile(mean, (len(values), 1))
         rows[:, chosen] = values
         return rows
-
-
-def _typical(term: Term, mean: np.ndarray) -> str | None:
-    """The commonest category, the middle date, and no text at all."""
-    if isinstance(term, Category) and term.categories:
-        return term.categories[mean[: len(term.categories)].argmax()]
-    if isinstance(term, Boolean):
-        return str(mean[0] > 0.5)
-    if isinstance(term, Date) and term.trend:
-        return str(np.datetime64(int(term.trend[-1]), "s"))
-    return None

@@ -60,20 +60,20 @@ def section(corners: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return part[~above]
 
 
-def segment(flat: Hyperplanes, box: Box, plane: int = 0, level: float = 0.0) -> np.ndarray | None:
-    """The two ends of the line on which a plane's score is `level`; None if no such line crosses the box.
+def segment(flat: Hyperplanes, box: Box, level: float = 0.0) -> np.ndarray | None:
+    """The two ends of the line on which the score is `level`; None if no such line crosses the box.
 
     >>> flat = Hyperplanes(np.array([[1.0, 0.0]]), np.array([-2.0]), np.array([0, 1]))
     >>> segment(flat, Box(0, 4, 0, 1)).tolist(), segment(flat, Box(0, 4, 0, 1), level=3)
     ([[2.0, 0.0], [2.0, 1.0]], None)
     """
-    ends = section(box.corners, box.corners @ flat.coef[plane] + (flat.intercept[plane] - level))
+    ends = section(box.corners, box.corners @ flat.coef[0] + (flat.intercept[0] - level))
     return ends if len(ends) == 2 else None
 
 
-def slope_intercept(flat: Hyperplanes, plane: int = 0) -> tuple[float, float]:
+def slope_intercept(flat: Hyperplanes) -> tuple[float, float]:
     """-w1/w2 and -b/w2. A vertical line has the slope inf and the intercept NaN; with w = 0 both are NaN."""
-    (w1, w2), bias = flat.coef[plane].tolist(), flat.intercept.item(plane)
+    (w1, w2), bias = flat.coef[0].tolist(), flat.intercept.item(0)
     if w2 == 0:
         return np.inf if w1 else np.nan, np.nan
     return -w1 / w2 + 0.0, -bias / w2 + 0.0

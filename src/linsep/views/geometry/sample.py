@@ -8,7 +8,7 @@ SURVEY_ROWS = 4000
 SURVEY_VALUES = 1 << 22
 
 
-def sample_rows(codes: np.ndarray, limit: int, seed: int = 0) -> np.ndarray:
+def sample_rows(codes: np.ndarray, limit: int) -> np.ndarray:
     """At most `limit` positions, ascending. Classes keep their shares, but a rare one is never lost.
 
     >>> codes = np.array([0] * 997 + [1] * 3)
@@ -22,7 +22,7 @@ def sample_rows(codes: np.ndarray, limit: int, seed: int = 0) -> np.ndarray:
     floor = np.minimum(counts, max(limit // (10 * len(present)), limit >= len(present)))
     spare = np.cumsum(counts - floor) * (limit - floor.sum()) // (counts - floor).sum()
     quota = floor + np.diff(spare, prepend=0)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     chosen = [rng.choice((codes == code).nonzero()[0], quota[code], replace=False) for code in present]
     return np.sort(np.concatenate(chosen))
 

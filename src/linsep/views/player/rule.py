@@ -7,30 +7,6 @@ from linsep.compiled.online import multiclass, optimisers, rules
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.record import Record
 
-# How each rule gets its error from a row's target and score, and which rows it updates on.
-RULES = {
-    rules.perceptron: ("target − output", "Only a mistake updates: there is no margin."),
-    rules.passive_aggressive: (
-        "target × (1 − target × score) / ‖x‖², held back by C",
-        "The margin is 1: a row that is right still updates while target × score is below that.",
-    ),
-    rules.hinge: (
-        "the target",
-        "The margin is 1: a row that is right still updates while target × score is below that.",
-    ),
-    rules.pegasos: (
-        "the target",
-        "The margin is 1: a row that is right still updates while target × score is at most that.",
-    ),
-    rules.squared: (
-        "2 × (target − score)",
-        "A row that is right still updates, unless its score is its target.",
-    ),
-    rules.logistic: (
-        "target − probability",
-        "A row that is right still updates, as no probability is 0 or 1.",
-    ),
-}
 TIES = {
     -1: "A score of 0 gives the lower target.",
     0: "A score of 0 is a mistake.",
@@ -41,10 +17,10 @@ TIES = {
 def rule_of(record: Record, planes: Hyperplanes, names: Sequence[str]) -> dict[str, Any]:
     """`names` are the classes'. `targets` is None unless a step's error is target − output."""
     method, params = record.method, record.params
-    by_mistakes = method.rule is rules.perceptron
-    low = 0 if method.rule is rules.logistic or (by_mistakes and params["error_size"] == 1) else -1
+    by_mistakes = method.traits.mistake_driven
+    low = 0 if method.traits.gives_log_odds or (by_mistakes and params["error_size"] == 1) else -1
     lower = str(low).replace("-", "−")
-    error, updates = RULES[method.rule]
+    error, updates = method.traits.error, method.traits.updates
     if by_mistakes and params["margin"]:
         margin = f"{params['margin']:.4g}"
         updates = f"The margin is {margin}: a row that is right by less than that counts as a mistake."

@@ -44,7 +44,7 @@ def facts(run: Run) -> dict[str, Any]:
         "tiles": _tiles(run, scores) + _ranking_tiles(run.model, scores),
         "verdict": _verdict(run),
         "scored": "test" if run.test_scores else "training",
-        "classes": _classes(run, scores),
+        "classes": _classes(scores),
         "equation": _equation(run),
         "search": _search(run),
         "data_notes": _data_notes(run),
@@ -135,7 +135,7 @@ def _verdict(run: Run) -> dict[str, str]:
     return {"word": word, "reason": short(reason, MOST_TEXT)}
 
 
-def _classes(run: Run, scores: Metrics) -> Table:
+def _classes(scores: Metrics) -> Table:
     recall, precision = scores.recall, scores.precision
     names = short_names(scores.classes[:MOST_ROWS], LONGEST_CELL)
     rows = [
