@@ -10,8 +10,8 @@ from linsep.views.geometry.palette import class_order
 from linsep.views.plots.animation import Animation, animation
 from linsep.views.plots.canvas import Drawing
 from linsep.views.plots.confusion import confusion
-from linsep.views.plots.curves import errors, loss, updates, wrong
 from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
+from linsep.views.plots.learning import errors, loss, updates, wrong
 from linsep.views.plots.lifted import lifted
 from linsep.views.plots.scores import losses, projection, sigmoid
 from linsep.views.plots.shapes import curves, pairs

@@ -1,4 +1,4 @@
-"""Keep users' text text: a terminal must not obey it, nor a spreadsheet compute it."""
+"""Wording that many messages share, and users' text made safe for a terminal or a spreadsheet."""
 
 import re
 from collections.abc import Sequence

@@ -112,7 +112,7 @@ def command(kind: str, data: list[str], output: str | None, dpi: int | None, opt
     from linsep import plot
     from linsep.cli.files import check_outputs
     from linsep.views.plots.canvas import FORMATS, format_of
-    from linsep.views.plots.curves import diverged
+    from linsep.views.plots.learning import diverged
 
     formats = ("gif",) if kind == "animation" else FORMATS
     if not output:

@@ -11,10 +11,10 @@ from linsep.errors import DivergenceError
 from linsep.hyperplanes import Hyperplanes
 from linsep.training.examples import Batch, Examples
 from linsep.training.history import History
-from linsep.training.progress import Progress, epochs_for_words, patience_for, will_separate
 from linsep.training.rare_classes import bias_shifts
 from linsep.training.scaling import ColumnStatistics
 from linsep.training.stepwise import a_wrong_row, in_memory
+from linsep.training.stopping import Progress, epochs_for_words, patience_for, will_separate
 from linsep.training.trainer import Tally, Trainer
 
 NEAR_MISS = 2  # an epoch with no more errors than this may have ended on weights that make none

@@ -10,9 +10,9 @@ from linsep.errors import InputError
 from linsep.training.driver import Training
 from linsep.training.history import History
 from linsep.training.layers import new_layer
-from linsep.training.progress import Progress
 from linsep.training.scaling import ColumnStatistics, Scaling
 from linsep.training.settings import Settings
+from linsep.training.stopping import Progress
 from linsep.training.trainer import Trainer
 
 State = Mapping[str, np.ndarray]

@@ -17,7 +17,7 @@ from linsep.views import geometry
 from linsep.views.geometry import AnyView
 from linsep.views.plots import marks
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, format_of, paper, room_for_text
-from linsep.views.plots.curves import count_along
+from linsep.views.plots.learning import count_along
 from linsep.views.plots.scene import Scene, sample_note, shown_rows, view_of
 from linsep.views.plots.subject import Moment, Rows, Subject
 from linsep.views.plots.weights import draw_bias, draw_paths, feature_std, path_name, path_units

@@ -12,7 +12,7 @@ from linsep.model import Model
 from linsep.views.geometry import colour
 from linsep.views.geometry.sample import std_of
 from linsep.views.plots.canvas import Drawing, add_caption, add_legend, ink, name_axes, panels, set_title
-from linsep.views.plots.curves import count_along, look
+from linsep.views.plots.learning import count_along, look
 from linsep.views.plots.subject import Subject
 from linsep.views.plots.text import legend_labels, literal
 from linsep.views.text import short_names, width_of

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from linsep.learners.online import OnlineLearner
 from linsep.views.player.scene import votes
 from linsep.views.plots.confusion import confusion
-from linsep.views.plots.curves import loss, updates
 from linsep.views.plots.decisions import calibration, cutoff, lift, precision_recall, roc
+from linsep.views.plots.learning import loss, updates
 from linsep.views.plots.shapes import curves, pairs
 from linsep.views.plots.snapshots import snapshots
 from linsep.views.plots.space import regions
