@@ -7,6 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -79,7 +80,7 @@ def test_a_kernel_learns_from_text_and_names_no_words(reviews, learner, tmp_path
     linsep.train(reviews(), learner=learner, kernel="rbf", holdout=0, output=tmp_path / "m.linsep")
     model, new = linsep.load(tmp_path / "m.linsep"), reviews(seed=1)
     assert np.mean(model.predict(new) == new["label"].to_numpy()) > 0.9
-    assert model.predict_one({"review": "it was so lovely today"}) == "good"
+    assert model.predict_one("it was so lovely today") == "good"
     assert model.strongest_words() == {}
 
 
@@ -108,6 +109,18 @@ def test_one_message_gets_the_class_that_a_table_does_from_any_thread(run, revie
         assert list(pool.map(lambda text: run.model.predict_one({"review": text}), texts)) == expected
     copy = pickle.loads(pickle.dumps(run.model))
     assert [copy.predict_one(row) for row in (texts[0], [texts[0]], {"REVIEW": texts[0]})] == expected[:1] * 3
+
+
+def test_texts_come_as_a_series_or_as_lines_but_never_as_one_cell(run, tmp_path):
+    texts, expected = ["so awful, really", "it was lovely"], ["bad", "good"]
+    (tmp_path / "lines.txt").write_text("\n".join(texts))
+    assert run.model.predict(tmp_path / "lines.txt", delimiter="none").tolist() == expected
+    assert run.model.predict([[text] for text in texts]).tolist() == expected
+    for series in pl.Series("review", texts), pd.Series(texts, name="review"):
+        assert run.model.predict(series).tolist() == expected
+    for column in texts, np.array(texts):
+        with pytest.raises(linsep.InputError, match="holds whole columns"):
+            run.model.predict({"review": column})
 
 
 def test_an_explanation_names_the_rows_own_words_and_adds_up(reviews):

@@ -87,12 +87,16 @@ class Model(Contents):
         return np.concatenate([self.planes.predict(X) for X in self._matrices(data, reading)])
 
     def predict_one(self, row: Any) -> Any:
-        """The class of one row: a list of its values, or a mapping from column names to them."""
+        """The class of one row: a list of its values, or a mapping from column names to them.
+
+        A bare string is the row of a model with one column.
+        """
         if self._message_classifier:
             try:
                 return self._message_classifier.predict(row)
             except TypeError:
                 pass
+        row = [row] if isinstance(row, str) else row
         return self.predict(row if isinstance(row, Mapping) else [list(row)]).tolist()[0]
 
     @property

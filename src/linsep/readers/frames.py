@@ -224,6 +224,8 @@ def from_mappings(rows: Sequence[Mapping]) -> pl.DataFrame:
 
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError("Give each row as a mapping from column names to values, as the first one is.")
+    if rows[0] and all(np.iterable(v) and not isinstance(v, str | bytes) for v in rows[0].values()):
+        raise InputError("A mapping is one row, but this one holds whole columns. Make a data frame of it.")
     columns = {}
     for name in dict.fromkeys(name for row in rows for name in row):
         cells = [row.get(name) for row in rows]

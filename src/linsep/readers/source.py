@@ -74,6 +74,10 @@ class Source:
             return data
         if rows := mappings_in(data):
             data = from_mappings(rows)
+        elif (
+            expected and not is_frame(data) and hasattr(data, "to_frame") and [data.name] == [*expected.used]
+        ):
+            data = data.to_frame()  # a series, which is the model's only column
         if isinstance(data, Table) or is_frame(data):
             return cls(data, options, expected)
         names = [data] if _is_path(data) else data

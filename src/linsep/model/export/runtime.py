@@ -11,6 +11,10 @@ from linsep.readers.moments import seconds_of
 
 def text_of(cell: Any) -> str | None:
     """None if the cell is empty, None or NaN."""
+    if isinstance(cell, str):
+        return written(cell)
+    if hasattr(cell, "__len__") and not isinstance(cell, bytes):
+        raise TypeError("A cell holds one value, not a list of them.")
     return None if is_absent(cell) else written(str(cell))
 
 
