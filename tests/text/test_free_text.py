@@ -166,6 +166,12 @@ def test_the_report_marks_words_in_right_and_wrong_rows_and_keeps_them_text(revi
     assert '<mark class="for" style="--pull: 100%">awful</mark>' in wrong
 
 
+def test_the_steps_kept_for_a_replay_of_many_words_take_little_memory(shared_data):
+    record = linsep.train(shared_data / "benchmarks/text/sms-train.csv.gz", holdout=0, epochs=1).record
+    assert len(record) > 40
+    assert record.x.nbytes + record.weights_before.nbytes + record.weights_after.nbytes < 70e6
+
+
 def test_names_and_codes_stay_out_unless_asked_for(reviews):
     generator, rows = np.random.default_rng(5), reviews()
     first, last = (

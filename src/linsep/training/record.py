@@ -15,6 +15,7 @@ from linsep.training.trainer import Trainer
 
 STEP_LIMIT = 1_000_000
 VALUE_LIMIT = 1 << 25  # weights, over all the steps kept
+WIDE = 10_000  # features, as text has. Nobody follows so many step by step, so they get a quarter of the room
 SEARCH = 20  # rows to look through for one with an update, once steps are being skipped
 
 
@@ -68,7 +69,8 @@ class Recorder:
     """Keeps every step up to a limit; past it, the first ones, the last, and an even spread between."""
 
     def __init__(self, limit: int, layer: Layer) -> None:
-        self.limit = max(4, min(limit, VALUE_LIMIT // (3 * len(layer.neurons) * (layer.n_features + 1))))
+        room = VALUE_LIMIT // 4 if layer.n_features > WIDE else VALUE_LIMIT
+        self.limit = max(4, min(limit, room // (3 * len(layer.neurons) * (layer.n_features + 1))))
         self.steps: list[_Step] = []
         self.latest: _Step | None = None
         self.epoch = self.total = self.due = 0
