@@ -13,7 +13,7 @@ from linsep.features.plan import ColumnPlan
 from linsep.hyperplanes import REST, Hyperplanes
 from linsep.matrices import Matrix
 from linsep.model.layout import Contents
-from linsep.model.words import by_word, shared_among_words
+from linsep.model.words import by_word, shared_among_words, text_features
 from linsep.readers.names import Lazy
 
 # Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
@@ -140,7 +140,7 @@ def strongest_words(model: Contents, most: int) -> dict[Any, list[str]]:
     plan, classes = model.plan, model.labels.classes
     if not plan.texts or model.planes.kernel:
         return {}
-    features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
+    features = text_features(plan)
     weights = by_word(plan, class_scorers(model.planes)[0])[:, features]
     weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights - weights.mean(axis=0)
     effects = np.maximum(weights, 0) * (1 if model.std is None else model.std[features])
@@ -193,7 +193,7 @@ def _with_words(plan: ColumnPlan, by_feature: Any, by_term: np.ndarray) -> tuple
         words, by_term[:, at] = shared_among_words(term, by_feature[:, place])
         names[at] += ": other words"
         blocks.append(words)
-    features = np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
+    features = text_features(plan)
 
     def name(column: int) -> str:
         return names[column] if column < len(names) else plan.feature_names[features[column - len(names)]]

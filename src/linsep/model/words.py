@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from linsep.features.plan import ColumnPlan
 
 
+def text_features(plan: ColumnPlan) -> np.ndarray:
+    """The positions of all the features that come from free text."""
+    return np.concatenate([np.arange(place.start, place.stop) for _, place in plan.texts])
+
+
 def by_word(plan: ColumnPlan, weights: np.ndarray) -> np.ndarray:
     """Weights, as classes × features, in which each word has taken over those of its parts."""
     weights = weights.copy() if plan.texts else weights
@@ -43,6 +48,7 @@ def shared_among_words(term: FreeText, amounts: Any) -> tuple[Any, np.ndarray]:
     owners, is_part = np.bincount(parts, minlength=len(cells)), term.is_part[features]
     shared = amounts.copy()
     shared.data = (values + np.bincount(words, values[parts] / owners[parts], len(cells))) * ~is_part
+    shared.eliminate_zeros()
     return shared, np.bincount(rows, values * (is_part & (owners == 0)), n_rows)
 
 
