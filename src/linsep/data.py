@@ -22,6 +22,7 @@ from linsep.features.labels import Labels
 from linsep.features.lifts.lifting import Lifts
 from linsep.features.plan import ColumnPlan
 from linsep.features.survey import Findings, Roles, Survey
+from linsep.progress import stage
 from linsep.readers.limits import MAX_COLUMNS
 from linsep.readers.names import Finder, quoted
 from linsep.readers.options import ReadOptions
@@ -177,13 +178,15 @@ def surveyed(
         del rows  # frees them before they are read again
 
 
-def load(source: Source, selection: Selection | None = None) -> Dataset:
-    """Read the training rows into memory."""
-
-    def read(source: Source, survey: Survey) -> tuple[Survey, Table]:
-        tables = map(survey.add, source.chunks(survey.spelled, chunk_bytes=None))
+def read_whole(source: Source, survey: Any) -> tuple[Any, Table]:
+    """One table of all the rows, which the survey sees on their way."""
+    tables = map(survey.add, source.chunks(survey.spelled, chunk_bytes=None))
+    with stage(f"Reading {source.name}", lambda: source.progress):
         return survey, stack(tables, source.memory_estimate)
 
-    table, labels, plan, findings = surveyed(source, selection or Selection(), read)
+
+def load(source: Source, selection: Selection | None = None) -> Dataset:
+    """Read the training rows into memory."""
+    table, labels, plan, findings = surveyed(source, selection or Selection(), read_whole)
     y = labels.apply(table, plan).y
     return Dataset(table, y, labels, plan.fitted(lambda work: work(table, y)), findings)

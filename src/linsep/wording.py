@@ -1,7 +1,7 @@
 """Wording that many messages share, and users' text made safe for a terminal or a spreadsheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # Control characters, and those that reverse the direction of what follows.
 CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
@@ -55,6 +55,6 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
-def listed(values: Sequence[object], most: int = 6) -> str:
+def listed(values: Sequence[object], most: int = 6, show: Callable[[object], str] = str) -> str:
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(str, values[:most])) + more
+    return ", ".join(map(show, values[:most])) + more

@@ -56,8 +56,7 @@ def command(
         raise InputError("Scaling changes a verdict only with a --kernel. Leave --scale out.")
     with progress():
         source = open_source(data, reading)
-        with stage(f"Reading {source.name}", lambda: source.progress):
-            dataset = load(source, selection)
+        dataset = load(source, selection)
         with stage("Looking for a hyperplane"):
             X = dataset.plan.encode(dataset.table, consume=True).X
             kernel = _kernel(X, dataset, fit_intercept, parameters) if parameters else None

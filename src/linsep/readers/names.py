@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from linsep.errors import InputError
+from linsep.wording import listed
 
 Item = TypeVar("Item")
 
@@ -92,5 +93,4 @@ def quoted(value: object) -> str:
 
 
 def listing(values: Sequence[object], most: int = 12) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(quoted, values[:most])) + more
+    return listed(values, most, quoted)

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
+from linsep.data import read_whole
 from linsep.features.plan import ColumnPlan
-from linsep.progress import stage
 from linsep.readers.source import Source
-from linsep.readers.stack import stack
-from linsep.readers.table import Table
 from linsep.stores.reading import Chunk, Job, Schema, read_rows
 from linsep.stores.store import Choice, RowStore, unless_empty
 from linsep.training.examples import Batch
@@ -36,12 +34,7 @@ class InMemory(RowStore):
 
     @classmethod
     def read(cls, job: Job, source: Source) -> Self:
-        def read(source: Source, survey: Any) -> tuple[Any, Table]:
-            tables = map(survey.add, source.chunks(survey.spelled, chunk_bytes=None))
-            with stage(f"Reading {source.name}", lambda: source.progress):
-                return survey, stack(tables, source.memory_estimate)
-
-        table, schema = read_rows(job, source, read)
+        table, schema = read_rows(job, source, read_whole)
         return cls(schema, schema.chunk(table, 0))
 
     def total(self, work: Callable[[Chunk], Any]) -> Any:
