@@ -64,9 +64,12 @@ def measure(
             probabilities = calibration.probabilities(scores @ calibration.coef.T + calibration.intercept)
         elif planes.has_probabilities:
             probabilities = planes.probabilities(scores)
-        ranked = planes.decision(scores) if probabilities is None or len(classes) <= 2 else probabilities
-        if probabilities is None and len(classes) > 2 and planes.multiclass == "joint":
+        if len(classes) > 2 and probabilities is not None:
+            ranked = probabilities
+        elif len(classes) > 2 and planes.multiclass == "joint":
             ranked = leads(scores)
+        else:
+            ranked = planes.decision(scores)
         own_weights = None if weights is None else weights[rows]
         return Metrics.of(classes, labels[rows], planes.choose(scores), ranked, probabilities, own_weights)
 

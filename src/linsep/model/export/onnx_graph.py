@@ -35,7 +35,7 @@ class Graph:
         scores = self.node("Sum", *map(self._summand, self.model.parts("ONNX")), planes.intercept[None])
         classes = planes.classes.astype(str) if planes.classes.dtype == object else planes.classes
         prediction = self.node("Gather", classes, self._choice(scores))
-        kind = STRING if classes.dtype.kind == "U" else helper.np_dtype_to_tensor_dtype(classes.dtype)
+        kind: int = STRING if classes.dtype.kind == "U" else helper.np_dtype_to_tensor_dtype(classes.dtype)
         results: list[tuple[str, int, Any]] = [
             (prediction, kind, ["rows"]),
             (scores, DOUBLE, ["rows", len(planes.coef)]),

@@ -224,9 +224,8 @@ class Query:
     def _binned(self, formula: Any, value: Sql) -> Sql:
         """A column that holds the value, unless that needs another such column or there is no room."""
         is_nested = any(column.name.startswith("bin_") for column in value.find_all(exp.Column))
-        if formula not in self.bins and (
-            is_nested or len(self.bins) + len(self.model.plan.column_names) > 1500
-        ):
+        is_full = len(self.bins) + len(self.model.plan.column_names) + len(self.carry) >= MOST_COLUMNS
+        if formula not in self.bins and (is_nested or is_full):
             return value
         return exp.column(self.bins.setdefault(formula, (f"bin_{len(self.bins) + 1}", value))[0])
 
