@@ -54,7 +54,7 @@ class Selection:
     categorical: Sequence[str | int] = ()  # columns whose values are categories, whatever they look like
     text: Sequence[str | int] = ()  # columns of free text, whose words are features
     dates: Sequence[str | int] = ()  # columns of dates that do not look it, such as 20240131
-    wild: str | None = None  # "clip" a few numbers that lie far from all the others, or "keep" them
+    wild: str | None = None  # "tame" a few numbers that lie far from all the others, or "keep" them
     curves: bool = False
     pairs: int = 0
     degree: int = 1
@@ -69,8 +69,8 @@ class Selection:
             object.__setattr__(self, name, values)
         if self.label_case not in (None, "merge", "keep"):
             raise InputError(f"--label-case takes 'merge' or 'keep', not {self.label_case!r}.")
-        if self.wild not in (None, "clip", "keep"):
-            raise InputError(f"--wild takes 'clip' or 'keep', not {self.wild!r}.")
+        if self.wild not in (None, "tame", "keep"):
+            raise InputError(f"--wild takes 'tame' or 'keep', not {self.wild!r}.")
         if self.group is not None and self.time is not None:
             raise InputError("--group tests on unseen groups, and --time on the latest rows. Choose one.")
 
@@ -141,7 +141,7 @@ class Selection:
                 f"--features names {quoted(source.columns[position])}, which is {unused[position]} and "
                 "so no feature. Take it out."
             )
-        return Roles(label, self.label is None, features, dropped, kinds, self.wild == "clip", unused)
+        return Roles(label, self.label is None, features, dropped, kinds, self.wild == "tame", unused)
 
 
 class Dataset(NamedTuple):

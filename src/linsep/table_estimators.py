@@ -144,7 +144,7 @@ class Features(TransformerMixin, _with_options(_FEATURE_OPTIONS)):  # type: igno
         return self._encode(self._fit(X, y))
 
     def _fit(self, X: Any, y: Any) -> Table:
-        X, options = self._checked(X, reset=True), {"wild": "clip"} | self._given()
+        X, options = self._checked(X, reset=True), {"wild": "tame"} | self._given()
         y = None if y is None else np.asarray(y)
         has_classes = y is not None and type_of_target(y) in ("binary", "multiclass")
         has_classes = has_classes and 2 <= len(np.unique(y)) <= MAX_CLASSES

@@ -216,11 +216,11 @@ def test_wild_cells_that_mark_a_class_still_find_it():
 
 
 @pytest.mark.parametrize("rows", [100, 3000, 100_000])
-def test_honestly_skewed_amounts_are_not_clipped(learn, rows):
+def test_honestly_skewed_amounts_are_not_wild(learn, rows):
     rng = np.random.default_rng(0)
     columns = [
         rng.lognormal(5, 2, rows),
         rng.pareto(1.5, rows),
         rng.exponential(size=rows) * (rng.random(rows) < 0.1),
     ]
-    assert learn(pl.DataFrame(columns).with_columns(y=np.arange(rows) % 2), wild="clip").plan.notes == []
+    assert learn(pl.DataFrame(columns).with_columns(y=np.arange(rows) % 2), wild="tame").plan.notes == []

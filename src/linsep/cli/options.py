@@ -154,7 +154,7 @@ column_options = together(
     _list("--classes", "Use only the rows of these classes."),
     shared("Columns and classes", "--positive", "CLASS", "Set this class against all the others."),
     shared(
-        "Columns and classes", "--wild", "clip|keep", "What to do with a few numbers far from all the rest."
+        "Columns and classes", "--wild", "tame|keep", "What to do with a few numbers far from all the rest."
     ),
     shared("Columns and classes", "--label-case", "merge|keep", "Whether yes and Yes are one class."),
     shared("Columns and classes", "--weight", "COL", "The column of each row's weight."),

@@ -129,7 +129,7 @@ def compare(
     a list, as in `C=[0.1, 1]`, tries each value.
     """
     reading, selection, parameters = sort_options(
-        {"label": label, "wild": "keep" if textbook else "clip", **options}
+        {"label": label, "wild": "keep" if textbook else "tame", **options}
     )
     if not isinstance(folds, Integral) or folds < 2:
         raise InputError(f"--folds must be a whole number, 2 or more, not {folds!r}.")

@@ -55,7 +55,7 @@ class Judge:
     label: int
     kinds: dict[int, str]  # what the user has said that some columns are
     decimal_is_given: bool
-    clips_wild_cells: bool
+    tames_wild_cells: bool
     notes: list[str] = field(default_factory=list)  # what was merged or assumed, and the option against it
     _wordings: dict[int, Wording] = field(default_factory=dict)
 
@@ -236,7 +236,7 @@ class Judge:
             numbers = np.append(numbers, self.sample.number(position, decimal))
             low, high = float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
         floor = ceiling = wildest = None
-        if self.clips_wild_cells and not self.sample.is_sparse:
+        if self.tames_wild_cells and not self.sample.is_sparse:
             rows = int(summary.rows - summary.missing[position])
             floor, ceiling = limits_for(self.sample.number(position, decimal), low, high, rows)
         if floor is not None or ceiling is not None:

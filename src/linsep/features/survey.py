@@ -53,7 +53,7 @@ class Roles:
     features: Sequence[int]  # exactly these, if any are given
     dropped: Collection[int]
     kinds: dict[int, str]  # the kind of term, where it is not left to the survey
-    clip_wild_cells: bool
+    tames_wild_cells: bool
     unused: dict[int, str] = field(default_factory=dict)  # those that are no features, and what they are
 
 
@@ -132,7 +132,7 @@ class Survey:
             roles.label,
             roles.kinds,
             self.decimal_is_given,
-            roles.clip_wild_cells,
+            roles.tames_wild_cells,
         )
 
     def finish(self) -> tuple[Labels, ColumnPlan, Findings]:

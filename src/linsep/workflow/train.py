@@ -85,7 +85,7 @@ def train(
         name = getattr(label, "name", None)
         data, (label,) = with_columns(data, **{name if name and isinstance(name, str) else "label": label})
     if not (textbook or resume):
-        options = {"wild": "clip", **options}
+        options = {"wild": "tame", **options}
     reading, selection, parameters = sort_options({"label": label, **options})
     if output and Path(output).suffix.lower() in TABLE_SUFFIXES:
         raise InputError(f"{output} is named like a table, but a model would go there. Use a .linsep name.")
