@@ -230,3 +230,15 @@ def test_the_quick_bucket_agrees_with_a_search(edges):
     values = np.concatenate([*near, np.linspace(edges[0] - 1, edges[-1] + 1, 1001)])
     found = OPERATIONS["bucket"](values, Constants(edges.tolist()))
     assert found.tolist() == np.searchsorted(edges, values, "right").tolist()
+
+
+def test_a_constant_column_is_in_no_product():
+    frame = pl.DataFrame({"a": [1.5, 2.0, 4.0, 3.0], "same": [7] * 4, "y": [0, 1, 0, 1]})
+    assert list(loaded(frame, degree=2).plan.feature_names) == ["a", "same", "a²"]
+
+
+def test_a_curve_says_whether_gaps_have_their_own_level():
+    frame = pl.DataFrame({"a": [1.5, None, 4.0, 3.5], "b": [1.5, 2.0, 4.0, 3.0], "y": [0, 1, 0, 1]})
+    gaps, whole = (term.describe() for term in loaded(frame, curves=True).plan.terms)
+    assert gaps == "a curve of a number; a gap counts as 3, plus a level of its own"
+    assert whole == "a curve of a number; a gap counts as 2.625"

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import ClassVar
 
+import numpy as np
+
 from linsep.errors import InputError
 from linsep.features.formulas import Inputs
 from linsep.features.lifts.variables import Block, Variable
@@ -66,6 +68,8 @@ def product_name(names: Sequence[str]) -> str:
 
 def products(variables: Sequence[Variable], degree: int, inputs: Inputs) -> list[Product]:
     """Every product of 2 to `degree` variables. What is only ever 0 or 1 is its own square, and gets none."""
+    # A constant factor would only make a copy of the others, and take half their weight.
+    variables = [each for each in variables if len(np.unique(inputs(each.value))) > 1]
     has_powers = [not (each.categories or {0, 1}.issuperset(inputs(each.value))) for each in variables]
     made, width = [], 0
     for places in _combinations(has_powers, degree):

@@ -132,7 +132,9 @@ class Curve(Shape):
         return np.where(is_level, far, axis.mean + axis.std * line / CURVE_LINE)
 
     def describe(self) -> str:
-        return f"a curve of {self.axes[0].variable.term.describe()}"
+        (axis,) = self.axes
+        own_level = ", plus a level of its own" * bool(axis.counts[-1])  # the plain term ends on its gaps
+        return f"a curve of {axis.variable.term.describe()}{own_level}"
 
 
 @dataclass(frozen=True)
