@@ -2,6 +2,7 @@
 
 import matplotlib
 import numpy as np
+import polars as pl
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -147,3 +148,41 @@ def test_weights_that_return_after_each_epoch_are_followed_step_by_step():
 def test_bad_input_gets_a_clear_error(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", ["steps", "projection"])
+def test_columns_of_unlike_units_each_fill_their_axis(kind):
+    rows = X * [1, 1000]
+    drawing = drawn(kind, Perceptron(), rows, y)
+    assert np.ptp(drawing.ax.get_xlim()) < 10 * np.ptp(rows[:, 0])
+    assert "differ in scale" in drawing.caption
+
+
+def test_a_row_keeps_its_score_when_dropped_between_unlike_axes():
+    rows = X * [1, 1000]
+    clf = LeastSquares().fit(rows, y)
+    (feet,) = (each for each in drawn("projection", clf, rows, y).ax.collections if each.get_zorder() == 6)
+    scores = clf.decision_function(np.asarray(feet.get_offsets()))
+    assert np.sort(scores) == pytest.approx(np.sort(clf.decision_function(rows)))
+
+
+@pytest.mark.parametrize(("centre", "height"), [(0, "weighted sum"), (30, "score")])
+def test_a_ring_far_from_0_is_lifted_by_its_score(centre, height):
+    ring = np.random.default_rng(0).normal(size=(80, 2))
+    frame = pl.DataFrame(ring + centre, ["a", "b"]).with_columns(y=np.hypot(*ring.T) < 1)
+    run = linsep.train(frame, degree=2, learner="least-squares", l2=0, holdout=0)
+    assert drawn("lifted", run).ax.get_zlabel().startswith(height)
+
+
+@pytest.mark.parametrize("cutoff", [None, 0.9])
+def test_a_cutoff_leaves_no_margin(cutoff):
+    frame = pl.DataFrame(X, ["a", "b"]).with_columns(y=y)
+    run = linsep.train(frame, learner="svm", cutoff=cutoff, calibrate=True, holdout=0)
+    labels = drawn("regions", run).ax.get_legend_handles_labels()[1]
+    assert any(label.startswith("margin") for label in labels) == (cutoff is None)
+
+
+def test_a_kernel_without_weights_yet_is_not_drawn_along_constant_columns():
+    frame = pl.DataFrame(X, ["a", "b"]).with_columns(c=7, d=7, y=y)
+    ax = drawn("snapshots", linsep.train(frame, kernel="rbf", holdout=0), None, None, [0]).ax
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b")

@@ -60,3 +60,12 @@ def test_the_report_has_both(run, tmp_path):
     run.save_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert all(f'<div role="img" aria-label="{title}"><svg' in page for title in ("Curves", "Pairs"))
+
+
+def test_a_long_tail_has_the_same_scale_in_its_curve_and_its_pairs():
+    rng = np.random.default_rng(0)
+    pay, age = rng.lognormal(10, 1.1, 2000), rng.normal(size=2000)
+    frame = pl.DataFrame({"pay": pay, "age": age, "y": age * (np.log(pay) - 10) > 0})
+    run = linsep.train(frame, curves=True, pairs=1, epochs=2, holdout=0)
+    assert plot.curves(run, terms=["pay"], figure=Figure()).ax.get_xscale() == "asinh"
+    assert plot.pairs(run, figure=Figure()).ax.get_xscale() == "asinh"

@@ -47,8 +47,8 @@ NEED_NO_ROWS = ("updates", "errors", "loss", "weights", "strongest")
 # What a picture is about, unless the options say otherwise.
 DEFAULTS: dict[str, dict[str, Any]] = {
     "projection": {"learner": "least-squares"},
-    "curves": {"curves": True},
-    "pairs": {"pairs": 10},
+    "curves": {"curves": True, "learner": "logistic"},
+    "pairs": {"pairs": 10, "learner": "logistic"},
     "sigmoid": {"learner": "logistic"},
     "probability": {"learner": "logistic"},
     "support": {"learner": "svm"},

@@ -72,7 +72,7 @@ def _is_fair(view: CurvedView, planes: Hyperplanes, X: Matrix) -> bool:
 def _strongest_two(planes: Hyperplanes, X: Matrix, columns: Columns | PlainColumns) -> list[int]:
     """Those that change the scores most when they are held still. In a ring, no class mean would tell."""
     every, predicted = range(len(columns.names)), planes.predict_codes(X)
-    if len(every) > MOST_TRIED:
+    if len(every) > MOST_TRIED or not np.ptp(planes.scores(X), axis=0).any():
         return telling_features(columns.read(X), predicted, 2)
     mean, values = mean_of(X), columns.read(X[sample_rows(predicted, TRIAL_ROWS)], every)
     scores, changes = planes.scores(columns.lift(values, every, mean)), []

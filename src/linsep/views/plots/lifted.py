@@ -19,6 +19,7 @@ from linsep.views.plots.subject import Subject
 
 MESH = 16  # cells along each side of the surface on which the lifted rows lie
 MOST_STEMS = 12  # a few rows hang in the air unless a line joins each to the floor
+STEEPEST = 5  # the plane's rise across the rows, over the range of their scores
 
 
 def lifted(
@@ -42,7 +43,7 @@ def lifted(
         )
     if ax is not None and ax.name != "3d":
         raise InputError("This picture needs an ax made with projection='3d'.")
-    name, plane = _third_axis(subject)
+    name, plane = _third_axis(scene)
 
     def raised(points: np.ndarray, rows: Matrix) -> np.ndarray:
         if plane.coef[0, 2] == 0:
@@ -74,13 +75,19 @@ def lifted(
     return drawing
 
 
-def _third_axis(subject: Subject) -> tuple[str, Hyperplanes]:
+def _third_axis(scene: Scene) -> tuple[str, Hyperplanes]:
     """Its name, and the model as a plane among the two columns and that axis."""
-    planes = subject.planes
-    if subject.is_mapped or (subject.plan and subject.plan.shapes):
+    subject, planes = scene.subject, scene.subject.planes
+    if subject.is_mapped or (subject.plan and subject.plan.shapes) or _is_steep(scene):
         return "score", Hyperplanes(np.array([[0.0, 0.0, 1.0]]), np.zeros(1), planes.classes)
     if len(subject.names) == 3:
         return subject.names[2], planes
     added = ", ".join(subject.names[2:]) if len(subject.names) <= 5 else "the products"
     coef = np.c_[planes.coef[:, :2], 1]
     return f"weighted sum of {added}", Hyperplanes(coef, planes.intercept, planes.classes)
+
+
+def _is_steep(scene: Scene) -> bool:
+    """Far from 0 a product is nearly straight, and the lifted rows would seem to lie in the plane."""
+    planes = scene.subject.planes
+    return bool(np.ptp(scene.points @ planes.coef[0, :2]) > STEEPEST * np.ptp(planes.scores(scene.rows.X)))

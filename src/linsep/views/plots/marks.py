@@ -13,6 +13,7 @@ from linsep.views import geometry
 from linsep.views.plots.canvas import OWN_TITLE, ink, name_axes, paper
 from linsep.views.plots.subject import Classes
 
+FLATTEST = 8  # the most that one side of a cloud of points may be longer than the other
 VECTOR_POINTS = 2000  # more are drawn as one image, which keeps an SVG or PDF small
 LEGEND_CLASSES = 36
 # At one nominal size, a square has twice the ink of a triangle.
@@ -27,17 +28,26 @@ def frame(ax: Any, limits: np.ndarray, names: Sequence[str]) -> None:
     name_axes(ax, *names)
     if not names[1]:
         ax.set_yticks([])
+    if np.abs(limits[0]).max() >= 10_000:  # matplotlib leaves room for short numbers only
+        ax.locator_params(axis="x", nbins=4)
     if ax.name == "3d":
         ax.view_init(elev=18, azim=-55)
         ax.set_box_aspect(None, zoom=0.95)
         ax.locator_params(nbins=5)
 
 
-def square(ax: Any, points: np.ndarray) -> np.ndarray:
-    """Limits around the points with one scale on both axes, so that a right angle looks like one."""
-    ax.set_aspect("equal")
-    limits = geometry.limits(points)
-    return limits.mean(axis=1, keepdims=True) + np.ptp(limits, axis=1).max() * np.array([-0.5, 0.5])
+def units_of(points: np.ndarray) -> np.ndarray:
+    """One unit for both axes, so that a right angle looks like one, unless that would flatten the points."""
+    spans = np.ptp(points, axis=0)
+    return spans if 0 < FLATTEST * spans.min() < spans.max() else np.ones(2)
+
+
+def square(ax: Any, points: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Limits around the points, within which the two `units` are equally long."""
+    ax.set_aspect(units[0] / units[1])
+    limits = geometry.limits(points / units)
+    middles, side = limits.mean(axis=1, keepdims=True), np.ptp(limits, axis=1).max()
+    return (middles + side * np.array([-0.5, 0.5])) * units[:, None]
 
 
 def marker_area(count: int, scale: float = 1.0) -> float:

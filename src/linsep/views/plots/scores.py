@@ -51,8 +51,7 @@ def projection(
     if not subject.is_curved:
         length, bias = np.linalg.norm(subject.planes.coef), subject.planes.intercept.item()
         scores, unit, cut = (scores - bias) / length, "distance along w", -bias / length
-    if has_plane:
-        _draw_drops(drawing.ax, Scene.of(subject, rows, MAX_POINTS))
+    note = _draw_drops(drawing.ax, Scene.of(subject, rows, MAX_POINTS)) if has_plane else ""
     groups, edges = [scores[rows.codes == code] for code in (0, 1)], np.histogram_bin_edges(scores, BARS)
     for group, look, name in zip(groups, subject.classes.looks, subject.classes.labels, strict=True):
         piles.hist(group, edges, color=geometry.colour(look), alpha=0.65, label=None if has_plane else name)
@@ -63,21 +62,22 @@ def projection(
     set_title(piles, f"Fisher's criterion: {gap**2 / within if within else np.inf:.3g}")
     add_legend(drawing)
     meaning = "The criterion is the squared gap between the classes' means, over the sum of their variances."
-    add_caption(drawing, meaning, sample_note(len(scores), rows.total))
+    add_caption(drawing, meaning, note, sample_note(len(scores), rows.total))
     return drawing
 
 
-def _draw_drops(ax: Any, scene: Scene) -> None:
-    """An axis along w beside the rows, with each row's foot on it."""
-    along = scene.planes.coef[0] / np.linalg.norm(scene.planes.coef)
+def _draw_drops(ax: Any, scene: Scene) -> str:
+    """An axis along w beside the rows, with each row's foot on it. Return a note for the caption."""
+    units = marks.units_of(scene.points)
+    scaled, along = scene.points / units, scene.planes.coef[0] * units
+    along /= np.linalg.norm(along)
     across, shown = np.array([along[1], -along[0]]), scene.shown[:: len(scene.shown) // MOST_DROPS + 1]
-    points, offsets = scene.points[shown], scene.points @ across
-    feet = (
-        np.outer(points @ along, along) + (offsets.max() + 0.15 * np.ptp(scene.points, axis=0).max()) * across
-    )
-    ends = feet[np.argsort(feet @ along)[[0, -1]]]
+    points, places = scene.points[shown], scaled[shown] @ along
+    offset = (scaled @ across).max() + 0.15 * np.ptp(scaled, axis=0).max()
+    feet = (np.outer(places, along) + offset * across) * units
+    ends = feet[np.argsort(places)[[0, -1]]]
     ends += np.outer([-0.08, 0.15], ends[1] - ends[0])
-    limits = marks.square(ax, np.vstack([scene.points, ends]))
+    limits = marks.square(ax, np.vstack([scene.points, ends]), units)
     scene.draw_rows(ax, limits, scale=0.7)
     marks.stroke(ax, np.stack([points, feet], axis=1), linewidth=0.5, alpha=0.18, zorder=2)
     colours = [geometry.colour(scene.subject.classes.looks[code]) for code in scene.rows.codes[shown]]
@@ -85,6 +85,7 @@ def _draw_drops(ax: Any, scene: Scene) -> None:
     marks.arrow(ax, ends[0], ends[1], "w", ink())
     scene.draw_model(ax, limits, shaded=False)
     set_title(ax, scene.tally)
+    return "The axes differ in scale, and the arrow is w for columns so scaled." * bool(np.ptp(units))
 
 
 def sigmoid(

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 from linsep.errors import InputError
 from linsep.features.lifts.axes import Axis
 from linsep.features.lifts.shapes import Curve, Pair, Shape
+from linsep.features.numbers import Number
 from linsep.model.explanation import centred_heights, class_scorers, shape_effect
 from linsep.readers.names import Finder, listing, quoted
 from linsep.views.geometry import colour
@@ -88,7 +89,7 @@ def pairs(
         add_legend(drawing)
     add_caption(
         drawing,
-        f"Each place has the colour of the class that gains most there; the deepest adds {deepest:.2g}.",
+        f"Each place has the colour of the class that gains most there; the deepest adds {deepest:.3g}.",
         "Dots show the training rows.",
         "Missing numbers are not shown."
         * any(a.is_number and a.counts[-1] for s, _ in fitted for a in s.axes),
@@ -149,7 +150,9 @@ def _lay_out(ax: Any, letter: str, axis: Axis) -> tuple[np.ndarray, np.ndarray, 
     values, inner = np.array(axis.values), axis.edges
     edges = np.array([2 * values[0] - inner[0], *axis.edges, 2 * values[-1] - inner[-1]])
     median = values[np.searchsorted(axis.position, 0.5)]
-    if values[0] >= 0 and 0 < 20 * median < values[-1]:  # a long tail would squeeze most rows into a corner
+    # A pair's last bin is wide, so its mean understates the tail.
+    top = max([values[-1], *term.seen]) if isinstance(term := axis.variable.term, Number) else values[-1]
+    if values[0] >= 0 and 0 < 20 * median < top:  # a long tail would squeeze most rows into a corner
         unit = 10 ** np.floor(np.log10(median / 2))
         getattr(ax, f"set_{letter}scale")("asinh", linear_width=unit)
         powers = unit * 10.0 ** np.arange(np.ceil(np.log10(values[-1] / unit)))

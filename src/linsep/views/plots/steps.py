@@ -56,10 +56,11 @@ def steps(
     points = Scene.of(subject, rows, max_points).points
     tips = np.vstack([before[chosen, :2], after[chosen, :2]])
     # Arrows that would be lost beside the rows, or dwarf them, are all drawn to another scale.
-    size = (np.abs(tips).max() / np.abs(points).max()) or 1.0
+    units = marks.units_of(np.vstack([points, [0, 0]]))
+    size = (np.abs(tips / units).max() / np.abs(points / units).max()) or 1.0
     zoom = 1.0 if SHORTEST <= size <= LONGEST else 10 ** -np.round(np.log10(2 * size))
     for panel, number, i in zip(drawing.axes, numbers, chosen, strict=True):
-        limits = marks.square(panel, np.vstack([points, zoom * tips, [0, 0]]))
+        limits = marks.square(panel, np.vstack([points, zoom * tips, [0, 0]]), units)
         scene = Scene.of(subject.with_weights(after[[i]]), rows, max_points)
         marks.scatter(panel, points[scene.shown], rows.codes[scene.shown], subject.classes, scale=0.6)
         marks.frame(panel, limits, scene.view.names)
@@ -81,6 +82,7 @@ def steps(
         drawing,
         "Titles give (w1, w2; bias). The shading is that after the update.",
         f"The arrows are drawn at {zoom:g} times their length." * bool(zoom != 1),
+        "The axes differ in scale, so w does not look perpendicular to the boundary." * bool(np.ptp(units)),
     )
     return drawing
 
