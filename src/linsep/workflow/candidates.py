@@ -79,9 +79,6 @@ class Candidates:
             return {}
         return {parameter: float(f"{C / mean_weight if parameter == 'C' else 1 / (2 * C * rows):.2g}")}
 
-    def learner(self, name: str, C: float, rows: int, mean_weight: float) -> LinearClassifier:
-        return self.learners[name].clone().set_params(**self.penalty(name, C, rows, mean_weight))
-
 
 def flags(options: Mapping[str, Any]) -> str:
     """

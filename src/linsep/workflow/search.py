@@ -39,16 +39,22 @@ def _search(store: RowStore, rows: RowSet | None, candidates: Candidates, budget
         shown.fraction = progress
         # The many short stages within are watched apart, so that the progress of the whole stays in view.
         with watching(), suppress(OutOfTime):
-            _try_lifts(trials)
-            _try_other_learners(trials)
+            line = _best_line(trials)
+            _try_lifts(trials, line)
+            _try_other_learners(trials, line)
             _try_most_pairs(trials)
     return trials.result()
 
 
-def _try_lifts(trials: Trials) -> None:
+def _best_line(trials: Trials) -> Candidate:
+    """With no lifts but those that the user asked for."""
+    lifts = Lifts(**trials.candidates.fixed_lifts)
+    usual_C = 30.0 if trials.store.schema.plan.texts else 0.1 if lifts else 1.0
+    return _tuned(trials, Candidate(trials.leader, lifts, usual_C), (-2, 2))
+
+
+def _try_lifts(trials: Trials, line: Candidate) -> None:
     plan, fixed = trials.store.schema.plan, trials.candidates.fixed_lifts
-    usual_C = 30.0 if plan.texts else 0.1 if Lifts(**fixed) else 1.0
-    line = _tuned(trials, Candidate(trials.leader, Lifts(**fixed), usual_C), (-2, 2))
     if plan.indices or len(plan.texts) == len(plan.terms):
         return
     if "curves" not in fixed and any(isinstance(term, Number) for term in plan.terms):
@@ -77,14 +83,19 @@ def _try_pairs(trials: Trials, base: Candidate) -> None:
         trials.loss(few)
 
 
-def _try_other_learners(trials: Trials) -> None:
-    _, lifts, C = trials.choice
-    # The hinge loss pulls harder than the logistic loss, so it takes a stronger penalty.
-    stronger = CHOICES_OF_C[max(CHOICES_OF_C.index(C) - 1, 0)]
+def _try_other_learners(trials: Trials, line: Candidate) -> None:
+    """Each must first do better as a line, which is quick to find out."""
     for learner in trials.rivals:
-        if trials.outdoes(rival := Candidate(learner, lifts, stronger), trials.best):
+        if not trials.outdoes(_as_rival(line, learner), line):
+            continue
+        if trials.outdoes(rival := _as_rival(trials.choice, learner), trials.best):
             trials.leader = learner
             _tuned(trials, rival)
+
+
+def _as_rival(candidate: Candidate, learner: str) -> Candidate:
+    """The hinge loss pulls harder than the logistic loss, so it takes a stronger penalty."""
+    return Candidate(learner, candidate.lifts, CHOICES_OF_C[max(CHOICES_OF_C.index(candidate.C) - 1, 0)])
 
 
 def _try_most_pairs(trials: Trials) -> None:

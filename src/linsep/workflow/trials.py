@@ -10,6 +10,7 @@ from linsep.evaluation.splits import RowSet
 from linsep.evaluation.validation import Scored, Validation, n_pairs, n_values, with_fewer_pairs
 from linsep.features.lifts.lifting import Lifts
 from linsep.hyperplanes import Hyperplanes
+from linsep.learners.exact import ExactLearner
 from linsep.stores.budget import COPIES, fits
 from linsep.stores.memory import InMemory
 from linsep.stores.store import RowStore
@@ -115,13 +116,12 @@ class Trials:
         return min(max(by_time, len(self.done) / max(USUAL_TRIALS, len(self.done) + 2)), 1.0)
 
     def result(self) -> Search:
-        choice, validation = self.choice, self.validation
+        chosen, validation = self.done[self.choice], self.validation
+        own = {key: value for key, value in chosen.options.items() if key in ("C", "l2", "tol")}
         return Search(
             list(self.done.values()),
-            self.done[choice],
-            self.candidates.learner(
-                choice.learner, choice.C, self.store.findings.rows, validation.mean_weight
-            ),
+            chosen,
+            self.candidates.learners[self.leader].clone().set_params(**own),
             validation.n_rows,
             len(validation.folds) * validation.is_unseen,
             time.monotonic() - self.started,
@@ -133,8 +133,11 @@ class Trials:
         penalty = self.candidates.penalty(name, C, self.store.findings.rows, self.validation.mean_weight)
         given = {key: value for key, value in asdict(lifts).items() if value != getattr(Lifts, key)}
         options = {"learner": name, **penalty, **given}
-        self.under_way = flags(options)
         splits, started = self._splits(lifts), time.monotonic()
+        if lifts.pairs and len(self.store.labels.classes) > 2:
+            # The last digits would take most of the time, so the choice stops where its trial did.
+            options |= self._looser_tol(name, splits[0])
+        self.under_way = flags(options)
         planes = [self._fit(candidate, split) for split in splits]
         if self.done:  # the first trial also loads the kernels
             self._seconds_per_value = (time.monotonic() - started) / sum(map(n_values, splits))
@@ -148,12 +151,17 @@ class Trials:
     def _fit(self, candidate: Candidate, split: Split) -> Hyperplanes:
         self._check_time(n_values(split) * self._seconds_per_value)
         name, rows = candidate.learner, split.train.n_rows
-        learner = self.candidates.learner(name, candidate.C, rows, self.validation.mean_weight)
-        if hasattr(learner, "record"):
-            learner.set_params(record=False)
-        elif n_values(split) * len(self.store.labels.classes) > MUCH_WORK:
-            learner.set_params(tol=max(learner.get_params()["tol"], ROUGH_TOL))
-        return split.fit(learner).hyperplanes_
+        learner = self.candidates.learners[name].clone()
+        penalty = self.candidates.penalty(name, candidate.C, rows, self.validation.mean_weight)
+        quicker = {"record": False} if hasattr(learner, "record") else self._looser_tol(name, split)
+        return split.fit(learner.set_params(**penalty, **quicker)).hyperplanes_
+
+    def _looser_tol(self, name: str, split: Split) -> dict[str, float]:
+        """Nothing if the fit is quick anyway, or the user has chosen `tol`."""
+        learner = self.candidates.learners[name]
+        is_free = isinstance(learner, ExactLearner) and learner.tol == ExactLearner.tol
+        is_slow = n_values(split) * len(self.store.labels.classes) > MUCH_WORK
+        return {"tol": ROUGH_TOL} if is_free and is_slow else {}
 
     def _splits(self, lifts: Lifts) -> list[Split]:
         for wider, splits in self._encoded.items():
