@@ -117,7 +117,7 @@ def kernel() -> Iterator[Line]:
         seconds, accuracy = best_time(lambda: learner.fit(X, y).score(*test))
         return Timing(seconds, quality=f"{accuracy:.2%}")
 
-    ours, theirs = timing(Perceptron(kernel="rbf")), timing(SVC(C=10, cache_size=2000))
+    ours, theirs = timing(Perceptron(kernel="rbf", scale=None)), timing(SVC(C=10, cache_size=2000))
     yield Line('`Perceptron(kernel="rbf")`, Fashion-MNIST', ours, {"scikit-learn's `SVC`": theirs}, target=10)
 
 

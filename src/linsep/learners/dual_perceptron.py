@@ -42,10 +42,10 @@ class DualPerceptron(KernelMethod, OnlineLearner):
 
     def _without_kernel(self) -> Self:
         # Coordinates are rarely whole numbers, so a score that is 0 on paper needs help to be a tie.
-        exact = self.exact or (getattr(self, "margin", None) == 0 and self.landmarks == "auto")
+        exact = self.exact or getattr(self, "margin", None) == 0
         return super()._without_kernel().set_params(scale=None, record=False, exact=exact)
 
-    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> np.ndarray:
         n_rows, n_features = batch.X.shape
         if isinstance(batch.X, np.ndarray):
             X = np.zeros((n_rows, n_features + n_rows))
@@ -56,8 +56,10 @@ class DualPerceptron(KernelMethod, OnlineLearner):
 
             X = hstack([batch.X, TAG * eye_array(n_rows)], "csr")
         self._fit(Batch(X, batch.labels, batch.weights, n_jobs=self.n_jobs), classes, None, on_epoch)
-        coef, path = (weights[..., n_features:] / TAG for weights in (self.coef_, self.history_.weights))
-        return on_paper(coef, np.abs(coef)), path
+        tables = self._tables()[..., n_features:]
+        tables[..., :-1] /= TAG
+        tables[-1] = on_paper(tables[-1], np.abs(tables[-1]))
+        return tables
 
     def _dual_form(self) -> Duals:
         if self.hyperplanes_.kernel:
@@ -71,7 +73,7 @@ class DualPerceptron(KernelMethod, OnlineLearner):
             again = self.clone().set_params(
                 **{**self._trained_with, **same_run, "scale": None, "record": False}
             )
-            coef = again._fit_dual(Batch(Z, batch.labels, batch.weights), self.classes_, None)[0]
+            coef = again._fit_dual(Batch(Z, batch.labels, batch.weights), self.classes_, None)[-1, :, :-1]
             if np.allclose(
                 coef @ Z, weights := self.coef_ / trainer.scaling.scale, atol=1e-9 * abs(weights).max()
             ):

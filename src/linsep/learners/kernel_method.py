@@ -77,22 +77,27 @@ class KernelMethod(LinearClassifier):
 
         whole = self.kernel_on(batch)
         assert whole
-        chosen = draw_landmarks(batch.labels, landmark_count(batch.n_rows, self.landmarks), self._seed())
+        chosen = draw_landmarks(
+            whole, batch.labels, landmark_count(batch.n_rows, self.landmarks), self._seed()
+        )
         space = FeatureSpace.of(whole, chosen)
+        is_exact, linear = len(chosen) == batch.n_rows, self._without_kernel()
+        if not is_exact and self.fit_intercept and getattr(self, "margin", None) == "auto":
+            space.standardise()
         lifted = Batch(space.coordinates, batch.labels, batch.weights, n_jobs=self.n_jobs)
         lifted.prescaled, lifted.has_words = np.ones(lifted.n_features, bool), batch.has_words
-        linear = self._without_kernel()
-        if len(chosen) == batch.n_rows and self.HAS_DUAL_FORM:
-            coef, path = linear._fit_dual(lifted, classes, on_epoch)
+        if is_exact and self.HAS_DUAL_FORM:
+            tables = linear._fit_dual(lifted, classes, on_epoch)
         else:
             linear._fit(lifted, classes, None, on_epoch)
-            coef, path = space.on_landmarks(linear.coef_), space.on_landmarks(linear.history_.weights)
-        history = _along(path, linear.history_)
-        used = np.flatnonzero(coef.any(axis=0) | path.any(axis=(0, 1))) if coef.any() else np.arange(1)
-        history.path = [table[:, np.append(used, -1)] for table in history.path]
-        kernel, exact = space.kernel.keeping(used), getattr(self, "exact", False)
-        bias = on_paper(linear.intercept_, np.abs(linear.intercept_) + np.abs(coef).max(axis=1))
-        planes = replace(linear.hyperplanes_, coef=coef[:, used], intercept=bias, kernel=kernel, exact=exact)
+            tables = space.on_landmarks(linear._tables())
+        used = np.flatnonzero(tables[..., :-1].any(axis=(0, 1))) if tables[..., :-1].any() else np.arange(1)
+        *path, final = tables.take(np.append(used, -1), axis=2)
+        epochs = linear.history_.path_epochs
+        history = replace(linear.history_, path=path, path_epochs=[*epochs[: len(path) - 1], epochs[-1]])
+        bias = on_paper(final[:, -1], np.abs(final[:, -1]) + np.abs(final[:, :-1]).max(axis=1))
+        planes = replace(linear.hyperplanes_, coef=final[:, :-1].copy(), intercept=bias)
+        planes.kernel, planes.exact = space.kernel.keeping(used), getattr(self, "exact", False)
         rows = chosen[used] if batch.positions is None else batch.positions[chosen[used]]
         self._adopt_kernel(planes, rows, history, linear.stopped_)
 
@@ -100,10 +105,12 @@ class KernelMethod(LinearClassifier):
         """The learner for the coordinates. These are never scaled, but "auto" also helps rare classes."""
         return self.clone().set_params(kernel=None, scale="auto" if self.scale == "auto" else None)
 
-    def _fit_dual(
-        self, batch: Batch, classes: np.ndarray, on_epoch: Callable[[Any], None] | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Fit, and return each row's part in the weights, as planes × rows, and the same along the path."""
+    def _tables(self) -> np.ndarray:
+        """The weights, each plane's followed by its bias: along the history's path, and last the model's."""
+        return np.array([*self.history_.path, np.column_stack([self.coef_, self.intercept_])])
+
+    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> np.ndarray:
+        """Fit, and return `_tables` with each row's part in the place of the weights."""
         raise NotImplementedError
 
     def _check_for_kernel(self, examples: Examples) -> Batch:
@@ -164,10 +171,3 @@ class KernelMethod(LinearClassifier):
             planes, rows, history_from(state, *planes.coef.shape), str(state.get("stopped", ""))
         )
         return self
-
-
-def _along(path: np.ndarray, history: History) -> History:
-    """The history with these weights in its path. Two tables stand for its start and its end."""
-    kept = slice(None) if len(path) == len(history.path) else [0, -1]
-    tables = np.concatenate([path, history.bias[kept, :, None]], axis=2)
-    return replace(history, path=list(tables), path_epochs=np.array(history.path_epochs)[kept].tolist())

@@ -67,12 +67,13 @@ class SVM(KernelMethod, ExactLearner):
             raise AttributeError("This model was saved without its dual_coef_. Fit it again.")
         return self._duals
 
-    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _fit_dual(self, batch: Batch, classes: np.ndarray, on_epoch: Any) -> np.ndarray:
         self.tol /= 10  # so that the scores agree with other exact solvers', and not just the objective
         self._fit(batch, classes, None, on_epoch)
-        coef = np.zeros((len(self.intercept_), batch.n_rows))
-        coef[:, self.support_] = self.dual_coef_
-        return coef, np.array([np.zeros_like(coef), coef])
+        # On the way the weights are no sums of rows, so the path has only its start and its end.
+        final = np.zeros((len(self.intercept_), batch.n_rows + 1))
+        final[:, self.support_], final[:, -1] = self.dual_coef_, self.intercept_
+        return np.array([np.zeros_like(final), final, final])
 
     def _solve(
         self, batch: Batch, columns: Columns, subproblem: Subproblem, totals: np.ndarray, trace: Trace

@@ -11,8 +11,11 @@ from scipy.linalg import blas, lapack, solve_triangular
 
 from linsep.errors import InputError
 from linsep.kernels import Kernel
+from linsep.training.scaling import UNWEIGHTED, ColumnStatistics
 
-MOST_LANDMARKS, FEWEST_LANDMARKS = 4000, 250  # unless the user chooses
+EXACT_ROWS = 4000  # so many are all landmarks
+MOST_LANDMARKS, FEWEST_LANDMARKS = 3000, 250  # among more rows, unless the user chooses
+NEAR_BOUNDARY = 10  # times as likely to be a landmark
 ROOM = 1 << 28  # coordinates of all the rows, beyond which there are fewer landmarks
 MOST_COORDINATES = 1 << 31
 DENSE_LANDMARKS = 1 << 23  # values, up to which sparse landmarks are stored as an array
@@ -21,7 +24,8 @@ EXACT, ROUGH = 1e-12, 1e-4
 
 
 def landmark_count(n_rows: int, asked: int | str) -> int:
-    count = np.clip(ROOM // n_rows, FEWEST_LANDMARKS, MOST_LANDMARKS) if isinstance(asked, str) else asked
+    usual = n_rows if n_rows <= EXACT_ROWS else np.clip(ROOM // n_rows, FEWEST_LANDMARKS, MOST_LANDMARKS)
+    count = usual if isinstance(asked, str) else asked
     if n_rows * (count := min(int(count), n_rows)) > MOST_COORDINATES:
         raise InputError(
             f"{n_rows:,} rows with {count:,} landmarks make over {MOST_COORDINATES:,} values. "
@@ -30,12 +34,26 @@ def landmark_count(n_rows: int, asked: int | str) -> int:
     return count
 
 
-def draw_landmarks(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Random rows, in rising order. A rare class gets more than its share."""
+def draw_landmarks(kernel: Kernel, labels: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Random rows, in rising order. Those of a rare class, and those near the boundary, are likelier."""
     if count == len(labels):
         return np.arange(count)
-    waits = np.random.default_rng(seed).exponential(np.sqrt(np.bincount(labels))[labels])
-    return np.sort(waits.argpartition(count)[:count])
+    random, rarity = np.random.default_rng(seed), np.bincount(labels)[labels] ** -0.5
+
+    def draw(chances: np.ndarray, count: int) -> np.ndarray:
+        return np.sort(random.exponential(1 / chances).argpartition(count)[:count])
+
+    leads = _rough_leads(FeatureSpace.of(kernel, draw(rarity, count // 8 or 1)).coordinates, labels)
+    return draw(rarity * np.where(leads < np.quantile(leads, 0.25), NEAR_BOUNDARY, 1), count)
+
+
+def _rough_leads(Z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """By how much each row's own class leads the others, in a least-squares fit."""
+    own = labels[:, None] == np.arange(labels.max() + 1)
+    products = (Z.T @ Z).astype(float)
+    products += 1e-4 * np.diag(products.diagonal())
+    scores = Z @ np.linalg.solve(products, Z.T @ own).astype(Z.dtype)
+    return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
 
 
 @dataclass(eq=False)
@@ -44,6 +62,8 @@ class FeatureSpace:
     basis: np.ndarray  # those landmarks that each add a coordinate
     factor: np.ndarray  # their coordinates, which form a lower triangle
     coordinates: np.ndarray  # of every row
+    centre: np.ndarray | float = 0.0  # by which those have been moved, and then scaled
+    scale: float = 1.0
 
     @classmethod
     def of(cls, kernel: Kernel, landmarks: np.ndarray) -> "FeatureSpace":
@@ -66,12 +86,20 @@ class FeatureSpace:
             coordinates[block] = solve(1.0, lower, values.T, lower=True, overwrite_b=True).T
         return cls(kernel, basis, triangle, coordinates)
 
-    def on_landmarks(self, weights: np.ndarray) -> np.ndarray:
-        """Turn weights on the coordinates, along the last axis, into weights on K(x, s) for each landmark."""
-        flat = weights.reshape(-1, weights.shape[-1])
-        result = np.zeros((len(flat), self.kernel.n_landmarks))
-        result[:, self.basis] = solve_triangular(self.factor, flat.T, "T", lower=True).T
-        return result.reshape(*weights.shape[:-1], -1)
+    def standardise(self) -> None:
+        """Centre the rows, and let them outweigh the bias's input, so that a perceptron learns sooner."""
+        statistics = ColumnStatistics.of(self.coordinates, UNWEIGHTED, len(self.coordinates) // 5000 + 1)
+        self.centre, self.scale = statistics.mean, 3 / (float(np.linalg.norm(statistics.std)) or 1)
+        self.coordinates -= self.centre.astype(self.coordinates.dtype)
+        self.coordinates *= self.scale
+
+    def on_landmarks(self, tables: np.ndarray) -> np.ndarray:
+        """Turn weights on the coordinates into weights on K(x, s). The last axis has them, then a bias."""
+        flat = tables.reshape(-1, tables.shape[-1])
+        weights, result = flat[:, :-1] * self.scale, np.zeros((len(flat), self.kernel.n_landmarks + 1))
+        result[:, self.basis] = solve_triangular(self.factor, weights.T, "T", lower=True).T
+        result[:, -1] = flat[:, -1] - np.sum(weights * self.centre, axis=1)
+        return result.reshape(*tables.shape[:-1], -1)
 
 
 def _cholesky(products: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:

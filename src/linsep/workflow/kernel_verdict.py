@@ -10,7 +10,7 @@ from linsep.errors import InputError
 from linsep.kernels import Kernel
 from linsep.separation import Separability
 from linsep.separation.named import verdict_on
-from linsep.training.feature_space import MOST_LANDMARKS, FeatureSpace
+from linsep.training.feature_space import EXACT_ROWS, FeatureSpace
 
 FAINT = 1e-4  # the share of a row's length that a coordinate has, from which rounding may have hidden more
 
@@ -18,8 +18,8 @@ FAINT = 1e-4  # the share of a row's length that a coordinate has, from which ro
 def kernel_verdict(kernel: Kernel, codes: np.ndarray, classes: Sequence[Any], **limits: Any) -> Separability:
     """The rows are the kernel's landmarks. The verdict has no weights, as they would not be the columns'."""
     X = kernel.landmarks
-    if len(codes) > MOST_LANDMARKS:
-        raise InputError(f"With a kernel, up to {MOST_LANDMARKS:,} rows can be checked, not {len(codes):,}.")
+    if len(codes) > EXACT_ROWS:
+        raise InputError(f"With a kernel, up to {EXACT_ROWS:,} rows can be checked, not {len(codes):,}.")
     space = FeatureSpace.of(kernel, np.arange(len(codes)))
     # Rounding must not tell copies of a row apart.
     rows = X if isinstance(X, np.ndarray) else X.tolil()
