@@ -180,6 +180,7 @@ def test_a_cutoff_leaves_no_margin(cutoff):
     run = linsep.train(frame, learner="svm", cutoff=cutoff, calibrate=True, holdout=0)
     labels = drawn("regions", run).ax.get_legend_handles_labels()[1]
     assert any(label.startswith("margin") for label in labels) == (cutoff is None)
+    assert ("before the cutoff" in drawn("weights", run).caption) == (cutoff is not None)
 
 
 def test_a_kernel_without_weights_yet_is_not_drawn_along_constant_columns():

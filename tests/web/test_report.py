@@ -273,3 +273,12 @@ def test_a_kernel_model_has_a_curve_in_its_replay(report_of):
     press(page, "Go to the result")
     expect(page.locator(".tally")).to_have_text("0 of 4 wrong")
     assert page.locator(".boundary").get_attribute("d").count(" ") > 100
+
+
+def test_the_top_names_the_lifts_and_the_kernel_that_its_verdict_is_about(tmp_path):
+    lifted = text_of(linsep.train("xor", degree=2), tmp_path)
+    assert "from 2 columns, with their products." in lifted
+    assert "Separable</span> with the added features, a hyperplane" in lifted
+    kernel = text_of(linsep.train("xor", kernel="poly", degree=1, epochs=1), tmp_path)
+    assert "from 2 columns, through the poly kernel." in kernel
+    assert "Undecided</span> separability is left to linsep check --kernel" in kernel

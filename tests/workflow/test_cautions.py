@@ -94,3 +94,8 @@ def test_a_give_away_is_found_for_one_row_in_a_thousand(kind, memory):
 def test_having_a_lifeboat_gives_survival_away(shared_data):
     (caution,) = linsep.train(shared_data / "titanic3.csv", "survived").cautions
     assert caution.startswith("Whether 'boat' is missing")
+
+
+def test_only_a_straight_boundary_is_told_to_bend():
+    assert "a boundary that bends" in linsep.train("xor").cautions[0]
+    assert "bends" not in linsep.train("xor", degree=2, textbook=True, epochs=2).cautions[0]

@@ -1,6 +1,7 @@
 """Standard output: JSON, or labelled lines and tables in which users' text is only ever text."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -56,4 +57,5 @@ class Page:
         console = Console(width=None if sys.stdout.isatty() else UNWRAPPED, highlight=False)
         with console.capture() as captured:
             console.print(self.grid)
-        print("\n".join(line.rstrip() for line in captured.get().splitlines()).rstrip())
+        page = "\n".join(line.rstrip() for line in captured.get().splitlines())
+        print(re.sub(r"\n{3,}", "\n\n", page).rstrip())  # an empty section leaves two gaps

@@ -166,7 +166,9 @@ def _resumed(
         raise InputError(f"{option} needs rows that the model has not seen, so it cannot go with --resume.")
     old = learner_of(saved)
     if not hasattr(old, "warm_start"):
-        raise InputError(f"A {saved.learner} model is solved to the optimum. Train anew, without --resume.")
+        raise InputError(
+            f"The learner {saved.learner} is solved to the optimum. Train anew, without --resume."
+        )
     new = build_learner(old if learner in (None, saved.learner) else learner, textbook, **parameters)
     if learner_name(new) != saved.learner:
         raise InputError(f"The model's learner is {saved.learner}. To resume it, leave --learner out.")

@@ -159,7 +159,7 @@ def _ending(learner: Any, frames: Frames, epoch: str) -> str:
 def _notes(learner: Any, record: Record | None, frames: Frames) -> list[str]:
     notes = []
     if frames.kept < frames.total:
-        notes.append(f"This long run is thinned to {frames.kept:,} of its {frames.total:,} {frames.unit}s.")
+        notes.append(f"This run is thinned to {frames.kept:,} of its {frames.total:,} {frames.unit}s.")
     if frames.unit == "iteration":
         notes.append("A solver takes all the rows at once, so it has no steps for single rows.")
     if kernel := learner.hyperplanes_.kernel:

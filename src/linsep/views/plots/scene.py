@@ -98,7 +98,7 @@ class Scene:
         has_shapes = self.subject.plan and self.subject.plan.shapes
         if len(self.planes.classes) != 2 or not self.planes.coef.any() or has_shapes:
             return 0.0
-        if self.subject.model and "cutoff" in self.subject.model.training:  # the boundary has left its middle
+        if self.subject.has_cutoff:  # the boundary has left the margin's middle
             return 0.0
         is_svm, is_true = self.subject.is_svm, self.rows.labelled and self.view.faithful
         if is_svm or self.subject.is_curved or not is_true or self.wrong.any():

@@ -154,6 +154,10 @@ class Subject:
     def is_svm(self) -> bool:
         return hasattr(type(self.learner), "margin_") or bool(self.model and self.model.learner == "svm")
 
+    @property
+    def has_cutoff(self) -> bool:
+        return bool(self.model and "cutoff" in self.model.training)
+
     def require_two_classes(self) -> None:
         if len(self.planes.classes) != 2:
             raise InputError("This picture is of two classes. Choose them with --positive or --classes.")

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linsep.evaluation.metrics import Metrics
+from linsep.features.lifts.products import Product
+from linsep.features.lifts.shapes import Shape
 from linsep.model import Model
 from linsep.rounding import on_paper
 from linsep.version import __version__
@@ -75,7 +77,10 @@ def _task(model: Model) -> str:
     if len(classes) > MOST_NAMED:
         answers = f"one of {len(classes):,} classes, such as {answers}"
     what = f"“{short(label, LONGEST_CELL)}”" if label and not plan.indices else "the label"
-    return f"It predicts {what} ({answers}) from {counted(len(plan.column_names), 'column')}."
+    kinds = dict.fromkeys(f"{term.kind}s" for term in plan.terms if isinstance(term, Shape | Product))
+    lifts = f", with their {' and '.join(kinds)}" * bool(kinds)
+    kernel = f", through the {model.planes.kernel.name} kernel" if model.planes.kernel else ""
+    return f"It predicts {what} ({answers}) from {counted(len(plan.column_names), 'column')}{lifts}{kernel}."
 
 
 def _sentence(run: Run) -> str:
@@ -127,11 +132,15 @@ def _verdict(run: Run) -> dict[str, str]:
     multiclass = run.model.planes.multiclass
     if run.verdict is not None and run.verdict.separable_by(multiclass) is not None:
         sentence = run.advice or run.verdict.sentence(multiclass)
-    elif run.train_scores.wrong:
-        sentence = UNDECIDED
-    else:
+    elif not run.train_scores.wrong:
         sentence = "Separable: this model gets every training row right."
+    elif run.model.planes.kernel or run.model.plan.texts:  # nothing was checked, and the advice says why
+        sentence = f"Undecided: {run.advice[0].lower()}{run.advice[1:]}".replace("`", "")
+    else:
+        sentence = UNDECIDED
     word, _, reason = sentence.partition(": ")
+    if run.model.plan.lifts and word.endswith("eparable"):
+        reason = f"with the added features, {reason}"
     return {"word": word, "reason": short(reason, MOST_TEXT)}
 
 
