@@ -242,3 +242,10 @@ def test_a_curve_says_whether_gaps_have_their_own_level():
     gaps, whole = (term.describe() for term in loaded(frame, curves=True).plan.terms)
     assert gaps == "a curve of a number; a gap counts as 3, plus a level of its own"
     assert whole == "a curve of a number; a gap counts as 2.625"
+
+
+def test_weights_that_are_0_but_for_rounding_are_not_shown():
+    model = linsep.train("xor", pairs=1, learner="logistic").model
+    model.planes.coef[0, :2], model.planes.intercept[0] = 3e-21, -2e-20
+    assert model.equation() == "-0.8021·x1 × x2 #1"
+    assert [each.feature for each in model.strongest()] == ["x1 × x2"]

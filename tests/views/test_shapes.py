@@ -69,3 +69,8 @@ def test_a_long_tail_has_the_same_scale_in_its_curve_and_its_pairs():
     run = linsep.train(frame, curves=True, pairs=1, epochs=2, holdout=0)
     assert plot.curves(run, terms=["pay"], figure=Figure()).ax.get_xscale() == "asinh"
     assert plot.pairs(run, figure=Figure()).ax.get_xscale() == "asinh"
+
+
+def test_a_table_that_cannot_have_curves_is_not_told_to_ask_again():
+    with pytest.raises(InputError, match="one needs a column of numbers with over two values"):
+        plot.curves(linsep.train("xor", curves=True), figure=Figure())

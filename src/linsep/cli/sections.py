@@ -166,7 +166,7 @@ def has_short_equation(model: Model) -> bool:
 
 
 def add_equation(page: Page, model: Model) -> None:
-    planes, names, digits = model.planes, model.plan.feature_names, model.digits
+    planes, names, digits = model.written_planes, model.plan.feature_names, model.digits
     names = planes.kernel.feature_names if planes.kernel else names
     # Names may hold line breaks, which must not pass for those between the planes.
     formulas = [

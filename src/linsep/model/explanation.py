@@ -15,6 +15,7 @@ from linsep.matrices import Matrix
 from linsep.model.layout import Contents
 from linsep.model.words import by_word, shared_among_words, text_features
 from linsep.readers.names import Lazy
+from linsep.rounding import RESIDUE
 
 # Wider rows of nameless numbers, such as words, are explained by the values they have, not by all they lack.
 WIDEST_CENTRED = 1000
@@ -112,7 +113,8 @@ def strongest(model: Contents, most: int) -> list[Effect]:
         effect[place] = 0
     for j in _largest(effect, most).tolist():
         effects.append(Effect(names[j], classes[favoured[j]], float(weight[j]), float(effect[j])))
-    return sorted((each for each in effects if each.effect), key=lambda each: -each.effect)[:most]
+    least = RESIDUE * max((each.effect for each in effects), default=0)
+    return sorted((each for each in effects if each.effect > least), key=lambda each: -each.effect)[:most]
 
 
 def centred_heights(shape: Shape, weights: np.ndarray) -> np.ndarray:

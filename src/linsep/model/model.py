@@ -15,6 +15,7 @@ from linsep.errors import InputError
 from linsep.features.plan import ColumnPlan
 from linsep.features.scoring import TermScorer
 from linsep.features.stored import loading
+from linsep.hyperplanes import Hyperplanes
 from linsep.matrices import FLOATS, Matrix
 from linsep.model.archive import read_archive, write_archive
 from linsep.model.cutoff import moved, require_two_classes, score_at, unchanged_odds
@@ -30,6 +31,7 @@ from linsep.readers.frames import mappings_in
 from linsep.readers.options import ReadOptions
 from linsep.readers.source import Source
 from linsep.readers.table import Table
+from linsep.rounding import RESIDUE
 from linsep.wording import counted
 
 FEW_ROWS, FEW_TERMS, FEW_WEIGHTS = 100, 2000, 200_000
@@ -59,7 +61,17 @@ class Model(Contents):
         return self.planes.intercept
 
     def equation(self, digits: int | None = None) -> str:
-        return self.planes.equation(self.plan.feature_names, digits or self.digits)
+        return self.written_planes.equation(self.plan.feature_names, digits or self.digits)
+
+    @property
+    def written_planes(self) -> Hyperplanes:
+        """Those of an equation, which leaves out a term that is 0 but for rounding."""
+        if self.mean is None or self.std is None or self.planes.kernel:
+            return self.planes
+        sizes, bias = np.abs(self.coef_), self.intercept_
+        terms, least = sizes * (np.abs(self.mean) + self.std), RESIDUE * (sizes @ self.std)
+        coef = np.where((terms > 0) & (terms < least[:, None]), 0, self.coef_)
+        return replace(self.planes, coef=coef, intercept=np.where(np.abs(bias) < least, 0, bias))
 
     @property
     def digits(self) -> int:

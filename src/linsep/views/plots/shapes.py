@@ -104,6 +104,9 @@ def _chosen(
     """The shapes to draw, the classes, and a sentence if some shapes are left out."""
     model, what = Subject.of(thing).model, f"{kind.kind}s"
     shapes = [(shape, place) for shape, place in (model.plan.shapes if model else ()) if type(shape) is kind]
+    if model and not shapes and getattr(model.plan.lifts, what):
+        needs = "two columns that vary" if kind is Pair else "a column of numbers with over two values"
+        raise InputError(f"This model has no {what}, as one needs {needs}.")
     if not (model and shapes):
         raise InputError(f"This model has no {what}. Train one with --{what}{' 10' * (kind is Pair)}.")
     if model.planes.kernel:

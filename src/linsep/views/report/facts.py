@@ -159,7 +159,7 @@ def _share(share: float | None) -> str:
 
 
 def _equation(run: Run) -> str:
-    model, planes = run.model, run.model.planes
+    model, planes = run.model, run.model.written_planes
     if planes.coef.shape[1] > EQUATION_FEATURES or len(planes.coef) > EQUATION_PLANES:
         return ""
     table = np.column_stack([planes.coef, planes.intercept])
