@@ -1,9 +1,10 @@
 """Put the end of a run into words, with what to do next."""
 
-from linsep.evaluation.estimate import FEWEST_ROWS
 from linsep.model import Model
 from linsep.separation import Separability
 from linsep.wording import ENDINGS, counted
+
+EXERCISE_ROWS = 20  # a smaller table is an exercise, which plain products suit better than a search
 
 
 def ending(model: Model) -> str:
@@ -49,7 +50,7 @@ def _next_step(model: Model, rows: int) -> str:
         return "bend the boundary with --kernel rbf"
     if plan.lifts:
         return "let --auto choose the curves, pairs and penalty"
-    if rows < FEWEST_ROWS:
+    if rows < EXERCISE_ROWS:
         return "add products of the columns with --degree 2"
     return "let --auto look for curves and pairs of columns"
 
