@@ -45,7 +45,7 @@ def build_learner(
     built = type(learner)(**{**own, **(learner.TEXTBOOK if textbook else {}), **parameters})
     built.check_parameters()
     kernel = getattr(built, "kernel", None)
-    for idle in parameters.keys() & {"poly": (), "rbf": ("degree", "coef0")}.get(kernel, OF_KERNELS[1:]):
+    for idle in parameters.keys() & {"poly": (), "rbf": ("degree", "coef0")}.get(str(kernel), OF_KERNELS[1:]):
         raise InputError(f"--{idle} needs --kernel poly{' or rbf' * (idle in ('gamma', 'landmarks'))}.")
     # With one seed for all, the same fit can be made again, to record it.
     return built.set_params(random_state=built._seed())

@@ -82,7 +82,7 @@ def _balance(multipliers: np.ndarray, labels: np.ndarray) -> None:
         if total:  # a row's multiplier has the sign opposite to its label
             multipliers *= 1 - (labels * total < 0) * (2 * abs(total) / (size + abs(total)))
         return
-    flows = np.array([np.bincount(labels, plane, len(multipliers)) for plane in multipliers])
+    flows = np.array([np.bincount(labels, plane, len(multipliers)) for plane in multipliers], float)
     sizes = np.abs(flows).sum(axis=1, keepdims=True)
     flows /= np.where(sizes > 0, sizes, 1)
     # The shares nearest to 1 for which  flows · shares = 0.

@@ -8,6 +8,7 @@ import numpy as np
 
 from linsep.errors import InputError
 from linsep.kernels import Kernel
+from linsep.matrices import Matrix
 from linsep.separation import Separability
 from linsep.separation.named import verdict_on
 from linsep.training.feature_space import EXACT_ROWS, FeatureSpace
@@ -22,10 +23,7 @@ def kernel_verdict(kernel: Kernel, codes: np.ndarray, classes: Sequence[Any], **
         raise InputError(f"With a kernel, up to {EXACT_ROWS:,} rows can be checked, not {len(codes):,}.")
     space = FeatureSpace.of(kernel, np.arange(len(codes)))
     # Rounding must not tell copies of a row apart.
-    rows = X if isinstance(X, np.ndarray) else X.tolil()
-    keys = (
-        map(np.ndarray.tobytes, X + 0.0) if rows is X else map(repr, zip(rows.rows, rows.data, strict=True))
-    )
+    keys = (_key(X[row : row + 1]) for row in range(len(codes)))
     firsts: dict[Any, int] = {}
     first = np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)])
     shares = space.factor.diagonal() / np.linalg.norm(space.factor, axis=1)
@@ -33,7 +31,7 @@ def kernel_verdict(kernel: Kernel, codes: np.ndarray, classes: Sequence[Any], **
 
     def judged(verdict: Separability) -> Separability:
         has_copies = any(len(set(first[group])) == 1 for group in verdict.identical_rows)
-        parts = {
+        parts: dict[str, Any] = {
             "pairs": {pair: judged(part) for pair, part in verdict.pairs.items()},
             "against_rest": {label: judged(part) for label, part in verdict.against_rest.items()},
         }
@@ -43,3 +41,8 @@ def kernel_verdict(kernel: Kernel, codes: np.ndarray, classes: Sequence[Any], **
         return replace(verdict, coef=None, intercept=None, **parts)
 
     return judged(verdict_on(space.coordinates[first], codes, classes, **limits))
+
+
+def _key(row: Matrix) -> tuple[bytes, bytes]:
+    values = row[0] if isinstance(row, np.ndarray) else row.toarray()[0]
+    return values.nonzero()[0].tobytes(), values[values != 0].tobytes()
