@@ -58,6 +58,9 @@ def test_the_summary_tells_a_slow_run_from_a_hopeless_one(sh):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_and_each_of_its_parameters_is_on_the_command_line(name, sh):
     defaults = learner_class(name)().get_params()
+    if "kernel" in defaults:  # its parameters are refused without it
+        own = {each: defaults.pop(each) for each in ("degree", "gamma", "coef0", "landmarks")}
+        sh(f"train xor --learner {name} --kernel poly {' '.join(f'--{k} {v}' for k, v in own.items())}")
     options = []
     for parameter, value in defaults.items():
         flag = parameter.replace("_", "-")
