@@ -138,8 +138,12 @@ class Design:
             scores[:, block] = self._multiply(self._part(block, len(weights)), coef, intercept)
 
         self.each_block(fill, len(weights))
-        self._latest = weights, scores
+        self.remember(weights, scores)
         return scores
+
+    def remember(self, weights: np.ndarray, scores: np.ndarray) -> None:
+        """Take note of scores that were found in a quicker way."""
+        self._latest = weights, scores
 
     def each_block(self, work: Callable[[slice], Result], n_planes: int = 1) -> list[Result]:
         shares = self._in_shares(lambda blocks: list(map(work, blocks)), n_planes)
@@ -152,6 +156,9 @@ class Design:
 
         `differentiate` turns a block's scores into the loss's slope at each, and a tally of the block.
         """
+        if self._latest[0] is weights:
+            known = self._latest[1]
+            return self._combine(lambda _, block: differentiate(known[:, block], block), len(weights))
         (coef, intercept), n_planes = self._unscaled(weights), len(weights)
         # A solver often wants the same scores again, so they are kept if that takes little memory.
         kept = (

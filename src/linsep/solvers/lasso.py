@@ -18,6 +18,8 @@ MOST_STEPS = 10  # on the working columns, between two looks at all of them
 
 
 def solve_lasso(problem: Problem, loss: Loss, start: np.ndarray, trace: Trace) -> np.ndarray:
+    if not start.any():
+        problem.design.remember(start, np.zeros((problem.n_planes, problem.design.n_rows)))
     point, promised, steepest, idle = problem.evaluate(loss, start), np.inf, np.inf, 0
     chosen, crawled = np.empty(0, int), False
     # Where steps are cheap they go on past the tolerance, which settles which weights are 0.
@@ -29,7 +31,7 @@ def solve_lasso(problem: Problem, loss: Loss, start: np.ndarray, trace: Trace) -
         if not trace.left or idle > MOST_IDLE:
             break
         wanted = _working_columns(problem, point, steepness)
-        if len(chosen) < problem.design.width and not np.isin(wanted, chosen).all():
+        if not np.isin(wanted[steepness[wanted] > 0], chosen).all() or not len(chosen):
             part = problem if len(wanted) == problem.design.width else problem.narrowed(wanted[:-1])
             chosen, model = wanted, _model_for(part, loss, crawled)
         elif model.crawls:
@@ -37,14 +39,14 @@ def solve_lasso(problem: Problem, loss: Loss, start: np.ndarray, trace: Trace) -
         if model.problem is problem:
             point = model.step(point)
         else:
-            point = problem.evaluate(loss, _steps_on(chosen, model, point, steepness.max() / 5))
+            point = _steps_on(problem, chosen, model, point, steepness.max() / 5)
         promised, crawled = model.promised, crawled or model.crawls
         trace.record(point.weights, point.tally)
     trace.finish(proved)
     return point.weights
 
 
-def _steps_on(chosen: np.ndarray, model: NewtonModel, start: Point, enough: float) -> np.ndarray:
+def _steps_on(problem: Problem, chosen: np.ndarray, model: NewtonModel, start: Point, enough: float) -> Point:
     """Move the chosen columns' weights until none is steeper than `enough`. The other weights are 0."""
     point = start._replace(weights=start.weights.take(chosen, 1), gradient=start.gradient.take(chosen, 1))
     for _ in range(MOST_STEPS):
@@ -53,7 +55,8 @@ def _steps_on(chosen: np.ndarray, model: NewtonModel, start: Point, enough: floa
             break
     weights = np.zeros_like(start.weights)
     weights[:, chosen] = point.weights
-    return weights
+    problem.design.remember(weights, model.problem.design.scores(point.weights))
+    return problem.evaluate(model.loss, weights)
 
 
 def _steepness(point: Point, l1: float) -> np.ndarray:
@@ -70,7 +73,7 @@ def _working_columns(problem: Problem, point: Point, steepness: np.ndarray) -> n
     used[-1] = True
     # A pass over wide sparse rows is cheap beside picking columns, so they are picked more generously.
     room = max(FEW_COLUMNS, 2 * int(used.sum()), int(2 * design.width / design.columns.row_values))
-    waiting = np.flatnonzero(~used & (steepness > 0))
+    waiting = np.flatnonzero(~used & (steepness > -problem.l1 / 2))  # some are only nearly steep enough
     used[waiting[np.argsort(-steepness[waiting])[:room]]] = True
     if design.width <= FEW_COLUMNS or used.mean() > 0.7:  # not worth a copy
         used[:] = True
