@@ -37,7 +37,7 @@ def kernel(function: Callable[..., Any], *parts: object, **options: Any) -> Any:
     try:
         compiled._cache = _DiskCache(function)
     except RuntimeError:
-        _say_once("Compiling kernels in every run, as no cache folder is writable. Set NUMBA_CACHE_DIR.")
+        _say_once("Compiling in every run, as no cache folder is writable. Set NUMBA_CACHE_DIR.")
     return compiled
 
 
@@ -85,5 +85,5 @@ class _DiskCache(FunctionCache):
             self.flush()
             code = None
         if code is None:
-            _say_once("Compiling kernels for this machine; later runs reuse them.")
+            _say_once("Compiling for this machine; later runs reuse the result.")
         return code
