@@ -32,14 +32,16 @@ def taught(cache, shuffle, epoch=0):
 )
 def test_an_epoch_serves_each_row_once(rows, batch_bytes, cuts, sparse, shuffle):
     rng = np.random.default_rng(rows)
-    X, y = rng.normal(size=(rows, 4)) * (rng.random((rows, 4)) < 0.4), np.arange(rows)
+    X, y = rng.normal(size=(rows, 4)) * (rng.random((rows, 4)) < 0.4), rng.integers(2, size=rows)
+    X[:, 0] = np.arange(rows)
     with closing(RowCache(4, 2, batch_bytes)) as cache:
         for start, stop in pairwise([0, *sorted(cuts), 700]):
             cache.append(csr_array(X[start:stop]) if sparse else X[start:stop], y[start:stop])
         served, labels = map(np.concatenate, zip(*taught(cache, shuffle), strict=True))
         positions = np.concatenate(list(cache.map(lambda batch: batch.positions)))
-    assert (np.sort(labels) if shuffle else labels).tolist() == positions.tolist() == y.tolist()
-    assert served.tolist() == X[labels].tolist()
+    order = served[:, 0].astype(int)
+    assert (np.sort(order) if shuffle else order).tolist() == positions.tolist() == list(range(rows))
+    assert (served.tolist(), labels.tolist()) == (X[order].tolist(), y[order].tolist())
 
 
 @pytest.mark.parametrize("classes", [2, 100])

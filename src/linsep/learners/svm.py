@@ -27,7 +27,7 @@ class SVM(KernelMethod, ExactLearner):
     hyperplane that keeps farthest from them. `support_` numbers the rows on or inside a margin, from 0. With
     more classes, y·f is the own score's lead over the best other (K. Crammer and Y. Singer, 2001).
 
-    >>> clf = SVM.textbook(C=np.inf).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> clf = SVM.textbook(C=float("inf")).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
     >>> clf.equation(), round(clf.margin_, 6), clf.support_.tolist()
     ('2·x1 + 2·x2 - 3', 0.353553, [1, 2, 3])
     """

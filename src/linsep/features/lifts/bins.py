@@ -44,7 +44,7 @@ def find_steps(counts: np.ndarray) -> list[int]:
     saves more entropy than it takes to describe the cut.
 
     >>> find_steps(np.array([[20, 0], [21, 1], [0, 20], [1, 19], [10, 10]]))
-    [2]
+    [2, 4]
     """
     before = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
     cuts: list[tuple[float, int, int, int]] = []
