@@ -148,7 +148,7 @@ def regions(
         notes += scene.notes[scene is not first and shared :]  # the same axes need no second caption
         scene.draw_margin(panel, limits, level * (scene.planes is subject.planes))
         set_title(panel, role * (len(scenes) > 1) + scene.tally)
-    if len(boxed := np.intersect1d(_support_rows(first, support), first.shown)):
+    if len(boxed := first.shown[np.isin(first.shown, _support_rows(first, support))]):
         marks.ring(drawing.ax, first.points[boxed], len(first.shown), support=True)
     if len(scenes) > 1 and shared and len(limits) == 2 and drawing.fills_figure:
         drawing.axes[1].sharex(drawing.ax)
