@@ -23,7 +23,8 @@ def cells(line: Line) -> list[str]:
     if line.peers:
         name, peer = min(line.peers.items(), key=lambda named: named[1].seconds)
         ratio = peer.seconds / line.ours.seconds
-        target = f"{line.target:.3g}×" + " missed" * (ratio < line.target) if line.target else ""
+        missed = " missed" if ratio < line.target else ""
+        target = f"{line.target:.3g}×{missed}" if line.target else ""
         against = [f"{name}, {duration(peer.seconds)}", f"{ratio:.2f}×", target]
         timings.append(peer)
     quality = " / ".join(timing.quality for timing in timings if timing.quality)
